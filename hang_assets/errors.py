@@ -1,0 +1,24 @@
+"""The errors that users are meant to read. Each message names the cause and, where there is one, the remedy."""
+
+
+class HangAssetsError(Exception):
+    """A step could not do its work. Commands print the message and exit with status 1."""
+
+
+class UsageError(HangAssetsError):
+    """The flags, settings, rules or store are not usable. Commands exit with status 2."""
+
+
+class UnreadableInputError(UsageError):
+    """One input file cannot be read at all. The message is the cause; the caller adds the file's name."""
+
+
+class MissingExtraError(UsageError):
+    """A feature needs a package that only an extra installs."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(feature, extra)
+
+    def __str__(self) -> str:
+        feature, extra = self.args
+        return f"{feature} needs the extra '{extra}'. In a clone of Hang Assets, run: pip install '.[{extra}]'"
