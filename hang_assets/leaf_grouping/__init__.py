@@ -1,0 +1,6 @@
+"""Leaf groups, and the check that they survive the trip into a daily file. Functions over tables, with no I/O."""
+
+from hang_assets.leaf_grouping.interface import compute_leaf_groups, group_signatures
+from hang_assets.stacks.functions import canonical_key
+
+__all__ = ["canonical_key", "compute_leaf_groups", "group_signatures"]

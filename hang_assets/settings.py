@@ -1,0 +1,146 @@
+"""Typed settings, and how they are read from `hang-assets.toml`."""
+
+import datetime as dt
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from hang_assets.clock import parse_date
+from hang_assets.errors import UsageError
+
+SETTINGS_FILE = "hang-assets.toml"
+DEFAULT_OUT = "hang-data"
+DEFAULT_DATASET = "firefox"
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Days = Annotated[int, Meta(ge=0, le=3650)]
+DatasetName = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_-]{0,39}\Z")]
+Model = TypeVar("Model")
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A table of a TOML file. An unknown key is an error, since it is usually a typo."""
+
+
+class DatasetSettings(Section, frozen=True):
+    """One stream of stacks. Each source is a list of files, folders or URLs."""
+
+    pings: tuple[str, ...] = ()
+    daily_files: tuple[str, ...] = ()
+    profiles: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    rules: str | None = None
+    measure: str | None = None
+    hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
+
+
+class CheckSettings(Section, frozen=True):
+    """Where the warning checks start to warn."""
+
+    max_rejected_share: Share = 0.01
+    min_symbol_coverage: Share = 0.9
+    max_volume_factor: Annotated[float, Meta(gt=1)] = 1.6
+
+
+class Settings(Section, frozen=True):
+    out: str = DEFAULT_OUT
+    workers: Annotated[int, Meta(ge=1)] | None = None
+    provisional_days: Days = 5
+    symbol_cache_gb: Annotated[float, Meta(ge=0)] = 20
+    checks: CheckSettings = field(default_factory=CheckSettings)
+    datasets: dict[DatasetName, DatasetSettings] = {}
+
+
+LOCATION_KEYS = ("pings", "daily_files", "profiles", "symbols")
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    """The keys that the file sets, checked, with paths made absolute from the file's folder.
+
+    A dataset's keys may stand at the top level, where they belong to the default dataset.
+    """
+    table = read_toml(path)
+    shorthand = {key: table.pop(key) for key in DatasetSettings.__struct_fields__ if key in table}
+    datasets = table.setdefault("datasets", {})
+    if isinstance(datasets, dict):
+        if shorthand and DEFAULT_DATASET in datasets:
+            raise UsageError(f"{path}: move {', '.join(shorthand)} under [datasets.{DEFAULT_DATASET}], beside the rest.")
+        if shorthand:
+            datasets[DEFAULT_DATASET] = shorthand
+        for dataset in datasets.values():
+            if isinstance(dataset, dict):
+                dataset.update({key: [dataset[key]] for key in LOCATION_KEYS if isinstance(dataset.get(key), str)})
+    validated(table, Settings, str(path))
+    table["datasets"] = {name: anchored(dataset, path.parent) for name, dataset in datasets.items()}
+    if "out" in table:
+        table["out"] = absolute_location(table["out"], path.parent)
+    return table
+
+
+def anchored(dataset: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A dataset's keys, with the paths among them made absolute from `folder`."""
+    paths: dict[str, Any] = {
+        key: [absolute_location(location, folder) for location in dataset[key]]
+        for key in LOCATION_KEYS
+        if key in dataset
+    }
+    if names_a_file(dataset.get("rules", "")):
+        paths["rules"] = absolute_location(dataset["rules"], folder)
+    return dataset | paths
+
+
+def names_a_file(rules: str) -> bool:
+    """Presets have plain names; anything with a dot or a slash is a path."""
+    return bool(re.search(r"[./\\]", rules))
+
+
+def is_url(location: str) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", location))
+
+
+def absolute_location(location: str, folder: Path) -> str:
+    location = location.removeprefix("file://")
+    return location if is_url(location) else str((folder / Path(location).expanduser()).resolve())
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+
+
+def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
+    """`table` as a `model`, or an error that names the key at fault."""
+    try:
+        return msgspec.convert(_with_dates(table), model, strict=False)
+    except msgspec.ValidationError as error:
+        message = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown key")
+    if unknown := re.match(r"unknown key `(.*?)`", message):
+        known = re.findall(r"name='(\w+)'", repr(msgspec.inspect.type_info(model)))
+        message += "".join(f". Did you mean `{key}`?" for key in difflib.get_close_matches(unknown[1].lower(), known, 1))
+    elif "`key` in `datasets`" in message:
+        message = "a dataset's name is up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
+    raise UsageError(f"{origin}: {message}")
+
+
+DATE_KEYS = frozenset({"fixed_in"})
+
+
+def _with_dates(value: Any) -> Any:
+    """TOML has its own dates, but people also write them as text and as numbers."""
+    if isinstance(value, list):
+        return [_with_dates(item) for item in value]
+    if isinstance(value, dict):
+        return {
+            key: parse_date(str(item)) if key in DATE_KEYS and not isinstance(item, dt.date) else _with_dates(item)
+            for key, item in value.items()
+        }
+    return value

@@ -1,0 +1,20 @@
+"""A hang's annotations as one text value, so that a column of them can be grouped and stored like any other."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from hang_assets.stacks.profile import Annotations
+
+NO_ANNOTATIONS = "[]"
+
+_decoder = msgspec.json.Decoder(Annotations)
+
+
+def annotations_text(pairs: Iterable[tuple[str, str]]) -> str:
+    """JSON. Equal sets of pairs give equal text."""
+    return msgspec.json.encode(sorted(set(pairs))).decode()
+
+
+def annotation_pairs(text: str) -> Annotations:
+    return _decoder.decode(text)

@@ -1,0 +1,14 @@
+"""The daily file that Mozilla's dashboards read: its name, and how it is written, read and validated."""
+
+import datetime as dt
+import re
+
+DAILY_FILE_NAME = re.compile(r"hangs_(?P<tag>[a-z0-9-]+)_(?P<date>\d{8})\.json")
+
+
+def daily_file_name(tag: str, date: dt.date) -> str:
+    return f"hangs_{tag}_{date:%Y%m%d}.json"
+
+
+def current_file_name(tag: str) -> str:
+    return f"hangs_{tag}_current.json"

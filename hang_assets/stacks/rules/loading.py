@@ -1,0 +1,54 @@
+"""Presets, and files that extend them."""
+
+from pathlib import Path
+from typing import Any
+
+from hang_assets.errors import UsageError
+from hang_assets.settings import names_a_file, read_toml, validated
+from hang_assets.stacks.rules.schema import Rules
+
+PRESETS = Path(__file__).with_name("presets")
+MAX_EXTENDS = 16
+
+
+def load_rules(name_or_file: str) -> Rules:
+    """A preset by name, or a TOML file by path."""
+    return validated(_merged_table(_locate(name_or_file, Path()), MAX_EXTENDS), Rules, name_or_file)
+
+
+def _locate(name_or_file: str, folder: Path) -> Path:
+    if names_a_file(name_or_file):
+        return folder / name_or_file
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
+    if name_or_file.lower() not in presets:
+        raise UsageError(f"There are no rules named {name_or_file!r}. Give a .toml file, or one of: {', '.join(presets)}.")
+    return presets[name_or_file.lower()]
+
+
+def _merged_table(path: Path, steps_left: int) -> dict[str, Any]:
+    table = read_toml(path)
+    parent, without = table.pop("extends", None), table.pop("without", [])
+    if not isinstance(parent, str | None) or not isinstance(without, list):
+        raise UsageError(f"{path}: `extends` is the name of a preset or file, and `without` is a list.")
+    if not steps_left:
+        raise UsageError(f"{path}: `extends` goes round in a circle, or through more than {MAX_EXTENDS} files.")
+    base = _merged_table(_locate(parent, path.parent), steps_left - 1) if parent else {}
+    for entry in without:
+        base, before = _without(base, entry), base
+        if base == before:
+            raise UsageError(f"{path}: `without` names {entry!r}, which the extended rules do not have.")
+    merged: dict[str, Any] = _extended(base, table)
+    return merged
+
+
+def _extended(base: Any, addition: Any) -> Any:
+    """Tables merge, lists grow, and anything else is replaced."""
+    if isinstance(base, dict) and isinstance(addition, dict):
+        return base | {key: _extended(base.get(key), value) for key, value in addition.items()}
+    return base + addition if isinstance(base, list) and isinstance(addition, list) else addition
+
+
+def _without(value: Any, entry: object) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(item, entry) for key, item in value.items() if key != entry}
+    return [_without(item, entry) for item in value if item != entry] if isinstance(value, list) else value

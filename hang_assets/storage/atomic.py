@@ -1,0 +1,61 @@
+"""Files and folders that appear whole or not at all.
+
+Drafts have fixed names, so the next attempt clears what a killed one left. The caller holds the lock for the path.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[BinaryIO]:
+    draft = _beside(path, "draft")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    with replacing_file(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `path` when the block ends without an error."""
+    draft = _beside(path, "draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        retired = _retire(path)
+        draft.replace(path)
+        shutil.rmtree(retired, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_folder(path: Path) -> None:
+    shutil.rmtree(_retire(path), ignore_errors=True)
+
+
+def _retire(path: Path) -> Path:
+    retired = _beside(path, "retired")
+    shutil.rmtree(retired, ignore_errors=True)
+    if path.exists():
+        path.replace(retired)
+    return retired
+
+
+def _beside(path: Path, state: str) -> Path:
+    return path.with_name(f".{path.name}.{state}")

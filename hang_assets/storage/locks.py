@@ -1,0 +1,27 @@
+"""Locks that the operating system releases when their holder dies, so that none goes stale."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+log = logging.getLogger(__name__)
+
+QUIET_WAIT_SECONDS = 3
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for the lock and hold it. The thread that holds a lock may take it again."""
+    lock = FileLock(path, is_singleton=True)
+    try:
+        lock.acquire(timeout=QUIET_WAIT_SECONDS)
+    except Timeout:
+        log.info("Waiting for another run to finish with %s", path.stem)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

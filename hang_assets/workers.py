@@ -1,0 +1,88 @@
+"""Work spread over cores. Results keep the order of their inputs, and only a few wait in memory at once."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import chain, islice
+from typing import TypeVar
+
+from hang_assets.errors import HangAssetsError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, float, float], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+
+def no_progress(task: str, done: float, total: float) -> None:
+    """For callers that show none."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """For work in numpy, Arrow or the network, which release the interpreter's lock."""
+    if workers == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        yield from _in_order(pool, work, items, ahead=4 * workers)
+
+
+def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """For work in Python. The processes end with this one, however it ends."""
+    rest = iter(items)
+    first = list(islice(rest, workers))
+    # A daemonic process, such as a Celery worker's, may have no children.
+    if len(first) < 2 or multiprocessing.current_process().daemon:
+        yield from map(work, chain(first, rest))
+        return
+    # A fork saves every worker its imports, but would copy the locks that other threads hold.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(len(first), context, initializer=_follow_parent) as pool:
+        try:
+            yield from _in_order(pool, work, chain(first, rest), ahead=2 * workers)
+        except BrokenProcessPool:
+            raise HangAssetsError("A worker process was killed, perhaps for memory. Try fewer --workers.") from None
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
+
+
+def _in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        if isinstance(pool, ThreadPoolExecutor):
+            pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """An orphan would go on writing, and would keep the locks that it inherited."""
+
+    def exit_after_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_after_parent, daemon=True).start()
