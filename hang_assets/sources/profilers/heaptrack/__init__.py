@@ -1,0 +1,5 @@
+"""heaptrack's files, interpreted or raw, replayed as a stream: memory follows live blocks and stacks, not events."""
+
+from hang_assets.sources.profilers.heaptrack.reader import read
+
+__all__ = ["read"]

@@ -1,0 +1,59 @@
+"""Turns V8's nodes, flat or nested, into a call tree of script frames."""
+
+import re
+import urllib.parse
+from collections.abc import Iterable, Iterator
+
+from hang_assets.sources.profilers.call_tree import CallTree
+from hang_assets.sources.profilers.frames import make_frame
+from hang_assets.sources.profilers.v8.schema import CallFrame, NestedNode, Node
+from hang_assets.stacks.profile import Frame
+
+IDLE: Frame = ("(idle)", "")
+
+_ROOT: Frame = ("(root)", "")
+
+# A query changes between runs and may hold a token. A data URL holds the whole script.
+_UNSTABLE_URL_PART = re.compile(r"[?#].*|(?<=^data:).*", re.DOTALL)
+
+
+def build_tree(nodes: Iterable[Node]) -> CallTree:
+    tree = CallTree()
+    for node in nodes:
+        tree.frames[node.id] = (_script_frame(node.call_frame),)
+        tree.parents.update(dict.fromkeys(node.children, node.id))
+        if node.parent is not None:
+            tree.parents[node.id] = node.parent
+    for node_id in tree.frames.keys() - tree.parents.keys():
+        if tree.frames[node_id] == (_ROOT,):
+            tree.frames[node_id] = ()
+    return tree
+
+
+def flatten(head: NestedNode) -> Iterator[tuple[Node, NestedNode]]:
+    """Each nested node as a flat one, beside the original. Nodes with no id are given negative ones."""
+    pending: list[tuple[NestedNode, int | None]] = [(head, None)]
+    spare_id = 0
+    while pending:
+        nested, parent = pending.pop()
+        spare_id -= 1
+        node_id = spare_id if nested.id is None else nested.id
+        call_frame = nested.call_frame or CallFrame(nested.function_name, nested.url, nested.line_number - 1)
+        yield Node(node_id, call_frame, parent=parent, hit_count=nested.hit_count), nested
+        pending += ((child, node_id) for child in reversed(nested.children))
+
+
+def _script_frame(call: CallFrame) -> Frame:
+    """`name path/file.js:12`, with the line on which the function starts."""
+    name = call.function_name or "(anonymous)"
+    if not call.url:
+        return make_frame(name)
+    line = f":{call.line_number + 1}" if call.line_number >= 0 else ""
+    return make_frame(f"{name} {_script_path(call.url)}{line}")
+
+
+def _script_path(url: str) -> str:
+    if url.startswith("/"):
+        return url
+    url = _UNSTABLE_URL_PART.sub("", url)
+    return urllib.parse.unquote(url.removeprefix("file://")) if url.startswith("file://") else url

@@ -1,0 +1,90 @@
+"""The parts of V8's JSON that are read. Decoding checks their types and skips everything else."""
+
+import datetime as dt
+from typing import Annotated
+
+import msgspec
+
+Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+TraceId = int | str | None
+
+
+class _CamelCase(msgspec.Struct, rename="camel", gc=False):
+    pass
+
+
+class CallFrame(_CamelCase):
+    function_name: str = ""
+    url: str = ""
+    line_number: int = -1
+    """From 0, and -1 if unknown."""
+
+
+class Node(_CamelCase):
+    """A node of a flat list. A .cpuprofile links to children, and a trace to the parent."""
+
+    id: int
+    call_frame: CallFrame
+    children: list[int] = []
+    parent: int | None = None
+    hit_count: Count = 0
+
+
+class NestedNode(_CamelCase):
+    """A node of a heap profile, or of an old CPU profile, which has the frame's fields in the node itself."""
+
+    children: list["NestedNode"] = []
+    call_frame: CallFrame | None = None
+    self_size: Count | None = None
+    id: int | None = None
+    hit_count: Count = 0
+    function_name: str = ""
+    url: str = ""
+    line_number: int = 0
+    """From 1, and 0 if unknown."""
+
+
+class HeapSample(_CamelCase):
+    """Not read: the sizes that these add up to disagree with the tree's."""
+
+
+class CpuProfile(_CamelCase):
+    nodes: list[Node] = []
+    samples: list[int | HeapSample] = []
+    time_deltas: list[Time] = []
+    start_time: Time = 0
+    end_time: Time = 0
+
+
+class TraceEvent(_CamelCase):
+    name: str | None = None
+    pid: TraceId = None
+    tid: TraceId = None
+    id: TraceId = None
+    ts: msgspec.Raw = msgspec.Raw(b"0")
+    args: msgspec.Raw = msgspec.Raw(b"{}")
+    """Left undecoded, since most events in a trace are not about profiles and may hold anything."""
+
+
+class ProfileData(_CamelCase):
+    cpu_profile: CpuProfile = msgspec.field(default_factory=CpuProfile)
+    time_deltas: list[Time] = []
+
+
+class EventArgs(_CamelCase):
+    name: str = ""
+    data: ProfileData | None = None
+
+
+class TraceMetadata(_CamelCase):
+    start_time: Annotated[dt.datetime, msgspec.Meta(tz=True)] | None = None
+
+
+class Document(CpuProfile):
+    """The top level of every layout that is an object. The fields that are present tell the layouts apart."""
+
+    head: NestedNode | None = None
+    timestamps: list[Time] = []
+    trace_events: list[TraceEvent] | None = None
+    metadata: msgspec.Raw = msgspec.Raw(b"{}")
