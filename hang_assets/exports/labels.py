@@ -1,0 +1,35 @@
+"""Frames as text, for the formats that have no place for a lib."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from hang_assets.sources.profilers.frames import NO_STACK
+from hang_assets.stacks.profile import Frame, Profile
+
+_UNSYMBOLICATED = "<unsymbolicated>"
+
+# Controls, line separators and direction overrides would break a line, or steer the terminal that shows it.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def frame_label(frame: Frame) -> str:
+    """The function's name, so that it is one function in xul.dll and libxul.so. Only a nameless one shows its lib."""
+    name, lib = frame
+    if name.strip() and name != _UNSYMBOLICATED:
+        return printable(name)
+    return printable(f"{_UNSYMBOLICATED} {lib}".rstrip())
+
+
+def weights_by_labels(profile: Profile, label: Callable[[Frame], str] = frame_label) -> Counter[tuple[str, ...]]:
+    """Summed over all threads, processes and heaps."""
+    shared_label = functools.cache(label)
+    weights: Counter[tuple[str, ...]] = Counter()
+    for sample in profile.samples:
+        weights[tuple(map(shared_label, sample.stack or (NO_STACK,)))] += sample.weight
+    return +weights
