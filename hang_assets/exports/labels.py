@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from hang_assets.sources.profilers.frames import NO_STACK
+from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.profile import Frame, Profile
-
-_UNSYMBOLICATED = "<unsymbolicated>"
 
 # Controls, line separators and direction overrides would break a line, or steer the terminal that shows it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,9 +20,9 @@ def printable(text: str) -> str:
 def frame_label(frame: Frame) -> str:
     """The function's name, so that it is one function in xul.dll and libxul.so. Only a nameless one shows its lib."""
     name, lib = frame
-    if name.strip() and name != _UNSYMBOLICATED:
+    if name.strip() and name != UNSYMBOLICATED:
         return printable(name)
-    return printable(f"{_UNSYMBOLICATED} {lib}".rstrip())
+    return printable(f"{UNSYMBOLICATED} {lib}".rstrip())
 
 
 def weights_by_labels(profile: Profile, label: Callable[[Frame], str] = frame_label) -> Counter[tuple[str, ...]]:

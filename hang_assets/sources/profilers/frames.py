@@ -2,6 +2,7 @@
 
 import re
 
+from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.profile import Annotations, Frame
 
 NO_STACK: Frame = ("(no stack)", "")
@@ -11,9 +12,10 @@ UNKNOWN: Frame = ("(unknown)", "")
 """Stands for a frame or stack that the file uses and never defines."""
 
 JAVA_LIB = "java"
+V8_LIB = "v8"
 
-# U+001E and U+001F separate the parts of a stack's key. Lone surrogates are bytes that were not UTF-8.
-_UNSTORABLE = re.compile("[\x1e\x1f\ud800-\udfff]")
+# Lone surrogates stand for bytes that were not UTF-8.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def make_frame(name: str, lib: str = "") -> Frame:
@@ -22,7 +24,9 @@ def make_frame(name: str, lib: str = "") -> Frame:
 
 def native_frame(function: str, module_path: str, offset: str) -> Frame:
     """A function in the module's file, or `module+offset` when the function has no name."""
-    lib = file_name(module_path)
+    lib = file_name(module_path).removesuffix(" (deleted)")
+    if "[" not in lib:  # Android has mappings such as `[anon:dalvik-classes.dex extracted from /data/app/base.apk]`.
+        lib = lib.removesuffix("]")
     if not function and not lib:
         return UNKNOWN  # A bare address differs in every run.
     return make_frame(function or f"{lib}+{offset}", lib)
@@ -38,4 +42,4 @@ def make_annotations(**values: str | None) -> Annotations:
 
 
 def _storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text)
+    return clean_name(_SURROGATE.sub("\ufffd", text))

@@ -5,7 +5,7 @@ import urllib.parse
 from collections.abc import Iterable, Iterator
 
 from hang_assets.sources.profilers.call_tree import CallTree
-from hang_assets.sources.profilers.frames import make_frame
+from hang_assets.sources.profilers.frames import V8_LIB, make_frame
 from hang_assets.sources.profilers.v8.schema import CallFrame, NestedNode, Node
 from hang_assets.stacks.profile import Frame
 
@@ -38,16 +38,19 @@ def flatten(head: NestedNode) -> Iterator[tuple[Node, NestedNode]]:
         nested, parent = pending.pop()
         spare_id -= 1
         node_id = spare_id if nested.id is None else nested.id
-        call_frame = nested.call_frame or CallFrame(nested.function_name, nested.url, nested.line_number - 1)
+        call_frame = nested.call_frame or CallFrame(
+            nested.function_name, nested.url, nested.line_number - 1, nested.script_id
+        )
         yield Node(node_id, call_frame, parent=parent, hit_count=nested.hit_count), nested
         pending += ((child, node_id) for child in reversed(nested.children))
 
 
 def _script_frame(call: CallFrame) -> Frame:
-    """`name path/file.js:12`, with the line on which the function starts."""
+    """`name path/file.js:12`, with the line on which the function starts. Built-ins have no script."""
     name = call.function_name or "(anonymous)"
     if not call.url:
-        return make_frame(name)
+        is_built_in = call.script_id in (0, "0") and not name.startswith("(")
+        return make_frame(name, V8_LIB if is_built_in else "")
     line = f":{call.line_number + 1}" if call.line_number >= 0 else ""
     return make_frame(f"{name} {_script_path(call.url)}{line}")
 

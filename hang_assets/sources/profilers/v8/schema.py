@@ -19,6 +19,8 @@ class CallFrame(_CamelCase):
     url: str = ""
     line_number: int = -1
     """From 0, and -1 if unknown."""
+    script_id: int | str | None = None
+    """0 for a built-in. A script's function can lack both URL and line, as in heap profiles."""
 
 
 class Node(_CamelCase):
@@ -43,6 +45,7 @@ class NestedNode(_CamelCase):
     url: str = ""
     line_number: int = 0
     """From 1, and 0 if unknown."""
+    script_id: int | str | None = None
 
 
 class HeapSample(_CamelCase):
