@@ -67,6 +67,10 @@ def decode(codes: Ints, values: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int32, copy=False), mask=codes == NONE), values)
 
 
+def constant(text: str, length: int) -> pa.Array:
+    return decode(np.zeros(length, np.int32), pa.array([text]))
+
+
 def map_distinct(column: pa.Array, change: Callable[[Any], str | None]) -> pa.Array:
     """A text column made by calling `change` once for each distinct value."""
     codes, values = encode(column)

@@ -78,6 +78,9 @@ class DatasetStore:
     def quarantine(self) -> Path:
         return self.root / "quarantine"
 
+    def quarantine_file(self, source: int) -> Path:
+        return self.quarantine / f"{source:016x}.jsonl"
+
     def day(self, table: str, date: dt.date) -> Path:
         """Hive's naming, so that DuckDB and pandas get the date as a column."""
         return self.root / table / f"build_date={date}"

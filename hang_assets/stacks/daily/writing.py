@@ -31,8 +31,10 @@ class _Strings(dict[str, int]):
         return np.array([self[text] for text in texts.to_pylist()], np.int32)
 
 
-def thread_content(profile: ThreadProfile, weight_per_unit: int, debug_names: Mapping[str, str]) -> Json:
-    """One entry of `threads`. `profile.hangs` also has a `date` column; a `runnable` column is not written."""
+def thread_content(
+    profile: ThreadProfile, *, dates: pa.Array, runnables: pa.Array, debug_names: Mapping[str, str], weight_per_unit: int
+) -> Json:
+    """One entry of `threads`. `dates` and `runnables` have a row for each hang, as the file should spell them."""
     strings = _Strings({ROOT_NAME: 0})
     tree, hangs = profile.tree, profile.hangs
     lib_rows, libs = encode_sorted(profile.functions.libs)
@@ -40,7 +42,7 @@ def thread_content(profile: ThreadProfile, weight_per_unit: int, debug_names: Ma
     annotation_codes, annotation_sets = encode_sorted(hangs["annotations"])
     annotation_rows, annotations_table = _annotations(annotation_sets.to_pylist(), strings)
     platform_codes, platforms = encode_sorted(hangs["platform"])
-    runnable_codes, runnables = encode_sorted(hangs["published_runnable"])
+    runnable_codes, runnables = encode_sorted(runnables)
     sample_of_hang, examples = encode_rows(profile.signature_of_hang, annotation_codes, platform_codes, runnable_codes)
     samples = {
         "stack": profile.signature_nodes[profile.signature_of_hang[examples]],
@@ -49,7 +51,7 @@ def thread_content(profile: ThreadProfile, weight_per_unit: int, debug_names: Ma
         "platform": strings.rows(platforms)[platform_codes[examples]],
         "length": len(examples),
     }
-    date_codes, dates = encode_sorted(hangs["date"])
+    date_codes, dates = encode_sorted(dates)
 
     def sums(column: str, date_code: int) -> Numbers:
         return sum_by(sample_of_hang, numbers(hangs[column]) * (date_codes == date_code), len(examples))

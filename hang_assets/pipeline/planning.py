@@ -1,0 +1,63 @@
+"""Which days are out of date, and why."""
+
+import datetime as dt
+
+from hang_assets.pipeline.day_log import read_day_log
+from hang_assets.pipeline.manifest import Manifest
+from hang_assets.pipeline.processing.addresses import symbol_sources
+from hang_assets.pipeline.processing.processed_profile import rules_fingerprint
+from hang_assets.pipeline.receipts import ProcessedReceipt, PublishedReceipt, RawReceipt, read_receipt
+from hang_assets.pipeline.workspace import Dataset
+from hang_assets.stacks.daily import DAILY_FILE_NAME, current_file_name
+from hang_assets.symbols.module import Module
+from hang_assets.symbols.stores import SymbolStores
+
+
+def known_days(dataset: Dataset, manifest: Manifest) -> list[dt.date]:
+    """Days that have pings, or once had."""
+    return sorted({*manifest.days, *dataset.store.days(RawReceipt.asset)})
+
+
+def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str | None:
+    """None when the day needs no work. Reads only the warehouse."""
+    store = dataset.store
+    processed = read_receipt(store, ProcessedReceipt, date)
+    if not processed:
+        return "not built"
+    if processed.raw.fingerprint != manifest.fingerprint(date):
+        return "new input"
+    if processed.rules != rules_fingerprint(dataset.rules):
+        return "new rules"
+    if processed.symbols.unresolved and processed.symbols.sources != symbol_sources(dataset):
+        return "new symbol sources"
+    published = read_receipt(store, PublishedReceipt, date)
+    receipts = (published,)
+    if not all(receipt and receipt.fingerprint == processed.fingerprint for receipt in receipts):
+        return "unfinished"
+    if read_day_log(store, date).faults or not read_receipt(store, RawReceipt, date):
+        return "unfinished"
+    return "files removed" if published and not _files_stand(dataset, published) else None
+
+
+def has_new_symbols(dataset: Dataset, date: dt.date, stores: SymbolStores) -> bool:
+    """Whether a module that had no symbols has them now. Servers are asked only about own libs."""
+    processed = read_receipt(dataset.store, ProcessedReceipt, date)
+    missing = processed.symbols.missing if processed else []
+    return any(stores.has(Module(module.debug_name, module.debug_id), ask_remotes=module.own) for module in missing)
+
+
+def has_just_settled(dataset: Dataset, date: dt.date) -> bool:
+    """Whether the day's volume has yet to be judged, and now can be."""
+    raw = read_receipt(dataset.store, RawReceipt, date)
+    return bool(raw and raw.provisional and not dataset.is_provisional(date))
+
+
+def _files_stand(dataset: Dataset, published: PublishedReceipt) -> bool:
+    site = dataset.store.published
+    return all(
+        (site / name).exists()
+        and (site / name).stat().st_size == size
+        and (match := DAILY_FILE_NAME.fullmatch(name))
+        and (site / current_file_name(match["tag"])).exists()
+        for name, size in published.files.items()
+    )

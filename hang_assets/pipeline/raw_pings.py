@@ -1,0 +1,81 @@
+"""`raw_pings`: a build date's pings, each once."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hang_assets.pipeline.manifest import Manifest
+from hang_assets.pipeline.receipts import RawReceipt, Totals, write_receipt
+from hang_assets.pipeline.workspace import Dataset
+from hang_assets.sources.daily_files import MS_PER_HOUR
+from hang_assets.stacks.columns import Mask, numbers, run_starts
+from hang_assets.storage.atomic import replacing_folder
+from hang_assets.storage.files import read_table, write_table
+from hang_assets.storage.layout import DatasetStore
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    pings: pa.Table
+    counts: Mask
+    """False for a losing copy, and for a ping from a file that has since been replaced."""
+
+
+def gather_parts(store: DatasetStore, manifest: Manifest, date: dt.date, columns: list[str] | None = None) -> list[Part]:
+    """The parts in which any ping counts."""
+    shares = manifest.shares(date)
+    names = sorted({part for share in shares.values() for part in share.parts})
+    if not names:
+        return []
+    tables = [read_table(store.part_file(date, name, "pings"), columns and [*columns, "version", "source"]) for name in names]
+    pings = pa.concat_tables(tables)
+    keys, versions, sources = (numbers(pings[name]) for name in ("key", "version", "source"))
+    live = np.isin(sources, np.array(list(shares), np.uint64))
+    candidates = np.flatnonzero(live & ~np.isin(keys, np.array(manifest.lost_keys(date), np.uint64)))
+    ranked = candidates[np.lexsort((versions[candidates], keys[candidates]))]
+    counts = np.zeros(len(keys), np.bool_)
+    counts[ranked[run_starts(keys[ranked])]] = True
+    masks = np.split(counts, np.cumsum([len(table) for table in tables]))
+    return [Part(name, table, mask) for name, table, mask in zip(names, tables, masks, strict=False) if mask.any()]
+
+
+def build_raw_pings(dataset: Dataset, date: dt.date) -> RawReceipt:
+    """Hangs stay in the parts that ingestion wrote; only the list of pings is gathered."""
+    manifest = dataset.manifest()
+    shares = manifest.shares(date).values()
+    parts = gather_parts(dataset.store, manifest, date)
+    receipt = RawReceipt(
+        fingerprint=manifest.fingerprint(date),
+        kind=manifest.kind(date),
+        pings=0,
+        duplicates=sum(share.pings for share in shares),
+        clients=0,
+        read=Totals(),
+        usage_hours=None,
+        quarantined=manifest.quarantined(date),
+        provisional=dataset.is_provisional(date),
+        losses=sorted({loss for share in shares for loss in share.losses}),
+        sampling_interval=max((share.sampling_interval or 0 for share in shares), default=0) or None,
+    )
+    with replacing_folder(dataset.store.day(receipt.asset, date)) as folder:
+        if parts:
+            pings = pa.concat_tables(part.pings.filter(part.counts) for part in parts).unify_dictionaries()
+            write_table(folder / "pings.parquet", pings.drop_columns(["version", "source"]).combine_chunks())
+            _count(pings, receipt)
+        write_receipt(folder, receipt)
+    return receipt
+
+
+def _count(pings: pa.Table, receipt: RawReceipt) -> None:
+    receipt.pings = len(pings)
+    receipt.duplicates -= len(pings)
+    receipt.clients = pc.count_distinct(pings["client"]).as_py()
+    receipt.read = Totals(pc.sum(pings["count"]).as_py(), pc.sum(pings["weight"]).as_py())
+    # Each thread's daily file repeats the whole day's hours.
+    combine = pc.max if receipt.kind == "daily_files" else pc.sum
+    if not pings["usage_ms"].null_count:
+        receipt.usage_hours = combine(pings["usage_ms"]).as_py() / MS_PER_HOUR

@@ -1,0 +1,129 @@
+"""What each step says of the day that it built. A receipt is stored with the step's tables, and appears with them."""
+
+import datetime as dt
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from msgspec import Struct
+
+from hang_assets.errors import HangAssetsError
+from hang_assets.sources.tables import Kind
+from hang_assets.storage.files import read_record, write_record
+from hang_assets.storage.layout import DatasetStore
+
+RECEIPT_FILE = "receipt.json"
+
+
+class Totals(Struct, frozen=True):
+    count: float = 0
+    weight: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(self.count + other.count, self.weight + other.weight)
+
+
+class Receipt(Struct):
+    asset: ClassVar[str]
+    fingerprint: str
+    """Of everything that went in. From `processed_profile` on, each step carries it forward unchanged."""
+
+
+class RawReceipt(Receipt):
+    asset = "raw_pings"
+    kind: Kind
+    pings: int
+    duplicates: int
+    clients: int
+    read: Totals
+    usage_hours: float | None
+    quarantined: dict[str, int]
+    provisional: bool
+    losses: list[str]
+    sampling_interval: int | None
+
+
+class Coverage(Struct, frozen=True):
+    """Of the native frames in own libs."""
+
+    frames: int
+    resolved: int
+
+    @property
+    def share(self) -> float:
+        return self.resolved / self.frames
+
+
+class MissingModule(Struct):
+    debug_name: str
+    debug_id: str
+    own: bool
+    addresses: int
+
+
+class SymbolSummary(Struct):
+    sources: str
+    """A fingerprint of where symbols were looked for."""
+    addresses: int
+    unresolved: int
+    missing_count: int
+    missing: list[MissingModule]
+    """The first of the modules that no store had: own libs, then those with the most addresses."""
+
+
+class ThreadSummary(Struct):
+    name: str
+    tag: str
+    totals: Totals
+    signatures: int
+
+
+class ProcessedReceipt(Receipt):
+    asset = "processed_profile"
+    raw: RawReceipt
+    rules: str
+    threads: list[ThreadSummary]
+    rejected: dict[str, Totals]
+    coverage: dict[str, Coverage]
+    symbols: SymbolSummary
+    debug_names: dict[str, str]
+
+    @property
+    def counted(self) -> Totals:
+        return sum((thread.totals for thread in self.threads), Totals())
+
+
+class TopGroup(Struct):
+    thread: str
+    name: str
+    members: int
+    totals: Totals
+
+
+class GroupsReceipt(Receipt):
+    asset = "leaf_groups"
+    processed: ProcessedReceipt
+    groups: dict[str, int]
+    top: list[TopGroup]
+
+
+class PublishedReceipt(Receipt):
+    asset = "dashboard_artifacts"
+    files: dict[str, int]
+    """Sizes by name."""
+
+
+AnyReceipt = TypeVar("AnyReceipt", bound=Receipt)
+
+
+def write_receipt(folder: Path, receipt: Receipt) -> None:
+    write_record(folder / RECEIPT_FILE, receipt)
+
+
+def read_receipt(store: DatasetStore, model: type[AnyReceipt], date: dt.date) -> AnyReceipt | None:
+    return read_record(store.day(model.asset, date) / RECEIPT_FILE, model)
+
+
+def require_receipt(store: DatasetStore, model: type[AnyReceipt], date: dt.date) -> AnyReceipt:
+    if receipt := read_receipt(store, model, date):
+        return receipt
+    raise HangAssetsError(f"{model.asset} has not been built for {date}. Materialize it first.")

@@ -1,0 +1,53 @@
+"""Lines that could not be counted, kept so that someone can see why."""
+
+import datetime as dt
+import re
+
+from msgspec import Struct
+
+from hang_assets.clock import parse_date
+from hang_assets.errors import UsageError
+
+KEPT_BYTES = 2**16
+"""Of a line that is past the size limit."""
+
+_CLIENT_ID = re.compile(r'(client_?id[\\"\']*\s*[:=]\s*[\\"\']*)[^"\',}]*', re.IGNORECASE)
+# A damaged line may have lost the key, so every UUID goes but the document's own.
+_UUID = re.compile(r'("(?:document_)?id"\s*:\s*")?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', re.IGNORECASE)
+_BUILD_DATE = re.compile(r'"(?:app_build|buildId)"\s*:\s*"?(\d{8})')
+
+
+class BadPingError(Exception):
+    """Raised with a reason for counting, and a detail for people."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
+class QuarantinedLine(Struct):
+    file: str
+    line: int
+    reason: str
+    detail: str
+    build_date: dt.date | None
+    """Where it can still be made out."""
+    text: str
+
+
+def quarantined(file: str, line: int, text: bytes, error: BadPingError) -> QuarantinedLine:
+    kept = text[:KEPT_BYTES] if error.reason == "too_large" else text
+    masked = _mask_client(kept.decode(errors="backslashreplace"))
+    return QuarantinedLine(file, line, error.reason, _mask_client(str(error)), _build_date(masked), masked)
+
+
+def _mask_client(text: str) -> str:
+    return _UUID.sub(lambda match: match[0] if match[1] else "<masked>", _CLIENT_ID.sub(r"\1<masked>", text))
+
+
+def _build_date(text: str) -> dt.date | None:
+    match = _BUILD_DATE.search(text)
+    try:
+        return parse_date(match[1]) if match else None
+    except UsageError:
+        return None

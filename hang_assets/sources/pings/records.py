@@ -1,0 +1,130 @@
+"""Cutting a file of pings into pieces that workers can parse side by side, and pieces into one record a ping."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from hang_assets.errors import UnreadableInputError
+from hang_assets.sources.pings.limits import MAX_PING_BYTES
+from hang_assets.sources.streams import is_compressed, open_decompressed
+
+PIECE_BYTES = 24 * 2**20
+_HEAD_BYTES = 2**20
+_ARRAY_START = re.compile(rb"\[\s*\{")
+_WHOLE_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
+_BETWEEN_PINGS = b"[], \t\r\n" + BOM_UTF8
+
+
+@dataclass(frozen=True)
+class Span:
+    """The lines that start between two bytes of a plain file. The worker reads them itself."""
+
+    start: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Records:
+    texts: list[bytes]
+    first_lines: list[int] | None = None
+    """The line of the file at which each starts; None when they are simply its next lines."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.texts))
+
+
+def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
+    compressed = is_compressed(file.read(4))
+    file.seek(0)
+    head = open_decompressed(file).read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
+    file.seek(0)
+    content = open_decompressed(file)
+    if _spans_lines(head):
+        yield from _documents(content)
+    elif compressed:
+        while lines := _read_lines(content, PIECE_BYTES):
+            yield Records(lines)
+    else:
+        yield from (Span(start, min(start + PIECE_BYTES, size)) for start in range(0, size, PIECE_BYTES))
+
+
+def read_span(file: BinaryIO, span: Span) -> Records:
+    start = span.start
+    if start:
+        file.seek(start - 1)
+        start += _skip_line(file, span.size + 1) - 1
+    return Records(_read_lines(file, span.end - start) if start < span.end else [])
+
+
+def _spans_lines(head: bytes) -> bool:
+    """An array or pretty-printed pings, rather than JSON Lines whose first line may be broken."""
+    if _ARRAY_START.match(head):
+        return True
+    return head.startswith(b"{") and bool(re.search(rb'\n\s*"', head)) and not _WHOLE_LINE.search(head)
+
+
+def _read_lines(file: BinaryIO, size: int) -> list[bytes]:
+    """The lines that start in the next `size` bytes. One that is too long is cut just past the limit."""
+    lines = []
+    while size > 0 and (line := file.readline(MAX_PING_BYTES + 1)):
+        lines.append(line)
+        size -= len(line)
+        if len(line) > MAX_PING_BYTES and not line.endswith(b"\n"):
+            size -= _skip_line(file, 2**63)
+    return lines
+
+
+def _skip_line(file: BinaryIO, most: int) -> int:
+    skipped = 0
+    while skipped < most and (part := file.readline(min(_HEAD_BYTES, most - skipped))):
+        skipped += len(part)
+        if part.endswith(b"\n"):
+            break
+    return skipped
+
+
+def _documents(content: BinaryIO) -> Iterator[Records]:
+    """The outermost objects of a JSON text, found by their braces so that the text is never held whole."""
+    text, line, open_arrays = b"", 1, 0
+    while block := content.read(PIECE_BYTES // 3):
+        text += block
+        texts, first_lines, done = [], [], 0
+        for start, end in _outermost_objects(text):
+            gap = text[done:start]
+            open_arrays += gap.count(b"[") - gap.count(b"]")
+            if stray := gap.strip(_BETWEEN_PINGS):
+                texts.append(stray)
+                first_lines.append(line + gap.count(b"\n", 0, gap.find(stray)))
+            line += gap.count(b"\n")
+            texts.append(text[start:end])
+            first_lines.append(line)
+            line += text.count(b"\n", start, end)
+            done = end
+        text = text[done:]
+        if len(text) > 2 * MAX_PING_BYTES:
+            raise UnreadableInputError(f"the ping after line {line} is broken, or past the size limit of 16 MiB")
+        yield Records(texts, first_lines)
+    if b"{" in text or open_arrays + text.count(b"[") != text.count(b"]"):
+        raise UnreadableInputError(f"its JSON is cut off or broken after line {line}")
+    if stray := text.strip(_BETWEEN_PINGS):
+        yield Records([stray], [line + text.count(b"\n", 0, text.find(stray))])
+
+
+def _outermost_objects(text: bytes) -> Iterator[tuple[int, int]]:
+    unescaped = np.frombuffer(text.replace(b"\\\\", b"  ").replace(b'\\"', b"  "), np.uint8)
+    braces = np.flatnonzero((unescaped == ord("{")) | (unescaped == ord("}")))
+    in_string = np.logical_xor.accumulate(unescaped == ord('"'))
+    braces = braces[~in_string[braces]]
+    opens = unescaped[braces] == ord("{")
+    depths = np.cumsum(np.where(opens, 1, -1))
+    starts, ends = braces[opens & (depths == 1)], braces[~opens & (depths == 0)] + 1
+    return zip(starts.tolist(), ends.tolist(), strict=False)

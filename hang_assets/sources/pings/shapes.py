@@ -1,0 +1,240 @@
+"""One record as one ping, whichever shape it has: a BigQuery row, Glean as sent, or a legacy `bhr` ping.
+
+Fields are typed loosely so that one bad value costs a hang, not its ping. Stacks stay undecoded.
+"""
+
+import datetime as dt
+import hashlib
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct, field
+from xxhash import xxh3_64_intdigest
+
+from hang_assets.clock import parse_date
+from hang_assets.errors import UsageError
+from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH, MAX_PING_BYTES
+from hang_assets.sources.pings.quarantine import BadPingError
+from hang_assets.sources.tables import UNKNOWN_PLATFORM, PingRow
+from hang_assets.stacks.functions import clean_name
+
+FIRST_BUILD_DATE = dt.date(2017, 1, 1)
+REASONS_OF_REAL_PINGS = frozenset({"bad_build_id", "no_hangs"})
+_PLATFORMS = {"windows": "Windows", "windows_nt": "Windows", "darwin": "Darwin", "linux": "Linux"}
+_EMPTY = Raw(b"[]")
+
+
+class Hang(Struct, rename="camel", gc=False):
+    duration: Any = None
+    thread: Any = None
+    process: Any = None
+    remote_type: Any = None
+    runnable_name: Any = None
+    # Glean leaves out empty arrays.
+    annotations: Raw = _EMPTY
+    stack: Raw = _EMPTY
+
+
+Hangs = list[Hang | list[Any] | str | float | bool | None]
+
+
+class _ClientInfo(Struct, gc=False):
+    os: Any = None
+    os_version: Any = None
+    architecture: Any = None
+    app_build: Any = None
+    client_id: Any = None
+
+
+class _Objects(Struct, gc=False):
+    hangs_modules: Raw = _EMPTY
+    hangs_reports: Hangs | str | None = None
+    sent_modules: Raw = field(default=_EMPTY, name="hangs.modules")
+    sent_reports: Hangs | str | None = field(default=None, name="hangs.reports")
+
+
+class _Metrics(Struct, gc=False):
+    object: _Objects | None = None
+
+
+class _Application(Struct, rename="camel", gc=False):
+    build_id: Any = None
+    architecture: Any = None
+
+
+class _Os(Struct, gc=False):
+    name: Any = None
+    version: Any = None
+
+
+class _System(Struct, gc=False):
+    os: _Os | None = None
+
+
+class _Environment(Struct, gc=False):
+    system: _System | None = None
+
+
+class _Payload(Struct, rename="camel", gc=False):
+    modules: Raw = _EMPTY
+    hangs: Hangs | None = None
+    time_since_last_ping: Any = None
+
+
+class _Document(Struct, gc=False):
+    document_id: Any = None
+    submission_timestamp: Any = None
+    client_info: _ClientInfo | None = None
+    metrics: _Metrics | None = None
+    id: Any = None
+    application: _Application | None = None
+    environment: _Environment | None = None
+    payload: _Payload | None = None
+
+
+class Ping(NamedTuple):
+    build_date: dt.date
+    row: PingRow
+    hangs: Hangs
+    modules: bytes
+    """JSON."""
+
+
+# With the hook, a number too large for a float spoils only its own field.
+_decode_document = msgspec.json.Decoder(_Document, float_hook=float).decode
+_decode_hangs = msgspec.json.Decoder(Hangs | None, float_hook=float).decode
+_decode_any = msgspec.json.Decoder(float_hook=float).decode
+
+
+class PingReader:
+    def __init__(self, client_key: bytes, today: dt.date) -> None:
+        self._client_hash = hashlib.blake2b(key=client_key, digest_size=8)
+        self._today = today
+
+    def read(self, record: bytes, source: int) -> Ping:
+        """Raises BadPingError."""
+        if len(record) > MAX_PING_BYTES:
+            raise BadPingError("too_large", f"past the size limit of {MAX_PING_BYTES // 2**20} MiB")
+        try:
+            if not record.isascii():
+                record.decode()  # The parser does not check the text that it skips.
+            return self._read(record, source)
+        except UnicodeDecodeError as error:
+            raise BadPingError("invalid_utf8", f"invalid UTF-8 at byte {error.start}") from None
+        except msgspec.ValidationError as error:
+            raise BadPingError("not_a_ping", str(error)) from None
+        except msgspec.DecodeError as error:
+            raise BadPingError("not_json", str(error)) from None
+        except RecursionError:
+            raise BadPingError("too_deep", "past the nesting limit of 500 levels") from None
+
+    def _read(self, record: bytes, source: int) -> Ping:
+        document = _decode_document(record)
+        usage_ms = None
+        if document.client_info or document.metrics:
+            info = document.client_info or _ClientInfo()
+            objects = (document.metrics and document.metrics.object) or _Objects()
+            hangs = objects.hangs_reports or objects.sent_reports
+            modules = bytes(objects.hangs_modules if objects.hangs_reports else objects.sent_modules)
+        elif payload := document.payload:
+            info, hangs, modules = _legacy_info(document), payload.hangs, bytes(payload.modules)
+            usage_ms = number(payload.time_since_last_ping)
+        else:
+            raise BadPingError("not_a_ping", "it has neither client_info nor payload")
+        # An export may write BigQuery's JSON columns as strings.
+        if isinstance(hangs, str):
+            hangs = _decode_hangs(hangs)
+        if modules.startswith(b'"'):
+            modules = bytes(msgspec.json.decode(_decode_any(modules) or "[]", type=Raw))
+
+        build_id = text(info.app_build)
+        submitted = document.submission_timestamp
+        build_date = _build_date(build_id, str(submitted)[:10] if submitted else "", self._today)
+        if not hangs:
+            raise BadPingError("no_hangs", "the ping has no list of hangs, or an empty one")
+        document_id = _identifier(document.document_id or document.id)
+        # Without an id, the content is the identity, however it was spaced or ordered.
+        version = xxh3_64_intdigest(record if document_id else msgspec.json.encode(_decode_any(record), order="sorted"))
+        row = PingRow(
+            xxh3_64_intdigest(document_id.encode()) if document_id else version,
+            version,
+            source,
+            self._client(info.client_id),
+            _platform(text(info.os)),
+            text(info.os_version),
+            text(info.architecture),
+            build_id,
+            document_id,
+            usage_ms,
+        )
+        return Ping(build_date, row, hangs, modules)
+
+    def _client(self, client_id: object) -> int | None:
+        if not (identifier := _identifier(client_id)):
+            return None
+        digest = self._client_hash.copy()
+        digest.update(identifier.encode())
+        return int.from_bytes(digest.digest())
+
+
+def decode_field(content: bytes) -> Any:
+    """A field that was left undecoded. It is valid JSON, but may be nested to the very edge of the parser's limit."""
+    try:
+        return _decode_any(content)
+    except (RecursionError, msgspec.ValidationError):
+        return None
+
+
+def text(value: object) -> str | None:
+    """A JSON scalar as the text that Firefox would have sent."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value).removesuffix(".0") if isinstance(value, int | float) else None
+
+
+def number(value: object) -> float | None:
+    """A finite number, not below zero, which may have been written as a string."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        result = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return result if 0 <= result < math.inf else None
+
+
+def _identifier(value: object) -> str | None:
+    return (text(value) or "").strip().lower() or None
+
+
+def _legacy_info(document: _Document) -> _ClientInfo:
+    application = document.application or _Application()
+    system = document.environment and document.environment.system
+    os = (system and system.os) or _Os()
+    return _ClientInfo(os.name, os.version, application.architecture, application.build_id)
+
+
+@lru_cache(maxsize=256)
+def _platform(os: str | None) -> str:
+    name = clean_name(os or "").strip()[:MAX_LABEL_LENGTH]
+    return _PLATFORMS.get(name.lower(), name or UNKNOWN_PLATFORM)
+
+
+@lru_cache(maxsize=4096)
+def _build_date(build_id: str | None, submitted: str, today: dt.date) -> dt.date:
+    try:
+        date = parse_date((build_id or "").strip()[:8])
+    except UsageError:
+        problem = f"build id {build_id[:40]!r} does not start with a date" if build_id else "it has no build id"
+        raise BadPingError("bad_build_id", problem) from None
+    try:
+        latest = min(today, parse_date(submitted))
+    except UsageError:
+        latest = today
+    if date < FIRST_BUILD_DATE or date > latest + dt.timedelta(days=1):
+        raise BadPingError("bad_build_id", f"build date {date} is before 2017, or more than a day after {latest}")
+    return date

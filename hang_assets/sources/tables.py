@@ -1,0 +1,93 @@
+"""The three tables that every source yields for a build date.
+
+A *ping* is whatever arrives as one piece and is counted once: a hang ping, a profile, or a thread of a daily file.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from hang_assets.stacks.columns import Ints, numbers, sum_by, whole
+
+Kind = Literal["pings", "daily_files", "profiles"]
+
+TEXT = pa.dictionary(pa.int32(), pa.string())
+OFFSET_BITS = 40
+"""A module and an offset into it share one 64-bit key. No module is near a terabyte."""
+UNKNOWN_PLATFORM = "Unknown"
+
+
+class PingRow(NamedTuple):
+    key: int
+    """A hash of the document id, or of the content where there is none. Pings with one key are copies."""
+    version: int
+    """A hash of the content. Among copies the least wins, whatever order they came in."""
+    source: int
+    """Which reading of which file it came from."""
+    client: int | None
+    platform: str = UNKNOWN_PLATFORM
+    os_version: str | None = None
+    architecture: str | None = None
+    build_id: str | None = None
+    document_id: str | None = None
+    usage_ms: float | None = None
+
+
+_PING_TYPES = (*[pa.uint64()] * 4, *[TEXT] * 4, pa.string(), pa.float64())
+
+HANGS = pa.schema(
+    {
+        "ping": pa.int32(),
+        "thread": TEXT,
+        "process": TEXT,
+        "remote_type": TEXT,
+        "runnable": TEXT,
+        "annotations": TEXT,
+        "platform": TEXT,
+        "weight": pa.int64(),
+        "count": pa.float64(),
+        # The reason, or null for a hang that counts.
+        "rejected": TEXT,
+        # Rows of `frames`, root first, as packed 32-bit integers: Parquet reads those ten times faster than lists.
+        "stack": pa.large_binary(),
+    }
+)
+
+# A frame has either a name, or a debug id and an offset to look up. `module` is "" for a label.
+FRAMES = pa.schema({"name": pa.large_string(), "module": TEXT, "debug_id": TEXT, "offset": pa.int64()})
+
+
+@dataclass(frozen=True)
+class DayTables:
+    pings: pa.Table
+    hangs: pa.Table
+    frames: pa.Table
+
+    @staticmethod
+    def of(pings: Sequence[PingRow], hangs: Mapping[str, Any], frames: Mapping[str, Any]) -> "DayTables":
+        """Columns that are left out are null. Each ping's totals are noted, for the conservation check."""
+        hang_table = _table(hangs, HANGS)
+        columns = dict(zip(PingRow._fields, zip(*pings, strict=True), strict=True))
+        ping_table = _table(columns, pa.schema(zip(PingRow._fields, _PING_TYPES, strict=True)))
+        ping_of_hang: Ints = numbers(hang_table["ping"])
+        for name in ("count", "weight"):
+            totals = sum_by(ping_of_hang, numbers(hang_table[name]), len(pings))
+            ping_table = ping_table.append_column(name, pa.array(totals))
+        return DayTables(ping_table, hang_table, _table(frames, FRAMES))
+
+
+def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
+    length = len(next(iter(columns.values())))
+
+    def array(field: pa.Field) -> pa.Array:
+        values = columns.get(field.name)
+        if values is None:
+            return pa.nulls(length, field.type)
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            return whole(values).cast(field.type)
+        return pa.array(values).cast(field.type) if isinstance(values, np.ndarray) else pa.array(values, field.type)
+
+    return pa.table([array(field) for field in schema], schema=schema)

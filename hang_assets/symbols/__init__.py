@@ -1,0 +1,1 @@
+"""From an address in a module to function names: Breakpad files, where they come from, and their cache."""

@@ -1,0 +1,129 @@
+"""Looking up many offsets in one Breakpad file. Only the functions that were hit have their inlines parsed."""
+
+import mmap
+import os
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hang_assets.errors import HangAssetsError
+from hang_assets.stacks.columns import NONE, Ints, decode, encode_rows, index_ranges, numbers
+from hang_assets.stacks.functions import FRAME_SEPARATOR, clean_name
+from hang_assets.stacks.ragged import Ragged
+from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES
+from hang_assets.symbols.records import HEX, RecordStarts, SymbolText, decimal_numbers, hex_numbers
+
+MAX_NAME_LENGTH = 200
+NO_NAME = "(no symbol)"
+
+_FUNC = rf"FUNC (?:m )?(?P<address>{HEX}) (?P<size>{HEX}) [0-9a-fA-F]+(?:[ \r\n]|$)"
+_PUBLIC = rf"PUBLIC (?:m )?(?P<address>{HEX}) [0-9a-fA-F]+(?:[ \r\n]|$)"
+_ORIGIN = r"INLINE_ORIGIN (?P<id>\d{1,18})(?:[ \r\n]|$)"
+_INLINE = rf"INLINE (?P<depth>\d{{1,3}}) -?\d+ (?P<rest>\d{{1,16}}(?: {HEX})+) *\r?(?:\n|$)"
+_NAME = r"(?:FUNC (?:m )?\w+ \w+ \w+|PUBLIC (?:m )?\w+ \w+|INLINE_ORIGIN \d+) ?(?P<name>[^\r\n]*)"
+
+
+def look_up(file: BinaryIO, offsets: Ints) -> pa.Array | None:
+    """For each of these ascending offsets: its function and then its inlines, joined by FRAME_SEPARATOR.
+
+    An offset that no symbol covers gets "". None means that the file holds no symbols at all.
+    """
+    size = os.fstat(file.fileno()).st_size
+    if size > MAX_SYMBOL_FILE_BYTES:
+        raise HangAssetsError(f"{file.name} is past the size limit of 8 GiB for a symbol file")
+    if not size:
+        return None
+    text = SymbolText(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    starts = text.scan()
+    if not len(starts.functions) and not len(starts.publics):
+        return None
+
+    # A symbol is known by the position of its line until its name is needed.
+    function_of_offset, outer = _outer_symbols(text, starts, offsets)
+    inlined_at, inlines = _inlines(text, starts, offsets, function_of_offset)
+    covered = np.flatnonzero(outer != NONE)
+    owners = np.concatenate([covered, inlined_at])
+    lines, symbols = np.unique(np.concatenate([outer[covered], inlines]), return_inverse=True)
+    chains = Ragged.of(np.bincount(owners, minlength=len(offsets)), symbols[np.argsort(owners, kind="stable")])
+    chain_of_offset, chains = chains.distinct()
+
+    names = [
+        clean_name(name.decode(errors="replace").strip()[:MAX_NAME_LENGTH]) or NO_NAME
+        for name in text.fields(lines, _NAME)[1]["name"].to_pylist()
+    ]
+    spelled = pa.LargeListArray.from_arrays(chains.offsets, pa.array(names, pa.large_string()).take(chains.values))
+    return decode(chain_of_offset, pc.binary_join(spelled, pa.scalar(FRAME_SEPARATOR, pa.large_string())))
+
+
+def _outer_symbols(text: SymbolText, starts: RecordStarts, offsets: Ints) -> tuple[Ints, Ints]:
+    """The row in `starts.functions` that covers each offset, and the line of that FUNC or else of a PUBLIC."""
+    rows, fields = text.fields(starts.functions, _FUNC)
+    addresses, sizes = hex_numbers(fields["address"]), hex_numbers(fields["size"])
+    order = _by_address(addresses)
+    # A sentinel in front covers nothing.
+    rows, addresses, sizes = (np.append(NONE, column[order]) for column in (rows, addresses, sizes))
+    ends = addresses + sizes
+    nearest = np.searchsorted(addresses, offsets, side="right") - 1
+    reaching_furthest = np.maximum.accumulate(np.where(ends == np.maximum.accumulate(ends), np.arange(len(ends)), 0))
+    candidate = np.where(offsets < ends[nearest], nearest, reaching_furthest[nearest])
+    functions = np.where(offsets < ends[candidate], rows[candidate], NONE)
+    lines = np.append(starts.functions, NONE)[functions]
+
+    if len(starts.publics):
+        public_rows, fields = text.fields(starts.publics, _PUBLIC)
+        public_addresses = hex_numbers(fields["address"])
+        order = _by_address(public_addresses)
+        public_lines = np.append(NONE, starts.publics[public_rows[order]])
+        public_addresses = np.append(NONE, public_addresses[order])
+        public = np.searchsorted(public_addresses, offsets, side="right") - 1
+        in_public = (functions == NONE) & (public_addresses[public] > addresses[nearest])
+        lines = np.where(in_public, public_lines[public], lines)
+    return functions, lines
+
+
+def _by_address(addresses: Ints) -> Ints:
+    """Ascending, with the file's first last among equals, where a search from the right finds it."""
+    return np.argsort(-addresses, kind="stable")[::-1]
+
+
+def _inlines(text: SymbolText, starts: RecordStarts, offsets: Ints, function_of_offset: Ints) -> tuple[Ints, Ints]:
+    """Pairs of an offset's row and the line of an origin inlined there, by offset and then depth."""
+    hit = np.unique(function_of_offset[function_of_offset != NONE])
+    bounds = np.searchsorted(starts.inlines, starts.functions[hit])
+    counts = np.searchsorted(starts.inlines, np.append(starts.functions, 2**62)[hit + 1]) - bounds
+    if not counts.sum():
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    matched, fields = text.fields(starts.inlines[index_ranges(bounds, counts)], _INLINE)
+    owners, depths = np.repeat(hit, counts)[matched], decimal_numbers(fields["depth"])
+
+    # The rest is `file origin (address size)+`, and an older form has no file.
+    split = pc.split_pattern(fields["rest"], " ")
+    words, lengths = split.flatten(), numbers(split.value_lengths())
+    origin_at = np.cumsum(lengths) - lengths + (lengths + 1) % 2
+    origins = _origin_lines(text, starts.origins, words.take(origin_at))
+    range_counts = np.where(origins == NONE, 0, (lengths - 1) // 2)
+    record = np.repeat(np.arange(len(lengths)), range_counts)
+    address_at = origin_at[record] + 1 + 2 * index_ranges(np.zeros(len(lengths), np.int64), range_counts)
+    low = hex_numbers(words.take(address_at))
+    first = np.searchsorted(offsets, low)
+    covered = np.searchsorted(offsets, low + hex_numbers(words.take(address_at + 1))) - first
+
+    rows, record = index_ranges(first, covered), np.repeat(record, covered)
+    own = function_of_offset[rows] == owners[record]
+    rows, record = rows[own], record[own]
+    # One inline for each offset and depth: the file's first.
+    places, examples = encode_rows(rows, depths[record])
+    winners = np.full(len(examples), len(lengths))
+    np.minimum.at(winners, places, record)
+    return rows[examples], origins[winners]
+
+
+def _origin_lines(text: SymbolText, origin_starts: Ints, ids: pa.Array) -> Ints:
+    matched, fields = text.fields(origin_starts, _ORIGIN)
+    wanted, known = (column.cast(pa.large_string()) for column in (ids, fields["id"]))
+    distinct = pc.unique(wanted)
+    used = np.flatnonzero(numbers(pc.is_in(known, distinct)))
+    lines: Ints = np.append(origin_starts[matched[used]], NONE)[numbers(pc.index_in(wanted, known.take(used)))]
+    return lines
