@@ -1,1 +1,31 @@
-"""Hang Assets: from stack samples in the field to a short list of what got slower."""
+"""Hang Assets: from stack samples in the field to a short list of what got slower.
+
+These names are the public Python interface. Everything else in the package may change.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hang_assets import leaf_grouping
+from hang_assets.stacks.profile_processor import ProfileProcessor
+
+if TYPE_CHECKING:
+    from hang_assets.orchestration.factory import Definitions
+
+__all__ = ["ProfileProcessor", "build_definitions", "leaf_grouping"]
+
+
+def build_definitions(
+    *, out: str | os.PathLike[str] | None = None, config: str | os.PathLike[str] | None = None
+) -> "Definitions":
+    """Our assets, checks, jobs, schedules and sensors, to merge into a Dagster project of your own.
+
+    `out` and `config` are as the flags `--out` and `--config`.
+    """
+    # Importing dagster takes a second, which the other names should not cost.
+    from hang_assets.orchestration.factory import workspace_definitions
+    from hang_assets.pipeline.workspace import open_workspace
+
+    workspace = open_workspace(Path(out) if out else None, Path(config) if config else None)
+    return workspace_definitions(workspace.with_a_dataset())

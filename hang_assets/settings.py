@@ -5,7 +5,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -14,6 +14,8 @@ from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 
 SETTINGS_FILE = "hang-assets.toml"
+OUT_VARIABLE = "HANG_ASSETS_OUT"
+CONFIG_VARIABLE = "HANG_ASSETS_CONFIG"
 DEFAULT_OUT = "hang-data"
 DEFAULT_DATASET = "firefox"
 
@@ -27,16 +29,37 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """A table of a TOML file. An unknown key is an error, since it is usually a typo."""
 
 
+class BigQuerySettings(Section, frozen=True):
+    billing_project: str
+    table: str = "moz-fx-data-shared-prod.firefox_desktop.hang_report_redacted"
+    sample_fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    submission_days: Annotated[int, Meta(ge=1, le=3650)] = 7
+    max_bytes_billed: Annotated[int, Meta(ge=1)] | None = None
+
+
 class DatasetSettings(Section, frozen=True):
     """One stream of stacks. Each source is a list of files, folders or URLs."""
 
     pings: tuple[str, ...] = ()
     daily_files: tuple[str, ...] = ()
     profiles: tuple[str, ...] = ()
+    bigquery: BigQuerySettings | None = None
     symbols: tuple[str, ...] = ()
     rules: str | None = None
-    measure: str | None = None
+    measure: Literal["time", "hangs", "samples", "live", "peak", "allocated", "allocations"] | None = None
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
+
+    def __post_init__(self) -> None:
+        if self.profiles and (self.pings or self.daily_files or self.bigquery):
+            raise ValueError("profiles and hang reports cannot share a dataset; give the profiles one of their own")
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.pings or self.daily_files or self.profiles or self.bigquery)
+
+    @property
+    def measure_label(self) -> str | None:
+        return f"hangs of {self.hang_threshold_ms:g} ms" if self.measure == "hangs" else self.measure
 
 
 class CheckSettings(Section, frozen=True):
@@ -47,12 +70,56 @@ class CheckSettings(Section, frozen=True):
     max_volume_factor: Annotated[float, Meta(gt=1)] = 1.6
 
 
+class AutomationSettings(Section, frozen=True):
+    schedule: str = "0 6 * * *"
+    """A cron expression, in UTC."""
+    poll_seconds: Annotated[int, Meta(ge=1)] = 60
+    max_age_days: Days = 60
+    """Pings for older builds are stored and counted, but start no run by themselves."""
+    freshness_days: Annotated[int, Meta(ge=1)] = 2
+    dagster_url: str = "http://127.0.0.1:3000"
+    """Where the links in alerts point."""
+
+
+class FindingSettings(Section, frozen=True):
+    min_change: Annotated[float, Meta(gt=0, lt=1)] = 0.2
+    """The least lasting change, as a share of the earlier rate, that is worth a finding."""
+    false_alarms_per_month: Annotated[float, Meta(gt=0)] = 0.1
+    """Over all of a thread's hotspots, if nothing changes."""
+
+
+class Bug(Section, frozen=True):
+    id: int | str
+    """A number, or the bug's URL."""
+    tags: tuple[str, ...]
+    summary: str = ""
+    fixed_in: dt.date | None = None
+    dataset: str = DEFAULT_DATASET
+
+
+class LinkSettings(Section, frozen=True):
+    """URL templates for the dashboard. Each placeholder is filled in percent-encoded."""
+
+    bug: str = "https://bugzilla.mozilla.org/show_bug.cgi?id={id}"
+    new_bug: str = (
+        "https://bugzilla.mozilla.org/enter_bug.cgi?product=Core&component=Performance%3A%20General"
+        "&short_desc={summary}&status_whiteboard={tag}&comment={description}"
+    )
+    source: str = "https://searchfox.org/firefox-main/search?q={function}"
+
+
 class Settings(Section, frozen=True):
     out: str = DEFAULT_OUT
     workers: Annotated[int, Meta(ge=1)] | None = None
     provisional_days: Days = 5
+    timeseries_days: Annotated[int, Meta(ge=1, le=3650)] = 365
     symbol_cache_gb: Annotated[float, Meta(ge=0)] = 20
     checks: CheckSettings = field(default_factory=CheckSettings)
+    automation: AutomationSettings = field(default_factory=AutomationSettings)
+    findings: FindingSettings = field(default_factory=FindingSettings)
+    links: LinkSettings = field(default_factory=LinkSettings)
+    bugs: tuple[Bug, ...] = ()
+    bugzilla_url: str | None = None
     datasets: dict[DatasetName, DatasetSettings] = {}
 
 
@@ -69,7 +136,9 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     datasets = table.setdefault("datasets", {})
     if isinstance(datasets, dict):
         if shorthand and DEFAULT_DATASET in datasets:
-            raise UsageError(f"{path}: move {', '.join(shorthand)} under [datasets.{DEFAULT_DATASET}], beside the rest.")
+            raise UsageError(
+                f"{path}: move {', '.join(shorthand)} under [datasets.{DEFAULT_DATASET}], beside the rest."
+            )
         if shorthand:
             datasets[DEFAULT_DATASET] = shorthand
         for dataset in datasets.values():
@@ -125,13 +194,12 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
         message = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown key")
     if unknown := re.match(r"unknown key `(.*?)`", message):
         known = re.findall(r"name='(\w+)'", repr(msgspec.inspect.type_info(model)))
-        message += "".join(f". Did you mean `{key}`?" for key in difflib.get_close_matches(unknown[1].lower(), known, 1))
+        message += "".join(
+            f". Did you mean `{key}`?" for key in difflib.get_close_matches(unknown[1].lower(), known, 1)
+        )
     elif "`key` in `datasets`" in message:
         message = "a dataset's name is up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
     raise UsageError(f"{origin}: {message}")
-
-
-DATE_KEYS = frozenset({"fixed_in"})
 
 
 def _with_dates(value: Any) -> Any:
@@ -140,7 +208,7 @@ def _with_dates(value: Any) -> Any:
         return [_with_dates(item) for item in value]
     if isinstance(value, dict):
         return {
-            key: parse_date(str(item)) if key in DATE_KEYS and not isinstance(item, dt.date) else _with_dates(item)
+            key: parse_date(str(item)) if key == "fixed_in" and not isinstance(item, dt.date) else _with_dates(item)
             for key, item in value.items()
         }
     return value

@@ -14,7 +14,9 @@ from hang_assets.stacks.daily.reading import DailyThread, Group
 from hang_assets.stacks.functions import LIB_SEPARATOR, placed_digests
 
 
-def round_trip_faults(thread: DailyThread, groups: list[Group], recorded_keys: Digests, recorded_sizes: Ints) -> list[str]:
+def round_trip_faults(
+    thread: DailyThread, groups: list[Group], recorded_keys: Digests, recorded_sizes: Ints
+) -> list[str]:
     """`recorded_keys` are the digests of the members' canonical keys, in the order in which they were grouped.
 
     The thread's tables must be safe to walk.

@@ -117,4 +117,6 @@ def _conservation(dataset: Dataset, receipt: GroupsReceipt, staged: Totals) -> C
     holds = accounted.weight == read.weight and math.isclose(accounted.count, read.count, rel_tol=1e-14)
     scale = weight_per_unit(dataset.unit)
     amounts = [f"{t.count:,.0f} ({t.weight / scale:,.15g} {dataset.unit})" for t in (read, staged, rejected)]
-    return CheckResult(CONSERVATION, holds, "Read {}; in the daily files {}; rejected {}".format(*amounts), blocking=True)
+    return CheckResult(
+        CONSERVATION, holds, "Read {}; in the daily files {}; rejected {}".format(*amounts), blocking=True
+    )

@@ -60,5 +60,7 @@ def _symbol_coverage(dataset: Dataset, processed: ProcessedReceipt) -> CheckResu
     summary = f"Frames in own libs that have a symbol: {shares}" if shares else "No frame is in an own lib"
     missing = [f"{module.debug_name}/{module.debug_id}" for module in processed.symbols.missing if module.own]
     if missing and not passed:
-        summary += f". No symbols for {', '.join(missing[:3])}" + (f" and {len(missing) - 3} more" if missing[3:] else "")
+        summary += f". No symbols for {', '.join(missing[:3])}" + (
+            f" and {len(missing) - 3} more" if missing[3:] else ""
+        )
     return CheckResult(SYMBOL_COVERAGE, passed, summary)

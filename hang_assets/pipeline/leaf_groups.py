@@ -57,7 +57,7 @@ def build_leaf_groups(dataset: Dataset, date: dt.date) -> GroupsReceipt:
 def _stage_thread(
     dataset: Dataset, date: dt.date, processed: ProcessedReceipt, thread: ThreadSummary, folder: Path
 ) -> tuple[int, list[TopGroup]]:
-    profile = read_thread_profile(dataset, date, thread)
+    profile = read_thread_profile(dataset.store.day(processed.asset, date), thread)
     groups = group_by_leaf(profile.signatures, profile.functions, profile.weights, profile.counts, dataset.rules)
     write_table(thread_folder(folder, thread.tag) / MEMBERS_FILE, _members(profile, groups))
 

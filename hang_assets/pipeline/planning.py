@@ -6,7 +6,7 @@ from hang_assets.pipeline.day_log import read_day_log
 from hang_assets.pipeline.manifest import Manifest
 from hang_assets.pipeline.processing.addresses import symbol_sources
 from hang_assets.pipeline.processing.processed_profile import rules_fingerprint
-from hang_assets.pipeline.receipts import ProcessedReceipt, PublishedReceipt, RawReceipt, read_receipt
+from hang_assets.pipeline.receipts import HistoryReceipt, ProcessedReceipt, PublishedReceipt, RawReceipt, read_receipt
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.daily import DAILY_FILE_NAME, current_file_name
 from hang_assets.symbols.module import Module
@@ -31,7 +31,7 @@ def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str 
     if processed.symbols.unresolved and processed.symbols.sources != symbol_sources(dataset):
         return "new symbol sources"
     published = read_receipt(store, PublishedReceipt, date)
-    receipts = (published,)
+    receipts = (published, read_receipt(store, HistoryReceipt, date))
     if not all(receipt and receipt.fingerprint == processed.fingerprint for receipt in receipts):
         return "unfinished"
     if read_day_log(store, date).faults or not read_receipt(store, RawReceipt, date):

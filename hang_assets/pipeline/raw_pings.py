@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.pipeline.manifest import Manifest
-from hang_assets.pipeline.receipts import RawReceipt, Totals, write_receipt
+from hang_assets.pipeline.receipts import RawReceipt, Senders, Totals, write_receipt
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.sources.daily_files import MS_PER_HOUR
-from hang_assets.stacks.columns import Mask, numbers, run_starts
+from hang_assets.stacks.columns import Mask, distinct_by, encode, encode_sorted, numbers, run_starts
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.files import read_table, write_table
 from hang_assets.storage.layout import DatasetStore
@@ -25,13 +25,17 @@ class Part:
     """False for a losing copy, and for a ping from a file that has since been replaced."""
 
 
-def gather_parts(store: DatasetStore, manifest: Manifest, date: dt.date, columns: list[str] | None = None) -> list[Part]:
+def gather_parts(
+    store: DatasetStore, manifest: Manifest, date: dt.date, columns: list[str] | None = None
+) -> list[Part]:
     """The parts in which any ping counts."""
     shares = manifest.shares(date)
     names = sorted({part for share in shares.values() for part in share.parts})
     if not names:
         return []
-    tables = [read_table(store.part_file(date, name, "pings"), columns and [*columns, "version", "source"]) for name in names]
+    tables = [
+        read_table(store.part_file(date, name, "pings"), columns and [*columns, "version", "source"]) for name in names
+    ]
     pings = pa.concat_tables(tables)
     keys, versions, sources = (numbers(pings[name]) for name in ("key", "version", "source"))
     live = np.isin(sources, np.array(list(shares), np.uint64))
@@ -54,6 +58,7 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawReceipt:
         pings=0,
         duplicates=sum(share.pings for share in shares),
         clients=0,
+        platforms={},
         read=Totals(),
         usage_hours=None,
         quarantined=manifest.quarantined(date),
@@ -73,7 +78,15 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawReceipt:
 def _count(pings: pa.Table, receipt: RawReceipt) -> None:
     receipt.pings = len(pings)
     receipt.duplicates -= len(pings)
-    receipt.clients = pc.count_distinct(pings["client"]).as_py()
+    client_of_ping, clients = encode(pings["client"])
+    platform_of_ping, platforms = encode_sorted(pings["platform"])
+    senders = map(
+        Senders,
+        np.bincount(platform_of_ping).tolist(),
+        distinct_by(platform_of_ping, client_of_ping, len(platforms)).tolist(),
+    )
+    receipt.clients = len(clients)
+    receipt.platforms = dict(zip(platforms.to_pylist(), senders, strict=True))
     receipt.read = Totals(pc.sum(pings["count"]).as_py(), pc.sum(pings["weight"]).as_py())
     # Each thread's daily file repeats the whole day's hours.
     combine = pc.max if receipt.kind == "daily_files" else pc.sum

@@ -28,12 +28,18 @@ class Receipt(Struct):
     """Of everything that went in. From `processed_profile` on, each step carries it forward unchanged."""
 
 
+class Senders(Struct, frozen=True):
+    pings: int
+    clients: int
+
+
 class RawReceipt(Receipt):
     asset = "raw_pings"
     kind: Kind
     pings: int
     duplicates: int
     clients: int
+    platforms: dict[str, Senders]
     read: Totals
     usage_hours: float | None
     quarantined: dict[str, int]
@@ -110,6 +116,18 @@ class PublishedReceipt(Receipt):
     asset = "dashboard_artifacts"
     files: dict[str, int]
     """Sizes by name."""
+
+
+class HistoryReceipt(Receipt):
+    asset = "hotspot_history"
+    raw: RawReceipt
+    rules: str
+    threads: list[ThreadSummary]
+    rejected: dict[str, Totals]
+    coverage: dict[str, Coverage]
+    has_durations: bool
+    """Whether single hangs are known, and not only their sums."""
+    hotspots: dict[str, int]
 
 
 AnyReceipt = TypeVar("AnyReceipt", bound=Receipt)

@@ -1,6 +1,7 @@
 """An `--out` folder together with the settings that it is built with."""
 
 import datetime as dt
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,8 +15,10 @@ from hang_assets.clock import today
 from hang_assets.errors import UsageError
 from hang_assets.pipeline.manifest import Manifest, read_manifest
 from hang_assets.settings import (
+    CONFIG_VARIABLE,
     DEFAULT_DATASET,
     DEFAULT_OUT,
+    OUT_VARIABLE,
     SETTINGS_FILE,
     DatasetSettings,
     Settings,
@@ -32,13 +35,16 @@ from hang_assets.storage.version import prepare_store, refuse_newer_format
 from hang_assets.symbols.stores import SymbolStores
 from hang_assets.workers import Progress, no_progress, usable_cores
 
-_RULES_BY_FORMAT = {"v8": "node", "hprof": "jvm"}
+_RULES_BY_FORMAT = {"v8-cpu": "node", "v8-heap": "node", "hprof": "jvm"}
 
 
 @dataclass(frozen=True)
 class Workspace:
     settings: Settings
     progress: Progress = field(default=no_progress, compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.settings.out)
 
     @property
     def store(self) -> Store:
@@ -57,10 +63,17 @@ class Workspace:
         """With no name, the default dataset, or else the first."""
         datasets = self.datasets()
         if not datasets:
-            raise UsageError(f"{self.store.root} holds no data. Check --out, or start with: hang-assets run --pings PATH")
+            raise UsageError(
+                f"{self.store.root} holds no data. Check --out, or start with: hang-assets run --pings PATH"
+            )
         if name and name not in self.settings.datasets:
             raise UsageError(f"There is no dataset {name!r}. There is: {', '.join(d.name for d in datasets)}.")
         return Dataset(self, name) if name else datasets[0]
+
+    def with_a_dataset(self) -> "Workspace":
+        """With an empty default dataset if there is none, so that Dagster has a graph to show."""
+        datasets = self.settings.datasets or {DEFAULT_DATASET: DatasetSettings()}
+        return Workspace(msgspec.structs.replace(self.settings, datasets=datasets))
 
     def remember(self) -> None:
         """Create the store if need be, and keep these settings in it, so that later commands need only `--out`."""
@@ -136,11 +149,13 @@ def open_workspace(
     datasets: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Workspace:
     """Arguments override the settings file, which overrides what the store remembers. Nothing is written."""
-    if config is None and Path(SETTINGS_FILE).exists():
-        config = Path(SETTINGS_FILE)
+    if config is None and (CONFIG_VARIABLE in os.environ or Path(SETTINGS_FILE).exists()):
+        config = Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))
     from_file = read_settings_file(config) if config else {}
     default_out = (config.parent if config else Path()) / DEFAULT_OUT
-    store = Store(Path(out or from_file.get("out") or default_out).expanduser().resolve())
+    store = Store(
+        Path(out or os.environ.get(OUT_VARIABLE) or from_file.get("out") or default_out).expanduser().resolve()
+    )
     if store.root.exists() and not store.root.is_dir():
         raise UsageError(f"{store.root} is a file. --out names a folder.")
     refuse_newer_format(store)

@@ -94,6 +94,8 @@ def _annotations(thread: DailyThread) -> pa.Array:
     distinct, list_of_sample = np.unique(ends, return_inverse=True)
     # Row 0 is a real row here, so shift the table to give its lists a root.
     lists = paths_to(distinct + 1, np.append(NONE, table["prefix"] + 1)).to_lists()
-    pairs = [(clean_name(strings[n]), clean_name(strings[v])) for n, v in zip(table["name"], table["value"], strict=True)]
+    pairs = [
+        (clean_name(strings[n]), clean_name(strings[v])) for n, v in zip(table["name"], table["value"], strict=True)
+    ]
     texts = pa.array([annotations_text(pairs[row - 1] for row in rows) for rows in lists], pa.string())
     return texts.dictionary_encode().take(list_of_sample)

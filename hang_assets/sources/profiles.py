@@ -32,7 +32,9 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
 def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
     samples = [sample for sample in profile.samples if sample.weight > 0]
     frames: dict[Frame, int] = {}
-    stacks = Ragged.from_lists([[frames.setdefault(frame, len(frames)) for frame in sample.stack] for sample in samples])
+    stacks = Ragged.from_lists(
+        [[frames.setdefault(frame, len(frames)) for frame in sample.stack] for sample in samples]
+    )
     hangs = {
         "ping": [0] * len(samples),
         "thread": constant(PROFILE_THREAD, len(samples)),

@@ -86,7 +86,9 @@ class ThreadProfile:
 TABLES = ("functions", "signatures", "nodes", "hangs")
 
 
-def build_thread_profile(name: str, calls: Calls, stacks: Ragged, stack_of_hang: Ints, hangs: pa.Table) -> ThreadProfile:
+def build_thread_profile(
+    name: str, calls: Calls, stacks: Ragged, stack_of_hang: Ints, hangs: pa.Table
+) -> ThreadProfile:
     """Merge trimmed stacks that differ only in their inlining. Every stack has at least one hang."""
     signature_of_stack, signatures = stacks.map(calls.function).distinct_sorted()
     used = np.zeros(len(calls.functions), np.bool_)

@@ -36,6 +36,17 @@ def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
         raise HangAssetsError(f"{path} is damaged: {error}") from None
 
 
+def write_mappable_table(path: Path, table: pa.Table) -> None:
+    """Uncompressed Arrow, for an index in which a few rows are looked up on each of many days."""
+    with replacing_file(path) as file, pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table.combine_chunks())
+
+
+def map_table(path: Path) -> pa.Table:
+    with pa.memory_map(str(path)) as file:
+        return pa.ipc.open_file(file).read_all()
+
+
 def write_record(path: Path, record: object) -> None:
     replace_file(path, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
 

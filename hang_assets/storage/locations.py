@@ -28,6 +28,16 @@ def list_files(location: str, skipping: Path) -> list[ListedFile]:
     return sorted((file for file in files if file.size), key=lambda file: file.location)
 
 
+def require_place(location: str) -> None:
+    if is_url(location):
+        file_system, path = bucket(location)
+        exists = file_system.exists(path)
+    else:
+        exists = Path(location).exists()
+    if not exists:
+        raise UsageError(f"There is no file or folder {location}.")
+
+
 def open_file(location: str) -> BinaryIO:
     if not is_url(location):
         return Path(location).open("rb")
@@ -69,4 +79,6 @@ def _bucket_files(url: str) -> Iterator[ListedFile]:
     for path, details in found.items():
         if not any(map(_NOT_DATA.fullmatch, path.removeprefix(root).split("/"))):
             location = f"{url.partition('://')[0]}://{path}"
-            yield ListedFile(location, details["size"], f"{details['size']}:{details.get('ETag') or details.get('etag')}")
+            yield ListedFile(
+                location, details["size"], f"{details['size']}:{details.get('ETag') or details.get('etag')}"
+            )

@@ -136,5 +136,5 @@ def _refuse_oversize(size: int, module: Module) -> None:
         raise HangAssetsError(f"The symbols for {module} are past the size limit of 8 GiB for a symbol file.")
 
 
-def _wait_for(error: Exception) -> bool | float:
+def _wait_for(error: BaseException) -> bool | float:
     return isinstance(error, _TransientError) and (min(error.retry_after, LONGEST_WAIT_SECONDS) or True)

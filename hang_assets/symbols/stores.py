@@ -46,7 +46,9 @@ class SymbolStores:
 
     def has(self, module: Module, ask_remotes: bool) -> bool:
         return module.is_safe and any(
-            store.joinpath(*module.path_parts).is_file() if isinstance(store, Path) else ask_remotes and store.has(module)
+            store.joinpath(*module.path_parts).is_file()
+            if isinstance(store, Path)
+            else ask_remotes and store.has(module)
             for store in self._stores
         )
 

@@ -93,8 +93,7 @@ class Parser:
         date = profile_date(entry.file.location, entry.root, profile, self.profile_date)
         if not FIRST_BUILD_DATE <= date <= self.today + dt.timedelta(days=1):
             raise UnreadableInputError(f"its date, {date}, is before 2017 or in the future. Put it in a dated folder")
-        name = f"hangs of {settings.hang_threshold_ms:g} ms" if profile.measure == "hangs" else profile.measure
-        outcome.measure = Measure(name, profile.unit, profile.format)
+        outcome.measure = Measure(settings.measure_label or profile.measure, profile.unit, profile.format)
         outcome.days[date] = DayShare(losses=list(profile.losses), sampling_interval=profile.sampling_interval)
         # The user gives the date, so a file filed under two dates is meant to count on both.
         digest.update(str(date).encode())
@@ -121,7 +120,9 @@ def add_share(days: dict[dt.date, DayShare], date: dt.date, addition: DayShare) 
         share.parts += addition.parts
 
 
-def _read_pings(content: Span | Records, reader: PingReader, outcome: Outcome, pings: dict[dt.date, list[Ping]]) -> None:
+def _read_pings(
+    content: Span | Records, reader: PingReader, outcome: Outcome, pings: dict[dt.date, list[Ping]]
+) -> None:
     entry = outcome.input
     if isinstance(content, Span):
         with open_file(entry.file.location) as file:

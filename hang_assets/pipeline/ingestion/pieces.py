@@ -83,7 +83,11 @@ def batches(inputs: Iterable[Input]) -> Iterator[list[Piece]]:
     size = 0
     for entry in inputs:
         for content in _contents(entry):
-            if batch and content.size and (size + content.size > 1.25 * PIECE_BYTES or len(batch) > MAX_PIECES_PER_BATCH):
+            if (
+                batch
+                and content.size
+                and (size + content.size > 1.25 * PIECE_BYTES or len(batch) > MAX_PIECES_PER_BATCH)
+            ):
                 yield batch
                 batch, size = [], 0
             batch.append(Piece(entry, content))

@@ -37,7 +37,9 @@ def symbol_sources(dataset: Dataset) -> str:
     return fingerprint(dataset.settings.symbols)
 
 
-def resolve_addresses(dataset: Dataset, date: dt.date, modules: list[Module], module_of: Ints, offsets: Ints) -> Answers:
+def resolve_addresses(
+    dataset: Dataset, date: dt.date, modules: list[Module], module_of: Ints, offsets: Ints
+) -> Answers:
     """Addresses are distinct, and sorted by their row in `modules` and then by offset."""
     path = dataset.store.day("symbols", date) / "symbols.parquet"
     known, asked_before, same_sources = _stored(path, dataset, modules, module_of, offsets)
@@ -89,7 +91,9 @@ def _table(modules: list[Module], module_of: Ints, offsets: Ints, answers: Answe
     return pa.table(columns, metadata={"sources": sources})
 
 
-def _stored(path: Path, dataset: Dataset, modules: list[Module], module_of: Ints, offsets: Ints) -> tuple[Answers, Mask, bool]:
+def _stored(
+    path: Path, dataset: Dataset, modules: list[Module], module_of: Ints, offsets: Ints
+) -> tuple[Answers, Mask, bool]:
     """Earlier answers; which addresses were asked for; and whether of the same stores."""
     if not path.exists():
         nothing = Answers(np.full(len(offsets), NONE, np.int32), pa.array([], pa.large_string()))
@@ -97,7 +101,9 @@ def _stored(path: Path, dataset: Dataset, modules: list[Module], module_of: Ints
     table = read_table(path)
     (names, name_texts), (ids, id_texts) = (encode(table[field]) for field in Module._fields)
     starts = np.flatnonzero(run_starts(names) | run_starts(ids))
-    stored_modules = zip(name_texts.take(names[starts]).to_pylist(), id_texts.take(ids[starts]).to_pylist(), strict=True)
+    stored_modules = zip(
+        name_texts.take(names[starts]).to_pylist(), id_texts.take(ids[starts]).to_pylist(), strict=True
+    )
     spans = dict(zip(stored_modules, zip(starts, [*starts[1:], len(table)], strict=False), strict=True))
     stored_offsets = numbers(table["offset"])
     found = np.full(len(offsets), NONE, np.int64)

@@ -43,7 +43,9 @@ class DayFrames:
         rules = dataset.rules
         addresses = np.bincount(self.module_of_frame[used & self.module_missing])
         missing = [
-            MissingModule(*self.modules[row], rules.lib(self.modules[row].debug_name) in rules.libs.own, int(addresses[row]))
+            MissingModule(
+                *self.modules[row], rules.lib(self.modules[row].debug_name) in rules.libs.own, int(addresses[row])
+            )
             for row in np.flatnonzero(addresses)
         ]
         missing.sort(key=lambda module: (not module.own, -module.addresses, module.debug_name, module.debug_id))
@@ -64,7 +66,9 @@ class DayFrames:
 def symbolicate_frames(dataset: Dataset, date: dt.date, parts: list[Part]) -> DayFrames:
     modules: dict[Module, int] = {}
     names = {UNSYMBOLICATED: 0}
-    keys = [_frame_keys(read_table(dataset.store.part_file(date, part.name, "frames")), modules, names) for part in parts]
+    keys = [
+        _frame_keys(read_table(dataset.store.part_file(date, part.name, "frames")), modules, names) for part in parts
+    ]
     codes, distinct = encode_sorted(pa.chunked_array(keys, pa.int64()))
     frames_of_part = np.split(codes, np.cumsum([len(part_keys) for part_keys in keys]))
     module_of, places = np.divmod(numbers(distinct), 2**OFFSET_BITS)
@@ -103,7 +107,9 @@ def _frame_keys(frames: pa.Table, modules: dict[Module, int], names: dict[str, i
     module_rows, examples = encode_rows(debug_name_rows, id_rows)
     debug_ids = ["", *ids.to_pylist()]
     spelled = zip(debug_names.take(debug_name_rows[examples]).to_pylist(), id_rows[examples].tolist(), strict=True)
-    day_modules = np.array([modules.setdefault(Module(name, debug_ids[row]), len(modules)) for name, row in spelled], np.int64)
+    day_modules = np.array(
+        [modules.setdefault(Module(name, debug_ids[row]), len(modules)) for name, row in spelled], np.int64
+    )
     day_names = np.array([*(names.setdefault(name, len(names)) for name in part_names.to_pylist()), 0], np.int64)
     places = np.where(name_rows == NONE, numbers(frames["offset"]), day_names[name_rows])
     keys: Ints = day_modules[module_rows] << OFFSET_BITS | places

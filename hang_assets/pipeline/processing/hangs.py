@@ -62,7 +62,9 @@ def collect_hangs(
 
     def read(part: Part) -> _PartHangs:
         hangs = read_table(dataset.store.part_file(date, part.name, "hangs"))
-        hangs, rejected = _counted(hangs if part.counts.all() else hangs.filter(part.counts[numbers(hangs["ping"])]), dataset, kind)
+        hangs, rejected = _counted(
+            hangs if part.counts.all() else hangs.filter(part.counts[numbers(hangs["ping"])]), dataset, kind
+        )
         stacks, day_frames = Ragged.from_packed(hangs["stack"]), frames.frames_of_part[part.name]
         used = np.zeros(len(day_frames), np.bool_)
         used[stacks.values] = True

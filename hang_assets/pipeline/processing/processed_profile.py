@@ -54,8 +54,8 @@ def rules_fingerprint(rules: Rules) -> str:
     return fingerprint(rules, rules.noise_class_names())
 
 
-def read_thread_profile(dataset: Dataset, date: dt.date, thread: ThreadSummary) -> ThreadProfile:
-    folder = thread_folder(dataset.store.day(ProcessedReceipt.asset, date), thread.tag)
+def read_thread_profile(day: Path, thread: ThreadSummary) -> ThreadProfile:
+    folder = thread_folder(day, thread.tag)
     return ThreadProfile.from_tables(thread.name, {name: read_table(folder / f"{name}.parquet") for name in TABLES})
 
 
@@ -69,7 +69,7 @@ def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, r
     thread_of_hang, names = encode(day.hangs["thread"])
     weights = sum_by(thread_of_hang, numbers(day.hangs["weight"]), len(names))
     threads = sorted(
-        ((row, names[row].as_py()) for row in np.flatnonzero(np.bincount(thread_of_hang))),
+        ((row, names[row].as_py()) for row in np.flatnonzero(np.bincount(thread_of_hang)).tolist()),
         key=lambda thread: (thread[1] not in dataset.rules.threads, -weights[thread[0]], thread[1]),
     )
     receipt.rejected = day.rejected

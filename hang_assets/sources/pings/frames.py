@@ -98,7 +98,9 @@ def _modules(module_lists: Sequence[bytes]) -> tuple[Ints, Ragged, list[tuple[st
         return _UNKNOWN
 
     decoded = (decode_field(entries) for entries in texts.to_pylist())
-    lists = Ragged.from_lists([[_LABEL, _UNKNOWN, *map(row, entries if isinstance(entries, list) else ())] for entries in decoded])
+    lists = Ragged.from_lists(
+        [[_LABEL, _UNKNOWN, *map(row, entries if isinstance(entries, list) else ())] for entries in decoded]
+    )
     return list_of_ping, lists, list(modules)
 
 

@@ -64,7 +64,8 @@ def _durations(hangs: list[Hang]) -> Floats:
 def _microseconds(ms: Floats) -> Ints:
     # Rounding never reaches the next millisecond, so that 127.9999 stays short of 128.
     most = (np.floor(ms) + 1) * MICROSECONDS_PER_MS - 1
-    return np.minimum(np.rint(ms * MICROSECONDS_PER_MS), most).astype(np.int64)
+    rounded: Floats = np.minimum(np.rint(ms * MICROSECONDS_PER_MS), most)
+    return rounded.astype(np.int64)
 
 
 def _texts(hangs: list[Hang], field: str) -> pa.Array:
@@ -82,4 +83,6 @@ def _annotations(content: bytes) -> str:
     given = decode_field(content)
     entries = given.items() if isinstance(given, dict) else given if isinstance(given, list) else ()
     pairs = ((text(e[0]), text(e[1])) for e in entries if isinstance(e, list | tuple) and len(e) == 2)
-    return annotations_text((clean_name(name), clean_name(value)) for name, value in pairs if name and value is not None)
+    return annotations_text(
+        (clean_name(name), clean_name(value)) for name, value in pairs if name and value is not None
+    )

@@ -32,7 +32,12 @@ class _Strings(dict[str, int]):
 
 
 def thread_content(
-    profile: ThreadProfile, *, dates: pa.Array, runnables: pa.Array, debug_names: Mapping[str, str], weight_per_unit: int
+    profile: ThreadProfile,
+    *,
+    dates: pa.Array,
+    runnables: pa.Array,
+    debug_names: Mapping[str, str],
+    weight_per_unit: int,
 ) -> Json:
     """One entry of `threads`. `dates` and `runnables` have a row for each hang, as the file should spell them."""
     strings = _Strings({ROOT_NAME: 0})

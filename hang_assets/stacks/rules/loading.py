@@ -21,7 +21,9 @@ def _locate(name_or_file: str, folder: Path) -> Path:
         return folder / name_or_file
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     if name_or_file.lower() not in presets:
-        raise UsageError(f"There are no rules named {name_or_file!r}. Give a .toml file, or one of: {', '.join(presets)}.")
+        raise UsageError(
+            f"There are no rules named {name_or_file!r}. Give a .toml file, or one of: {', '.join(presets)}."
+        )
     return presets[name_or_file.lower()]
 
 

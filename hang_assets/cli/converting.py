@@ -1,0 +1,60 @@
+"""The `convert` and `export` commands. Their modules are imported late, since no other command needs them."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread
+from hang_assets.errors import UsageError
+from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.settings import DatasetSettings
+from hang_assets.storage.atomic import replace_file
+
+Format = Annotated[str, typer.Option("--to", metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")]
+
+_BINARY_FORMATS = ("pprof", "hprof")
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A V8, HPROF, Perfetto, heaptrack or folded file.")],
+    to: Format,
+    measure: Measure = None,
+    hang_threshold_ms: HangThreshold = None,
+    output: Output = None,
+) -> None:
+    """Rewrite one profiler file in another format, with its stacks whole."""
+    from hang_assets.pipeline.convert import convert_file
+
+    threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms
+    _deliver(convert_file(file, to.lower(), measure and measure.lower(), threshold), to, output)
+
+
+def export(
+    to: Format,
+    date: Day = None,
+    thread: Thread = None,
+    hotspot: Annotated[str | None, typer.Option(metavar="ID_OR_FUNCTION", help="Only this hotspot's stacks.")] = None,
+    dataset: DatasetName = None,
+    output: Output = None,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Write a day, or one hotspot of it, for another tool."""
+    from hang_assets.exports import export_profile
+    from hang_assets.pipeline.export import stored_profile
+
+    profile = stored_profile(open_workspace(out, config).dataset(dataset), date, thread, hotspot)
+    _deliver(export_profile(profile, to.lower()), to, output)
+
+
+def _deliver(content: bytes, to: str, output: Path | None) -> None:
+    if output and str(output) != "-":
+        # A device or a pipe cannot be replaced.
+        output.write_bytes(content) if output.exists() and not output.is_file() else replace_file(output, content)
+    elif to.lower() in _BINARY_FORMATS and sys.stdout.isatty():
+        raise UsageError(f"{to} is binary. Give -o FILE, or redirect the output.")
+    else:
+        sys.stdout.buffer.write(content)

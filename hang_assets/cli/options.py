@@ -1,0 +1,38 @@
+"""Options that several commands share, so that they are spelled and explained alike."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hang_assets.clock import parse_date
+from hang_assets.errors import UsageError
+
+
+def date_option(*names: str, help: str) -> Any:
+    def parse(text: str) -> dt.date:
+        try:
+            return parse_date(text)
+        except UsageError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return typer.Option(*names, parser=parse, metavar="DATE", help=help)
+
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results are kept.  [default: hang-data]")]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="The settings file.  [default: hang-assets.toml]")]
+DatasetName = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Which dataset.")]
+Thread = Annotated[str | None, typer.Option(metavar="NAME", help="One thread, by its name or tag (Gecko or main).")]
+Day = Annotated[dt.date | None, date_option("--date", help="The build date.  [default: the newest]")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. There is no login.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The port to listen on.")]
+Measure = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of profiles: time, hangs, samples, live, peak, allocated or allocations."),
+]
+HangThreshold = Annotated[
+    float | None,
+    typer.Option(metavar="MS", help="With --measure hangs, the shortest task that is one.  [default: 128]"),
+]

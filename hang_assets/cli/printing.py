@@ -1,0 +1,94 @@
+"""Results go to standard output, and everything else to standard error. Names from the data are always plain text."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from hang_assets.workers import Progress
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_QUIET_SECONDS = 5
+
+errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
+def plain(text: str) -> str:
+    """Without the characters that would move the cursor or recolour the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def note(message: str) -> None:
+    errors.print(plain(message))
+
+
+def warn(message: str) -> None:
+    errors.print(plain(f"warning: {message}"), style="yellow")
+
+
+def complain(message: str) -> None:
+    errors.print(plain(f"error: {message}"), style="red")
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A heading that starts with `>` aligns its column to the right. Nothing is cut or wrapped, so grep works."""
+    lines = [[heading.removeprefix(">") for heading in headings], *([plain(cell) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = [
+            " " * (width - cell_len(cell)) + cell if heading.startswith(">") else cell + " " * (width - cell_len(cell))
+            for heading, cell, width in zip(headings, line, widths, strict=True)
+        ]
+        print("  ".join(cells).rstrip())
+
+
+def show_log() -> None:
+    class Notes(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            (warn if record.levelno >= logging.WARNING else note)(record.getMessage())
+
+    logger = logging.getLogger("hang_assets")
+    logger.setLevel(logging.INFO)
+    logger.handlers, logger.propagate = [Notes()], False
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Bars on a terminal; elsewhere, a line now and then."""
+    columns = (
+        TextColumn("{task.description:<22}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    # With no thread to refresh them, workers can still be forked.
+    bars = Bars(*columns, console=errors, auto_refresh=False, transient=True, disable=not errors.is_terminal)
+    tasks: dict[str, TaskID] = {}
+    last_line = bars.get_time()
+
+    def show(task: str, done: float, total: float) -> None:
+        nonlocal last_line
+        if task not in tasks:
+            tasks[task] = bars.add_task(task, total=total)
+        bars.update(tasks[task], completed=done, total=total, refresh=True)
+        if bars.disable and bars.get_time() - last_line > _QUIET_SECONDS:
+            last_line = bars.get_time()
+            note(f"{task}: {done / (total or 1):.0%}")
+
+    with bars:
+        yield show

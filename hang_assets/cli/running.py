@@ -1,0 +1,80 @@
+"""The `run` command."""
+
+import datetime as dt
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from hang_assets.cli.listing import print_days
+from hang_assets.cli.options import Config, DatasetName, HangThreshold, Measure, Out, date_option
+from hang_assets.cli.printing import complain, counted, note, progress_bars, warn
+from hang_assets.clock import dates_between
+from hang_assets.errors import UsageError
+from hang_assets.orchestration import runner
+from hang_assets.pipeline.run_request import requested_workspace
+from hang_assets.pipeline.status import day_status
+from hang_assets.pipeline.workspace import Workspace
+
+
+def _places(help: str, metavar: str = "PATH") -> Any:
+    return typer.Option(metavar=metavar, help=f"{help} May be repeated.")
+
+
+def run(
+    pings: Annotated[list[str] | None, _places("A file, folder or bucket URL of hang pings.")] = None,
+    symbols: Annotated[list[str] | None, _places("A folder, server or bucket of symbols.", "PATH_OR_URL")] = None,
+    daily_files: Annotated[list[str] | None, _places("Mozilla's published hangs_*.json files.")] = None,
+    profiles: Annotated[list[str] | None, _places("Profiler output, for the dataset that --dataset names.")] = None,
+    dataset: DatasetName = None,
+    date: Annotated[dt.date | None, date_option(help="Only this build date, or the first of a range.")] = None,
+    to: Annotated[dt.date | None, date_option(help="The last build date of the range.")] = None,
+    rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
+    measure: Measure = None,
+    hang_threshold_ms: HangThreshold = None,
+    force: Annotated[bool, typer.Option("--force", help="Redo days that are up to date.")] = False,
+    workers: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most this many cores.")] = None,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Build every day that is out of date.
+
+    The store remembers its sources and rules, so later runs need only --out.
+    """
+    if to and (not date or to < date):
+        raise UsageError("--to needs a --date that is not after it.")
+    flags = {
+        "pings": pings,
+        "symbols": symbols,
+        "daily_files": daily_files,
+        "profiles": profiles,
+        "rules": rules,
+        "measure": measure and measure.lower(),
+        "hang_threshold_ms": hang_threshold_ms,
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
+    workspace, datasets = requested_workspace(out, config, workers, dataset, given)
+    run_and_report(workspace, datasets, dates_between(date, to or date) if date else None, force)
+
+
+def run_and_report(workspace: Workspace, datasets: list[str], dates: list[dt.date] | None, force: bool) -> None:
+    with progress_bars() as progress:
+        report = runner.run(replace(workspace, progress=progress), datasets, dates, force)
+    for dataset in map(workspace.dataset, datasets):
+        manifest = dataset.manifest()
+        if days := [day_status(dataset, manifest, date) for name, date in report.built if name == dataset.name]:
+            print_days(days)
+    if report.without_pings:
+        first, *rest = report.without_pings
+        warn(f"There is no input for {first}" + (f" and {counted(len(rest), 'more day')}." if rest else "."))
+    elif not (report.built or report.up_to_date or report.failures or report.unreadable):
+        warn("The input holds no pings or profiles that count.")
+    if report.quarantined:
+        warn(f"Quarantined {counted(report.quarantined, 'line')}. See {workspace.store.warehouse}/*/quarantine")
+    for file, cause in report.unreadable.items():
+        complain(f"Cannot read {file}: {cause}.")
+    for failure in report.failures:
+        complain(failure)
+    note(f"{counted(len(report.built), 'day')} built, {report.up_to_date} up to date, in {workspace.store.root}")
+    if report.failures or report.unreadable:
+        raise typer.Exit(1 if report.failures else 2)

@@ -1,0 +1,1 @@
+"""The static site: the files that it loads, and in `web/` the page itself."""

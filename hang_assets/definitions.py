@@ -1,0 +1,5 @@
+"""Dagster's entry point. HANG_ASSETS_OUT and HANG_ASSETS_CONFIG stand in for `--out` and `--config`."""
+
+from hang_assets.orchestration.factory import standalone_definitions
+
+defs = standalone_definitions()

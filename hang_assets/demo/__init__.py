@@ -1,0 +1,1 @@
+"""Sample pings, symbols and profiles, for the demo and the benchmark."""

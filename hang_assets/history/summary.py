@@ -1,0 +1,169 @@
+"""One thread's day, summed by hotspot and by function. Everything that looks across days reads these tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from hang_assets.history.naming import NO_STACK, hotspot_id, hotspot_name
+from hang_assets.leaf_grouping.groups import meaningful_marks
+from hang_assets.stacks.columns import (
+    NONE,
+    Floats,
+    Ints,
+    Numbers,
+    decode,
+    encode,
+    encode_rows,
+    encode_sorted,
+    numbers,
+    run_starts,
+    sum_by,
+)
+from hang_assets.stacks.ragged import Ragged
+from hang_assets.stacks.rules import Rules
+from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.stacks.units import MICROSECONDS_PER_MS
+
+DURATION_EDGES_MS = 128 * 2 ** (np.arange(1, 18) / 2)
+"""Half-octave steps. The first bucket is everything below the first edge, and the last everything from the last."""
+
+
+@dataclass(frozen=True)
+class ThreadSummaryTables:
+    """A `hotspot` or `function_id` is the id of a normalised name. Tables are sorted by it."""
+
+    hotspots: pa.Table
+    """A row for each hotspot: its names, the sums of `_sums`, and a histogram of durations."""
+    hotspot_platforms: pa.Table
+    """The same for each hotspot and platform, without the names."""
+    inclusive: pa.Table
+    """For each function id and platform: the weight and count of the stacks that hold it, each counted once."""
+    function_ids: pa.Table
+    """Parallel to the profile's functions: `function_id`, and the normalised `name`."""
+    signature_hotspots: pa.Table
+    """Parallel to the profile's signatures: `hotspot`, its `leaf_function` (or NONE), `weight` and `count`."""
+
+
+def summarize_thread(profile: ThreadProfile, rules: Rules, has_durations: bool) -> ThreadSummaryTables:
+    """`has_durations` says that each row of `profile.hangs` is one hang, and not a sum."""
+    # One more function stands for the empty signature, where NONE finds it.
+    names = [*map(hotspot_name, profile.functions.names.to_pylist()), NO_STACK]
+    function_ids = np.fromiter(map(hotspot_id, names), np.int64, len(names))
+    ids, id_of_function = np.unique(function_ids, return_inverse=True)
+    signatures = profile.signatures
+    leaf_at = signatures.last_where(meaningful_marks(signatures, rules.noise_classes(profile.functions) != NONE))
+    leaves = np.append(signatures.values, NONE)[leaf_at]
+
+    hangs = _Hangs.of(profile)
+    id_of_hang = id_of_function[leaves][profile.signature_of_hang]
+    platform_of_hang, platforms = encode_sorted(profile.hangs["platform"])
+    hotspot_of_hang, examples = encode_rows(id_of_hang)
+    cell_of_hang, cell_examples = encode_rows(id_of_hang, platform_of_hang)
+
+    by_weight = np.argsort(sum_by(leaves, profile.weights, len(names)), kind="stable")
+    heaviest_spelling = np.empty(len(ids), np.int64)
+    heaviest_spelling[id_of_function[by_weight]] = by_weight
+    spellings = heaviest_spelling[id_of_hang[examples]]
+    normalised = pa.array(names, pa.large_string())
+    hotspots = {
+        "hotspot": ids[id_of_hang[examples]],
+        "name": normalised.take(spellings),
+        "function": _with_last(profile.functions.names, NO_STACK).take(spellings),
+        "lib": _with_last(profile.functions.libs, "").take(spellings),
+    }
+    cells = {
+        "hotspot": ids[id_of_hang[cell_examples]],
+        "platform": decode(platform_of_hang[cell_examples], platforms),
+    }
+    signature_hotspots = {
+        "hotspot": function_ids[leaves],
+        "leaf_function": leaves.astype(np.int32),
+        "weight": profile.weights,
+        "count": profile.counts,
+    }
+    return ThreadSummaryTables(
+        pa.table(hotspots | _sums(hotspot_of_hang, len(examples), hangs, has_durations)),
+        pa.table(cells | _sums(cell_of_hang, len(cell_examples), hangs, has_durations)),
+        _inclusive(profile, hangs, ids, id_of_function, platform_of_hang, platforms),
+        pa.table({"function_id": function_ids[:-1], "name": normalised[:-1]}),
+        pa.table(signature_hotspots),
+    )
+
+
+@dataclass(frozen=True)
+class _Hangs:
+    weight: Ints
+    count: Floats
+    sender: Ints
+    """The client; or, from `first_anonymous` on, a ping that has none."""
+    first_anonymous: int
+
+    @staticmethod
+    def of(profile: ThreadProfile) -> "_Hangs":
+        sender = profile.client_of_hang.copy()
+        first_anonymous = int(sender.max(initial=NONE)) + 1
+        anonymous = np.flatnonzero(sender == NONE)
+        sender[anonymous] = first_anonymous + encode(numbers(profile.hangs["ping_key"])[anonymous])[0]
+        return _Hangs(numbers(profile.hangs["weight"]), numbers(profile.hangs["count"]), sender, first_anonymous)
+
+
+def _sums(group_of_hang: Ints, groups: int, hangs: _Hangs, has_durations: bool) -> dict[str, Numbers | pa.Array]:
+    """Hangs cluster by client, so spread is measured over each sender's sums, not over hangs."""
+    pair_of_hang, examples = encode_rows(group_of_hang, hangs.sender)
+    group_of_pair = group_of_hang[examples]
+    firsts = np.flatnonzero(run_starts(group_of_pair))
+    columns: dict[str, Numbers | pa.Array] = {
+        "clients": np.bincount(group_of_pair[hangs.sender[examples] < hangs.first_anonymous], minlength=groups),
+        "senders": np.bincount(group_of_pair, minlength=groups),
+    }
+    for name, values in (("weight", hangs.weight), ("count", hangs.count)):
+        per_sender = sum_by(pair_of_hang, values, len(examples))
+        columns[name] = np.add.reduceat(per_sender, firsts)
+        # Single precision hides the order in which senders happened to be added.
+        columns[f"{name}_squares"] = np.add.reduceat(per_sender.astype(np.float64) ** 2, firsts).astype(np.float32)
+        columns[f"top_sender_{name}"] = np.maximum.reduceat(per_sender, firsts)
+    width = len(DURATION_EDGES_MS) + 1
+    histogram = pa.nulls(groups, pa.list_(pa.int32()))
+    if has_durations:
+        buckets = np.searchsorted(DURATION_EDGES_MS * MICROSECONDS_PER_MS, hangs.weight, side="right")
+        counts = np.bincount(group_of_hang.astype(np.int64) * width + buckets, minlength=groups * width)
+        histogram = pa.ListArray.from_arrays(np.arange(groups + 1, dtype=np.int32) * width, counts.astype(np.int32))
+    return columns | {"histogram": histogram}
+
+
+def _inclusive(
+    profile: ThreadProfile, hangs: _Hangs, ids: Ints, id_of_function: Ints, platform_of_hang: Ints, platforms: pa.Array
+) -> pa.Table:
+    held = Ragged.concat([_each_once(slab.map(id_of_function)) for _, slab in profile.signatures.slabs()])
+    pair_of_hang, examples = encode_rows(platform_of_hang, profile.signature_of_hang)
+    pair_weights, pair_counts = (sum_by(pair_of_hang, values, len(examples)) for values in (hangs.weight, hangs.count))
+    bounds = np.searchsorted(platform_of_hang[examples], np.arange(len(platforms) + 1))
+    tables = []
+    for platform in range(len(platforms)):
+        pairs = slice(bounds[platform], bounds[platform + 1])
+        weights, counts = np.zeros(len(ids), np.int64), np.zeros(len(ids))
+        for rows, slab in held.take(profile.signature_of_hang[examples[pairs]]).slabs():
+            functions = slab.values.astype(np.intp)
+            np.add.at(weights, functions, slab.spread(pair_weights[pairs][rows]))
+            np.add.at(counts, functions, slab.spread(pair_counts[pairs][rows]))
+        seen = np.flatnonzero((weights > 0) | (counts > 0))
+        platform_column = decode(np.full(len(seen), platform), platforms)
+        columns = {
+            "function_id": ids[seen],
+            "platform": platform_column,
+            "weight": weights[seen],
+            "count": counts[seen],
+        }
+        tables.append(pa.table(columns))
+    return pa.concat_tables(tables).combine_chunks().sort_by("function_id")
+
+
+def _each_once(stacks: Ragged) -> Ragged:
+    """Each row's distinct values, so that recursion counts once."""
+    keys = np.sort(stacks.spread(np.arange(len(stacks), dtype=np.int64) << 32) | stacks.values)
+    return Ragged(stacks.offsets, keys.astype(np.int32)).filter(run_starts(keys))
+
+
+def _with_last(texts: pa.Array, last: str) -> pa.Array:
+    return pa.concat_arrays([texts, pa.array([last], texts.type)])

@@ -1,0 +1,25 @@
+"""The assets that span all of a dataset's days. Each is also named in `pipeline.rollups.ROLLUPS`."""
+
+import dagster as dg
+
+from hang_assets.orchestration import metadata
+from hang_assets.orchestration.steps import Built, Step, rollup_asset
+from hang_assets.pipeline.timeseries import publish_timeseries
+from hang_assets.pipeline.workspace import Dataset
+
+TIMESERIES = Step(
+    "timeseries",
+    "The history of each thread's 500 heaviest signatures, as Mozilla's dashboards read it.",
+    after=["hotspot_history"],
+)
+
+
+def rollup_assets(dataset: Dataset) -> list[dg.AssetsDefinition]:
+    where = (dataset.workspace, dataset.name)
+    return [
+        rollup_asset(*where, TIMESERIES, _timeseries),
+    ]
+
+
+def _timeseries(dataset: Dataset) -> Built:
+    return Built({"files": metadata.table(("file",), [(name,) for name in publish_timeseries(dataset)])})

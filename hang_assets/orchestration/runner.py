@@ -1,0 +1,118 @@
+"""`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if something is."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from hang_assets.pipeline.day_log import day_lock
+from hang_assets.pipeline.ingestion import ingest
+from hang_assets.pipeline.planning import has_just_settled, has_new_symbols, known_days, why_out_of_date
+from hang_assets.pipeline.rollups import rollups_lock, rollups_out_of_date
+from hang_assets.pipeline.workspace import Dataset, Workspace
+from hang_assets.workers import map_in_processes, map_in_threads
+
+if TYPE_CHECKING:
+    from hang_assets.orchestration.materializing import Materializer
+
+
+@dataclass
+class RunReport:
+    built: list[tuple[str, dt.date]] = field(default_factory=list)
+    up_to_date: int = 0
+    without_pings: list[dt.date] = field(default_factory=list)
+    quarantined: int = 0
+    unreadable: dict[str, str] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+
+class _Task(NamedTuple):
+    dataset: str
+    date: dt.date
+    always: bool
+    """Otherwise it is skipped if another run builds the day first."""
+
+
+def run(
+    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None = None, force: bool = False
+) -> RunReport:
+    """Without dates, every build date found. A single date is also given to profiles that have none."""
+    workspace.remember()
+    report = RunReport()
+    tasks: list[_Task] = []
+    for name in datasets:
+        ingested = ingest(workspace.dataset(name), dates[0] if dates and len(dates) == 1 else None)
+        report.quarantined += ingested.quarantined
+        report.unreadable |= ingested.unreadable
+        tasks += _plan(workspace.dataset(name), dates, force, report)
+    try:
+        if tasks:
+            _build_days(workspace, tasks, report)
+        for dataset in map(workspace.dataset, datasets):
+            with rollups_lock(dataset):
+                if (force or rollups_out_of_date(dataset)) and (
+                    failure := _materializer(workspace).rollups(dataset.name)
+                ):
+                    report.failures.append(f"{dataset.name}: {failure}")
+    finally:
+        _materializer.cache_clear()
+    return report
+
+
+def _plan(dataset: Dataset, dates: Sequence[dt.date] | None, force: bool, report: RunReport) -> list[_Task]:
+    manifest = dataset.manifest()
+    known = known_days(dataset, manifest)
+    report.without_pings += [date for date in dates or () if date not in manifest.days]
+    wanted = sorted(set(known) & set(dates or known))
+    stale = {date for date in wanted if force or why_out_of_date(dataset, manifest, date)}
+    current = [date for date in wanted if date not in stale]
+    with dataset.symbol_stores() as stores:
+        answers = map_in_threads(lambda date: has_new_symbols(dataset, date, stores), current, stores.useful_threads)
+        with_symbols = {date for date, answer in zip(current, answers, strict=True) if answer}
+    tasks = [
+        _Task(dataset.name, date, force or date in with_symbols)
+        for date in wanted
+        if date in stale or date in with_symbols or has_just_settled(dataset, date)
+    ]
+    report.up_to_date += len(wanted) - len(tasks)
+    return tasks
+
+
+def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> None:
+    side_by_side = min(workspace.workers, len(tasks))
+    share = workspace
+    if side_by_side > 1:
+        share = Workspace(msgspec.structs.replace(workspace.settings, workers=workspace.workers // side_by_side))
+    workspace.progress("Building days", 0, len(tasks))
+    _materializer(share).prepare()
+    outcomes = map_in_processes(_build_day, [(share, task) for task in tasks], side_by_side)
+    for done, (task, (built, failure)) in enumerate(zip(tasks, outcomes, strict=True), start=1):
+        workspace.progress("Building days", done, len(tasks))
+        if failure:
+            report.failures.append(f"{task.dataset} {task.date}: {failure}")
+        elif built:
+            report.built.append((task.dataset, task.date))
+        else:
+            report.up_to_date += 1
+
+
+def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
+    workspace, (name, date, always) = job
+    dataset = workspace.dataset(name)
+    with day_lock(dataset.store, date):
+        if always or why_out_of_date(dataset, dataset.manifest(), date):
+            return True, _materializer(workspace).day(name, date)
+        if has_just_settled(dataset, date):
+            return False, _materializer(workspace).day(name, date, only=["raw_pings"])
+    return False, None
+
+
+@lru_cache(maxsize=1)
+def _materializer(workspace: Workspace) -> "Materializer":
+    """One for each process. Forked workers inherit their parent's, with its imports done."""
+    from hang_assets.orchestration.materializing import Materializer
+
+    return Materializer(workspace)

@@ -1,0 +1,74 @@
+"""Reading `hotspot_history` across days."""
+
+import datetime as dt
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+from hang_assets.errors import UsageError
+from hang_assets.pipeline.processing import read_thread_profile
+from hang_assets.pipeline.receipts import HistoryReceipt, ThreadSummary, read_receipt
+from hang_assets.pipeline.workspace import Dataset
+from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.storage.files import map_table, read_table
+from hang_assets.storage.layout import thread_folder
+
+
+@dataclass(frozen=True)
+class History:
+    """A day that is not in `days` is unknown. On a day that is, whatever has no row did not hang."""
+
+    dataset: Dataset
+
+    @cached_property
+    def days(self) -> dict[dt.date, HistoryReceipt]:
+        """In order of date."""
+        store = self.dataset.store
+        receipts = {date: read_receipt(store, HistoryReceipt, date) for date in store.days(HistoryReceipt.asset)}
+        return {date: receipt for date, receipt in receipts.items() if receipt and receipt.raw.pings}
+
+    @cached_property
+    def threads(self) -> dict[str, str]:
+        """Each thread's tag, by name. The main thread is first."""
+        tags = {thread.name: thread.tag for day in self.days.values() for thread in day.threads}
+        return dict(sorted(tags.items(), key=lambda item: (item[1] != "main", item[0])))
+
+    def newest(self) -> dt.date:
+        if not self.days:
+            raise UsageError(f"No day of {self.dataset.name} has been built yet. See: hang-assets status")
+        return max(self.days)
+
+    def built_day(self, date: dt.date | None) -> dt.date:
+        """The date if it is known, and the newest if there is none."""
+        newest = self.newest()
+        if date and date not in self.days:
+            raise UsageError(f"{date} has not been built. The days run from {min(self.days)} to {newest}.")
+        return date or newest
+
+    def thread_named(self, word: str) -> str:
+        """The thread that a user means by its name or its tag, in any letter case."""
+        for name, tag in self.threads.items():
+            if word.lower() in (name.lower(), tag):
+                return name
+        raise UsageError(f"There is no thread {word!r}. There is: {', '.join(self.threads)}.")
+
+    def summary(self, date: dt.date, thread: str) -> ThreadSummary | None:
+        """None where the thread did not hang on that day. The same holds for the methods below."""
+        return next((summary for summary in self.days[date].threads if summary.name == thread), None)
+
+    def table(self, date: dt.date, thread: str, name: str, columns: list[str] | None = None) -> pa.Table | None:
+        """One of `ThreadSummaryTables`, of the profile's tables, or `heaviest`."""
+        summary = self.summary(date, thread)
+        day = self.dataset.store.day(HistoryReceipt.asset, date)
+        return read_table(thread_folder(day, summary.tag) / f"{name}.parquet", columns) if summary else None
+
+    def mapped(self, date: dt.date, thread: str, name: str) -> pa.Table | None:
+        """`signature_index` or `clients`."""
+        summary = self.summary(date, thread)
+        day = self.dataset.store.day(HistoryReceipt.asset, date)
+        return map_table(thread_folder(day, summary.tag) / f"{name}.arrow") if summary else None
+
+    def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
+        summary = self.summary(date, thread)
+        return read_thread_profile(self.dataset.store.day(HistoryReceipt.asset, date), summary) if summary else None

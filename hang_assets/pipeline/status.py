@@ -1,0 +1,71 @@
+"""How each day stands, for `status` and the dashboard."""
+
+import datetime as dt
+
+from msgspec import Struct
+
+from hang_assets.pipeline.day_log import CheckResult, read_day_log
+from hang_assets.pipeline.manifest import Manifest
+from hang_assets.pipeline.planning import known_days, why_out_of_date
+from hang_assets.pipeline.receipts import ProcessedReceipt, RawReceipt, read_receipt
+from hang_assets.pipeline.workspace import Dataset
+from hang_assets.stacks.units import Unit, weight_per_unit
+
+
+class DayStatus(Struct, kw_only=True):
+    """A figure is None until the step that counts it has run."""
+
+    dataset: str
+    date: dt.date
+    state: str
+    """`published`, `failed`, `no pings` or `out of date`."""
+    detail: str
+    provisional: bool
+    unit: Unit
+    pings: int | None = None
+    duplicates: int | None = None
+    clients: int | None = None
+    hangs: float | None = None
+    total: float | None = None
+    """In `unit`."""
+    rejected: dict[str, float] = {}
+    """Hangs, by reason."""
+    quarantined: dict[str, int] = {}
+    """Lines, by reason."""
+    symbol_coverage: dict[str, float] = {}
+    missing_modules: int | None = None
+    checks: list[CheckResult] = []
+
+
+def dataset_status(dataset: Dataset) -> list[DayStatus]:
+    manifest = dataset.manifest()
+    return [day_status(dataset, manifest, date) for date in known_days(dataset, manifest)]
+
+
+def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus:
+    log, raw = read_day_log(dataset.store, date), read_receipt(dataset.store, RawReceipt, date)
+    if log.faults:
+        state, detail = "failed", "; ".join(log.faults)
+    elif reason := why_out_of_date(dataset, manifest, date):
+        state, detail = "out of date", reason
+    else:
+        state, detail = "published" if raw and raw.pings else "no pings", ""
+    status = DayStatus(
+        dataset=dataset.name,
+        date=date,
+        state=state,
+        detail=detail,
+        provisional=dataset.is_provisional(date),
+        unit=dataset.unit,
+        quarantined=manifest.quarantined(date),
+        checks=list(log.checks.values()),
+    )
+    if raw and raw.kind != "daily_files":
+        status.pings, status.duplicates, status.clients = raw.pings, raw.duplicates, raw.clients
+    if processed := read_receipt(dataset.store, ProcessedReceipt, date):
+        status.hangs = processed.counted.count
+        status.total = processed.counted.weight / weight_per_unit(dataset.unit)
+        status.rejected = {reason: totals.count for reason, totals in processed.rejected.items()}
+        status.symbol_coverage = {platform: coverage.share for platform, coverage in processed.coverage.items()}
+        status.missing_modules = processed.symbols.missing_count
+    return status

@@ -1,0 +1,15 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_environment():
+    """A developer's own store, key and alert channels must not leak into tests."""
+    for name in [name for name in os.environ if name.startswith("HANG_ASSETS_")]:
+        del os.environ[name]
+    os.environ["HANG_ASSETS_CLIENT_KEY"] = "a key for tests"

@@ -1,0 +1,94 @@
+"""Building a store, through the command or, much faster, through the pipeline's plain functions."""
+
+import datetime as dt
+import json
+import os
+import subprocess
+import sys
+from collections import defaultdict
+
+from hang_assets.pipeline.audit import audit_day
+from hang_assets.pipeline.dashboard_artifacts import publish_daily_files
+from hang_assets.pipeline.day_log import record_checks
+from hang_assets.pipeline.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.ingestion import ingest
+from hang_assets.pipeline.leaf_groups import build_leaf_groups
+from hang_assets.pipeline.planning import known_days
+from hang_assets.pipeline.processing import build_processed_profile
+from hang_assets.pipeline.raw_pings import build_raw_pings
+from hang_assets.pipeline.workspace import open_workspace
+from tests.support.pings import DATE
+
+COMMAND = [sys.executable, "-m", "hang_assets"]
+DAY = dt.date.fromisoformat(DATE)
+
+
+def command(*arguments, status=0, cwd=None, **environment):
+    """Run `hang-assets` as a process, and check its exit status."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, env=os.environ | environment
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def open_dataset(folder, name="firefox", workers=1, **settings):
+    """A dataset in `folder/out`, by default of the pings in `folder/pings` and the symbols in `folder/symbols`."""
+    if not settings.keys() & {"profiles", "daily_files"}:
+        for kind in ("pings", "symbols"):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            settings.setdefault(kind, [str(folder / kind)])
+    workspace = open_workspace(folder / "out", workers=workers, datasets={name: settings})
+    workspace.remember()
+    return workspace.dataset(name)
+
+
+def stage_day(dataset, date=DAY):
+    build_raw_pings(dataset, date)
+    build_processed_profile(dataset, date)
+    return build_leaf_groups(dataset, date)
+
+
+def build_days(folder, name="firefox", **settings):
+    """Ingest, and take every day through all the daily assets."""
+    ingest(open_dataset(folder, name, **settings))
+    dataset = open_dataset(folder, name, **settings)
+    for date in known_days(dataset, dataset.manifest()):
+        stage_day(dataset, date)
+        record_checks(dataset.store, date, audit_day(dataset, date))
+        publish_daily_files(dataset, date)
+        build_hotspot_history(dataset, date)
+    return dataset
+
+
+def published_bytes(out):
+    return {path.name: path.read_bytes() for path in sorted((out / "site" / "data").glob("*.json"))}
+
+
+def daily_file(dataset, tag="main", date=DAY):
+    return json.loads((dataset.store.published / f"hangs_{tag}_{date:%Y%m%d}.json").read_bytes())
+
+
+def frames_at(thread, node):
+    """Leaf first, as (name, lib), read as a dashboard reads them."""
+    frames = []
+    while node:
+        function = thread["stackTable"]["func"][node]
+        name, lib = thread["funcTable"]["name"][function], thread["funcTable"]["lib"][function]
+        frames.append((thread["stringArray"][name], thread["libs"][lib]["name"]))
+        node = thread["stackTable"]["prefix"][node]
+    return frames
+
+
+def totals_by_stack(content):
+    """{"root > ... > leaf": (ms, count)}, with a native frame written as `name@lib`."""
+    (thread,) = content["threads"]
+    totals = defaultdict(lambda: (0, 0))
+    for day in thread["dates"]:
+        for node, ms, count in zip(
+            thread["sampleTable"]["stack"], day["sampleHangMs"], day["sampleHangCount"], strict=True
+        ):
+            key = " > ".join(f"{name}@{lib}" if lib else name for name, lib in reversed(frames_at(thread, node)))
+            totals[key] = (totals[key][0] + ms, totals[key][1] + count)
+    return dict(totals)
