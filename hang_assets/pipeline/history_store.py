@@ -7,6 +7,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from hang_assets.errors import UsageError
+from hang_assets.history.denominators import DayBasis
 from hang_assets.pipeline.processing import read_thread_profile
 from hang_assets.pipeline.receipts import HistoryReceipt, ThreadSummary, read_receipt
 from hang_assets.pipeline.workspace import Dataset
@@ -27,6 +28,23 @@ class History:
         store = self.dataset.store
         receipts = {date: read_receipt(store, HistoryReceipt, date) for date in store.days(HistoryReceipt.asset)}
         return {date: receipt for date, receipt in receipts.items() if receipt and receipt.raw.pings}
+
+    @cached_property
+    def bases(self) -> dict[dt.date, DayBasis]:
+        """What `history.denominators` needs to know of each day."""
+        return {
+            date: DayBasis(
+                date,
+                day.raw.kind,
+                day.rules,
+                day.raw.pings,
+                day.raw.usage_hours,
+                {platform: senders.pings for platform, senders in day.raw.platforms.items()},
+                {platform: coverage.share for platform, coverage in day.coverage.items()},
+                day.raw.clients > 0,
+            )
+            for date, day in self.days.items()
+        }
 
     @cached_property
     def threads(self) -> dict[str, str]:
@@ -64,7 +82,7 @@ class History:
         return read_table(thread_folder(day, summary.tag) / f"{name}.parquet", columns) if summary else None
 
     def mapped(self, date: dt.date, thread: str, name: str) -> pa.Table | None:
-        """`signature_index` or `clients`."""
+        """`signature_index`, `function_index` or `clients`."""
         summary = self.summary(date, thread)
         day = self.dataset.store.day(HistoryReceipt.asset, date)
         return map_table(thread_folder(day, summary.tag) / f"{name}.arrow") if summary else None

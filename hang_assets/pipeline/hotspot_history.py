@@ -67,5 +67,6 @@ def _write_thread(dataset: Dataset, processed: Path, thread: ThreadSummary, rece
         write_table(folder / f"{name}.parquet", table)
     write_table(folder / "heaviest.parquet", heaviest_signatures(profile, TOP_COUNT))
     write_mappable_table(folder / "signature_index.arrow", index_signatures(profile))
+    write_mappable_table(folder / "function_index.arrow", summary.inclusive)
     write_mappable_table(folder / "clients.arrow", pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()}))
     return len(summary.hotspots)

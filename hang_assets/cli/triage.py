@@ -1,0 +1,3 @@
+"""The `findings`, `verdict` and `diff` commands."""
+
+COMMANDS = ()

@@ -1,0 +1,44 @@
+"""What a day's sums are divided by, and which days may be compared at all."""
+
+import datetime as dt
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+Per = Literal["ping", "usage hour", "profile", "day"]
+
+BIASES: dict[Per, str] = {
+    "ping": "Only clients that hung send pings, so a change in how many clients hang at all is understated.",
+    "usage hour": "The hours are those that the source reports, which may cover only clients that hung.",
+    "profile": "Profiles are taken to record the same work each day.",
+    "day": "Neither pings nor usage hours are known, so a change in the number of users changes every rate.",
+}
+
+
+class DayBasis(Struct, frozen=True):
+    date: dt.date
+    kind: str
+    """`pings`, `daily_files` or `profiles`."""
+    rules: str
+    """A fingerprint."""
+    pings: int
+    """Or profiles."""
+    usage_hours: float | None
+    platform_pings: dict[str, int] = {}
+    coverage: dict[str, float] = {}
+    """By platform, the share of frames in own libs that have a symbol."""
+    has_clients: bool = False
+
+    def is_comparable(self, other: "DayBasis") -> bool:
+        """Other rules charge the same hang to another hotspot, and another source counts other hangs."""
+        return (self.kind, self.rules) == (other.kind, other.rules)
+
+
+def denominators(days: Sequence[DayBasis]) -> tuple[Per, list[float]]:
+    """For comparable days: usage hours if every one knows them; else pings or profiles; else 1 for a daily file."""
+    if all(day.usage_hours for day in days):
+        return "usage hour", [day.usage_hours or 0 for day in days]
+    if days[0].kind == "daily_files":
+        return "day", [1.0] * len(days)
+    return "profile" if days[0].kind == "profiles" else "ping", [float(day.pings) for day in days]

@@ -1,0 +1,59 @@
+"""What a finding says."""
+
+import datetime as dt
+from typing import Literal
+
+from msgspec import Struct
+
+from hang_assets.history.denominators import Per
+from hang_assets.stacks.units import Unit
+
+FindingKind = Literal["regression", "improvement", "moved", "data"]
+Pattern = Literal[
+    "step", "creep", "duration", "new", "gone", "returned", "moved", "volume", "symbols", "loud_client", "basis"
+]
+
+
+class Effect(Struct, frozen=True):
+    """Rates are in the dataset's unit for each `per`. Intervals are of 99%."""
+
+    per: Per
+    before: float
+    after: float
+    ratio: float | None
+    """After over before. None, like `high`, where there was nothing before."""
+    low: float
+    high: float | None
+
+
+class Finding(Struct, kw_only=True):
+    id: str = ""
+    kind: FindingKind
+    pattern: Pattern
+    thread: str = ""
+    """Empty, like `function` and `hotspot`, in a notice about a whole day."""
+    function: str = ""
+    hotspot: str = ""
+    """The id of the hotspot that changed most. It is `function`, or one that `function` calls."""
+    onset: dt.date
+    """The first bad build date."""
+    last_good: dt.date | None = None
+    raised: dt.date
+    """The first build date that shows it without any later one."""
+    recovered: dt.date | None = None
+    """The first build date on which it was over."""
+    effect: Effect | None = None
+    added_per_day: float = 0
+    """In `unit`, at the latest days' volume. Negative for an improvement."""
+    unit: Unit = "ms"
+    clients: int | None = None
+    """Distinct clients a day that hung in the hotspot."""
+    platform: str | None = None
+    """Where the change concentrates, if it does. So is `annotation`, as `name=value`."""
+    annotation: str | None = None
+    folded: list[str] = []
+    """Other hotspots that changed for the same cause."""
+    moved_to: str | None = None
+    bug: str | None = None
+    """The fixed bug that has returned."""
+    summary: str = ""
