@@ -1,1 +1,1 @@
-"""Messages about failed checks, failed runs and findings; the channels that carry them; what was already sent."""
+"""Messages, channels, and what was already sent. What counts as a problem is decided in `pipeline.problems`."""

@@ -1,0 +1,45 @@
+"""What an alert is about, and when one is due."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["blocking check", "warning", "run", "input", "regression"]
+
+
+class Condition(Struct, frozen=True, kw_only=True):
+    """Something that is watched, as it stands now."""
+
+    key: str
+    """The same for as long as it is the same problem, whatever its figures."""
+    kind: Kind
+    name: str
+    """The check, job, file or function."""
+    failing: bool
+    date: dt.date | None = None
+    detail: str = ""
+    link: str = ""
+
+
+class Event(Condition, frozen=True, kw_only=True):
+    """A condition at the moment when it began or ceased to fail."""
+
+    dataset: str
+    time: dt.datetime
+
+
+def changes(alerted: Mapping[str, Event], conditions: Iterable[Condition]) -> list[Condition]:
+    """The conditions that have begun or ceased to fail, given the open alerts by key.
+
+    What is no longer watched has ceased. A regression is the exception: it can drop out of the findings while a young
+    day fills, and come back, so only its recovery ends its alert.
+    """
+    now = {condition.key: condition for condition in conditions}
+    gone = [
+        Condition(key=key, kind=event.kind, name=event.name, failing=False, date=event.date)
+        for key, event in alerted.items()
+        if key not in now and event.kind != "regression"
+    ]
+    return [condition for condition in now.values() if condition.failing != (condition.key in alerted)] + gone

@@ -1,0 +1,106 @@
+"""A dataset's alert log, and what each channel has yet to be told.
+
+Commands and the daemon share it, under one lock. Whichever sees a change first announces it, so nothing is said twice.
+"""
+
+import datetime as dt
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from hang_assets.alerts.channels import Channel, DeliveryError, configured_channels
+from hang_assets.alerts.events import Condition, Event, changes
+from hang_assets.alerts.messages import compose
+from hang_assets.storage.files import read_record, write_record
+from hang_assets.storage.layout import DatasetStore
+from hang_assets.storage.locks import locked
+
+log = logging.getLogger(__name__)
+
+LOGGED_EVENTS = 2000
+FORGET_CHANNEL_AFTER = dt.timedelta(days=30)
+
+
+class Outbox(Struct):
+    configured_on: dt.date
+    """When a process last had the channel's URL. One that lacks it still leaves events here."""
+    events: list[Event]
+
+
+class Ledger(Struct):
+    open: dict[str, Event] = {}
+    log: list[Event] = []
+    outboxes: dict[str, Outbox] = {}
+
+    @property
+    def undelivered(self) -> int:
+        return len({event for outbox in self.outboxes.values() for event in outbox.events})
+
+
+def read_ledger(store: DatasetStore) -> Ledger:
+    return read_record(_path(store), Ledger) or Ledger()
+
+
+def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event]:
+    """Log what has changed, and send each channel what it is owed. A channel that fails is tried at the next call.
+
+    `conditions` is read under the lock, so a generator cannot announce a state older than the one last announced.
+    """
+    now = dt.datetime.now(dt.UTC).replace(microsecond=0)
+    channels = configured_channels()
+    with locked(store.lock_file("alerts")):
+        ledger = read_ledger(store)
+        before = msgspec.json.encode(ledger)
+        _enrol(ledger, channels, now.date())
+        events = [
+            Event(**msgspec.structs.asdict(condition), dataset=store.name, time=now)
+            for condition in changes(ledger.open, conditions)
+        ]
+        _enter(ledger, events)
+        if msgspec.json.encode(ledger) != before:
+            write_record(_path(store), ledger)
+        for channel in channels:
+            _deliver(store, ledger, channel)
+    return events
+
+
+def _enrol(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
+    """A new channel is owed the open alerts, so that it never hears of a recovery alone."""
+    for channel in channels:
+        ledger.outboxes.setdefault(channel.id, Outbox(today, list(ledger.open.values()))).configured_on = today
+    ledger.outboxes = {
+        channel: outbox
+        for channel, outbox in ledger.outboxes.items()
+        if today - outbox.configured_on <= FORGET_CHANNEL_AFTER
+    }
+
+
+def _enter(ledger: Ledger, events: list[Event]) -> None:
+    for event in events:
+        if event.failing:
+            ledger.open[event.key] = event
+        else:
+            del ledger.open[event.key]
+    ledger.log = (ledger.log + events)[-LOGGED_EVENTS:]
+    for outbox in ledger.outboxes.values():
+        outbox.events += events
+
+
+def _deliver(store: DatasetStore, ledger: Ledger, channel: Channel) -> None:
+    outbox = ledger.outboxes[channel.id]
+    for message in compose(outbox.events):
+        try:
+            channel.send(message)
+        except DeliveryError as error:
+            log.warning("%s. Its alerts are kept, and sent later.", error)
+            return
+        for event in message.events:
+            outbox.events.remove(event)
+        write_record(_path(store), ledger)
+
+
+def _path(store: DatasetStore) -> Path:
+    return store.root / "alerts.json"

@@ -1,0 +1,93 @@
+"""Events in words. Everything here is plain text; a channel that reads markup escapes it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hang_assets.alerts.events import Event, Kind
+
+MOST_SINGLE_MESSAGES = 5
+DIGEST_LINES = 12
+_TITLE_CHARACTERS, _DETAIL_CHARACTERS, _DIGEST_LINE_CHARACTERS = 200, 1500, 300
+
+_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_HEADLINES: dict[Kind, tuple[str, str]] = {
+    "blocking check": ("blocking check {} failed", "recovered: check {} passes"),
+    "warning": ("warning from check {}", "recovered: check {} passes"),
+    "run": ("{} failed", "recovered: {} succeeded"),
+    "input": ("cannot read {}", "recovered: {} is readable, or gone"),
+    "regression": ("regression in {}", "recovered: regression in {}"),
+}
+
+Severity = Literal["failure", "warning", "success"]
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    severity: Severity
+    events: Sequence[Event]
+
+
+def compose(events: Sequence[Event]) -> list[Message]:
+    """A message for each event, or a digest of many. Regressions are never buried in a digest of other things."""
+    messages = []
+    for regressions in (False, True):
+        group = [event for event in events if (event.kind == "regression") == regressions]
+        messages += [_digest(group)] if len(group) > MOST_SINGLE_MESSAGES else map(_single, group)
+    return messages
+
+
+def headline(event: Event) -> str:
+    failed, recovered = _HEADLINES[event.kind]
+    return (failed if event.failing else recovered).format(event.name)
+
+
+def _single(event: Event) -> Message:
+    where = f"{event.dataset} {event.date}" if event.date else event.dataset
+    lines = [
+        _line(event.detail or headline(event), _DETAIL_CHARACTERS),
+        "",
+        f"Dataset: {event.dataset}",
+        *([f"Build date: {event.date}"] if event.date else []),
+        f"{event.kind.capitalize()}: {_line(event.name, _DETAIL_CHARACTERS)}",
+        f"Noticed: {event.time:%Y-%m-%d %H:%M} UTC",
+        event.link,
+    ]
+    title = _line(f"{where}: {headline(event)}", _TITLE_CHARACTERS)
+    return Message(title, "\n".join(lines).strip(), _severity([event]), [event])
+
+
+def _digest(events: Sequence[Event]) -> Message:
+    counts = Counter(_label(event) for event in events)
+    # The gravest first, and among those the newest.
+    ranked = sorted(reversed(events), key=lambda event: ("failure", "warning", "success").index(_severity([event])))
+    lines = [", ".join(f"{label}: {count}" for label, count in counts.items()), ""]
+    for event in ranked[:DIGEST_LINES]:
+        summary = f"{event.date or ''} {headline(event)}. {event.detail}"
+        lines.append(f"{_line(summary, _DIGEST_LINE_CHARACTERS)} {event.link}".strip())
+    if rest := ranked[DIGEST_LINES:]:
+        lines += ["", f"For {len(rest)} more, run: hang-assets status --alerts"]
+    failing = sum(event.failing for event in events)
+    title = f"{events[0].dataset}: digest, {failing} new and {len(events) - failing} recovered"
+    return Message(title, "\n".join(lines), _severity(events), events)
+
+
+def _label(event: Event) -> str:
+    if not event.failing:
+        return "recovered"
+    return {"run": "failed runs", "input": "unreadable files", "regression": "regressions"}.get(event.kind, event.name)
+
+
+def _severity(events: Sequence[Event]) -> Severity:
+    kinds = {event.kind for event in events if event.failing}
+    return "failure" if kinds & {"blocking check", "run"} else "warning" if kinds else "success"
+
+
+def _line(text: str, limit: int) -> str:
+    """One line, so that a name can neither forge a field nor end a mail header."""
+    text = _BREAKS.sub(" ", text).strip()
+    return text if len(text) <= limit else text[: limit - 1] + "…"
