@@ -1,6 +1,7 @@
 """Mozilla's published daily files as a source. They hold sums of trimmed stacks, with no pings or clients."""
 
 import datetime as dt
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -40,7 +41,7 @@ def tabulate_daily_file(file: BinaryIO, source: int, today: dt.date) -> Iterator
         content += block
         if len(content) > MAX_DAILY_FILE_BYTES:
             raise UnreadableInputError("it is past the size limit of 2 GiB for a daily file")
-    daily = read_daily_file(bytes(content).removeprefix(b"\xef\xbb\xbf"))
+    daily = read_daily_file(bytes(content).removeprefix(BOM_UTF8))
     version = xxh3_64_intdigest(content)
     for thread in daily.threads:
         stack_of_sample, stacks = sample_stacks(thread)
@@ -48,10 +49,7 @@ def tabulate_daily_file(file: BinaryIO, source: int, today: dt.date) -> Iterator
         stacks = stacks.map(rows)
         frames = {"name": functions.names, "module": functions.libs.cast(pa.string()).dictionary_encode()}
         annotations = _annotations(thread)
-        platforms = map_distinct(
-            pa.array(thread.samples["platform"]),
-            lambda row, strings=thread.strings: UNKNOWN_PLATFORM if row == NONE else clean_name(strings[row]),  # type: ignore[misc]
-        )
+        platforms = _platforms(thread)
         for day in thread.dates:
             # Older files hold values per usage hour. Newer ones hold totals, and say 1.0.
             hours = daily.usage_hours.get(day.date, 1.0)
@@ -88,10 +86,14 @@ def _padded(values: Floats, length: int) -> Floats:
     return np.pad(values, (0, length - len(values)))
 
 
+def _platforms(thread: DailyThread) -> pa.Array:
+    strings = [*thread.strings, ""]
+    return map_distinct(pa.array(thread.samples["platform"]), lambda row: clean_name(strings[row]) or UNKNOWN_PLATFORM)
+
+
 def _annotations(thread: DailyThread) -> pa.Array:
     table, strings = thread.annotations, [*thread.strings, ""]
-    ends = thread.samples["annotations"] if len(table["name"]) else np.full(len(thread.samples["stack"]), NONE)
-    distinct, list_of_sample = np.unique(ends, return_inverse=True)
+    distinct, list_of_sample = np.unique(thread.samples["annotations"], return_inverse=True)
     # Row 0 is a real row here, so shift the table to give its lists a root.
     lists = paths_to(distinct + 1, np.append(NONE, table["prefix"] + 1)).to_lists()
     pairs = [

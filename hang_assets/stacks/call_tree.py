@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from hang_assets.errors import UnreadableInputError
 from hang_assets.stacks.columns import NONE, Floats, Ints, numbers, run_starts
 from hang_assets.stacks.ragged import Ragged
 
 ROOT = 0
+MAX_DEPTH = 65_536
+MAX_FRAMES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,23 @@ def path_ends(paths: Ragged) -> Ints:
 
 def paths_to(nodes: Ints, prefix: Ints) -> Ragged:
     """The nodes from below the root down to each given one. Every prefix must come before its node."""
-    levels = []
-    rows = np.arange(len(nodes))
-    lengths = np.zeros(len(nodes), np.int64)
-    while (going := nodes > ROOT).any():
-        rows, nodes = rows[going], nodes[going]
-        levels.append((rows, nodes))
-        lengths[rows] += 1
-        nodes = prefix[nodes]
+    nodes, prefix = np.maximum(nodes, ROOT), np.append(ROOT, np.maximum(prefix[1:], ROOT))
+    lengths = _depths(prefix)[nodes]
+    # A small tree can stand for stacks that are quadratically large.
+    if lengths.max(initial=0) > MAX_DEPTH or lengths.sum() > MAX_FRAMES:
+        raise UnreadableInputError(f"its stacks are past the limit of {MAX_DEPTH:,} frames, or {MAX_FRAMES:,} in all")
     paths = Ragged.of(lengths, np.empty(lengths.sum(), np.int32))
-    for steps, (rows, nodes) in enumerate(levels, start=1):
-        paths.values[paths.ends[rows] - steps] = nodes
+    positions = paths.ends
+    while (going := nodes > ROOT).any():
+        positions, nodes = positions[going] - 1, nodes[going]
+        paths.values[positions] = nodes
+        nodes = prefix[nodes]
     return paths
+
+
+def _depths(prefix: Ints) -> Ints:
+    """Each node's ancestor is twice as far on each pass."""
+    depths: Ints = np.minimum(np.arange(len(prefix)), 1)
+    while prefix.any():
+        depths, prefix = depths + depths[prefix], prefix[prefix]
+    return depths

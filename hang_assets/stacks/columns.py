@@ -31,6 +31,22 @@ def numbers(column: pa.Array | pa.ChunkedArray, null: float = NONE) -> Numbers:
     return result
 
 
+def binary_values(bounds: Ints, content: Any) -> pa.Array:
+    """The bytes between each two bounds, without a copy. Offsets have 64 bits, so that a column may pass 2 GB."""
+    buffers = [None, pa.py_buffer(bounds.astype(np.int64, copy=False)), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
+
+
+def decimal_numbers(digits: pa.Array) -> Ints:
+    return numbers(digits.view(pa.large_string()).cast(pa.int64()))
+
+
+def hex_numbers(digits: pa.Array) -> Ints:
+    """Capped far past any address, so that the sum of two cannot overflow."""
+    values = numbers(pc.binary_replace_slice(digits, 0, 0, "0x").view(pa.large_string()).cast(pa.uint64()))
+    return np.minimum(values, 2**61).astype(np.int64)
+
+
 def encode(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, pa.Array]:
     """Each value's row among the distinct values (NONE for a null), and those values."""
     encoded = whole(pc.dictionary_encode(pa.array(column) if isinstance(column, np.ndarray) else column))
@@ -40,26 +56,48 @@ def encode(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, pa.Array
 def encode_sorted(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, pa.Array]:
     """As `encode`, for a column without nulls. The values are those in use, sorted, whatever order they came in."""
     codes, values = encode(column)
-    used = np.flatnonzero(np.bincount(codes, minlength=len(values)))
-    order = used[numbers(pc.sort_indices(values.take(used)))]
+    used = np.zeros(len(values), np.bool_)
+    used[codes] = True
+    order = np.argsort(numbers(values)) if pa.types.is_integer(values.type) else numbers(pc.sort_indices(values))
+    order = order[used[order]]
     rank = np.zeros(len(values), np.int32)
     rank[order] = np.arange(len(order))
     return rank[codes], values.take(order)
 
 
 def encode_rows(*columns: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct rows of non-negative columns in sorted order. Also gives one input row for each."""
-    key = np.zeros(len(columns[0]), np.int64)
+    """Number the distinct rows of non-negative columns in sorted order. Also gives the first input row of each."""
+    count = len(columns[0])
+    key, key_span = np.zeros(count, np.int64), 1
     for column in columns:
         span = int(column.max(initial=0)) + 1
-        if (int(key.max(initial=0)) + 1) * span >= 2**63:
-            key = encode_sorted(key)[0].astype(np.int64)
-        key = key * span + column
-    order = np.argsort(key)
-    starts = run_starts(key[order])
-    codes = np.empty(len(key), np.int32)
+        if key_span * span >= 2**63:
+            (key, key_span), (column, span) = _ranks(key), _ranks(column)
+        key *= span
+        key += column
+        key_span *= span
+    if key_span <= count:
+        firsts = np.full(key_span, NONE)
+        firsts[key[::-1]] = np.arange(count)[::-1]
+        return (np.cumsum(firsts != NONE, dtype=np.int32) - 1).take(key), firsts[firsts != NONE]
+    row_bits = count.bit_length()
+    if key_span << row_bits < 2**63:
+        # Sorting values is several times faster than sorting indices, so each key carries its row.
+        key <<= row_bits
+        key |= np.arange(count)
+        key.sort()
+        order, starts = key & (2**row_bits - 1), run_starts(key >> row_bits)
+    else:
+        order = np.argsort(key, kind="stable")
+        starts = run_starts(key[order])
+    codes = np.empty(count, np.int32)
     codes[order] = np.cumsum(starts, dtype=np.int32) - 1
     return codes, order[starts]
+
+
+def _ranks(column: Ints) -> tuple[Ints, int]:
+    codes, distinct = encode_sorted(column)
+    return codes.astype(np.int64), len(distinct)
 
 
 def decode(codes: Ints, values: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import NONE, Ints, Mask, Numbers, encode, encode_sorted, numbers, whole
+from hang_assets.stacks.columns import NONE, Ints, Mask, Numbers, binary_values, encode, encode_sorted, numbers, whole
 
 SLAB_VALUES = 1 << 19
 """Work on this many values at once stays in the processor's cache, and bounds temporary arrays."""
@@ -127,9 +127,9 @@ class Ragged:
 
     def last_where(self, marks: Mask) -> Ints:
         """The last marked position in each row, or NONE."""
-        marked = np.append(NONE, np.flatnonzero(marks))
-        last = marked[np.searchsorted(marked, self.ends) - 1]
-        return np.where(last >= self.starts, last, NONE)
+        marked = np.flatnonzero(marks)
+        last = marked[np.searchsorted(marked, self.ends) - 1] if len(marked) else np.full(len(self), NONE)
+        return np.where((last >= self.starts) & (last < self.ends), last, NONE)
 
     def slabs(self) -> Iterator[tuple[slice, "Ragged"]]:
         """Runs of rows of about SLAB_VALUES values, without a copy."""
@@ -140,6 +140,4 @@ class Ragged:
 
 
 def _packed(offsets: Ints, values: Ints) -> pa.Array:
-    # 64-bit offsets, so that a column may pass 2 GB.
-    buffers = [None, pa.py_buffer(offsets.astype(np.int64, copy=False) * _VALUE_BYTES), pa.py_buffer(values)]
-    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+    return binary_values(offsets * _VALUE_BYTES, values)

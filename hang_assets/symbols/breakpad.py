@@ -9,11 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.stacks.columns import NONE, Ints, decode, encode_rows, index_ranges, numbers
+from hang_assets.stacks.columns import (
+    NONE,
+    Ints,
+    decimal_numbers,
+    decode,
+    encode_rows,
+    hex_numbers,
+    index_ranges,
+    numbers,
+)
 from hang_assets.stacks.functions import FRAME_SEPARATOR, clean_name
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES
-from hang_assets.symbols.records import HEX, RecordStarts, SymbolText, decimal_numbers, hex_numbers
+from hang_assets.symbols.records import HEX, RecordStarts, SymbolText
 
 MAX_NAME_LENGTH = 200
 NO_NAME = "(no symbol)"
@@ -22,7 +31,7 @@ _FUNC = rf"FUNC (?:m )?(?P<address>{HEX}) (?P<size>{HEX}) [0-9a-fA-F]+(?:[ \r\n]
 _PUBLIC = rf"PUBLIC (?:m )?(?P<address>{HEX}) [0-9a-fA-F]+(?:[ \r\n]|$)"
 _ORIGIN = r"INLINE_ORIGIN (?P<id>\d{1,18})(?:[ \r\n]|$)"
 _INLINE = rf"INLINE (?P<depth>\d{{1,3}}) -?\d+ (?P<rest>\d{{1,16}}(?: {HEX})+) *\r?(?:\n|$)"
-_NAME = r"(?:FUNC (?:m )?\w+ \w+ \w+|PUBLIC (?:m )?\w+ \w+|INLINE_ORIGIN \d+) ?(?P<name>[^\r\n]*)"
+_NAME = r"(?:FUNC (?:m )?# # #|PUBLIC (?:m )?# #|INLINE_ORIGIN #)(?: (?P<name>[^\r\n]*))?".replace("#", "[0-9a-fA-F]+")
 
 
 def look_up(file: BinaryIO, offsets: Ints) -> pa.Array | None:
@@ -50,7 +59,7 @@ def look_up(file: BinaryIO, offsets: Ints) -> pa.Array | None:
     chain_of_offset, chains = chains.distinct()
 
     names = [
-        clean_name(name.decode(errors="replace").strip()[:MAX_NAME_LENGTH]) or NO_NAME
+        clean_name(name.strip().decode(errors="replace")[:MAX_NAME_LENGTH]) or NO_NAME
         for name in text.fields(lines, _NAME)[1]["name"].to_pylist()
     ]
     spelled = pa.LargeListArray.from_arrays(chains.offsets, pa.array(names, pa.large_string()).take(chains.values))
@@ -114,10 +123,8 @@ def _inlines(text: SymbolText, starts: RecordStarts, offsets: Ints, function_of_
     own = function_of_offset[rows] == owners[record]
     rows, record = rows[own], record[own]
     # One inline for each offset and depth: the file's first.
-    places, examples = encode_rows(rows, depths[record])
-    winners = np.full(len(examples), len(lengths))
-    np.minimum.at(winners, places, record)
-    return rows[examples], origins[winners]
+    _, firsts = encode_rows(rows, depths[record])
+    return rows[firsts], origins[record[firsts]]
 
 
 def _origin_lines(text: SymbolText, origin_starts: Ints, ids: pa.Array) -> Ints:

@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hang_assets.stacks.columns import Ints, numbers
+from hang_assets.stacks.columns import Ints, binary_values, numbers
 
 HEX = "[0-9a-fA-F]{1,16}"
 
 _BLOCK_BYTES = 2**20
 _UNDERSCORE_AT = len("INLINE")
-_FAR = 2**61
-"""Past any offset, and small enough that an address plus a size cannot overflow."""
 
 
 @dataclass(frozen=True)
@@ -57,19 +55,8 @@ class SymbolText:
     def fields(self, starts: Ints, pattern: str) -> tuple[Ints, dict[str, pa.Array]]:
         """Which of the lines at these ascending positions match, and their named groups. Malformed ones drop out."""
         # Each value runs on to the next, but an anchored pattern reads only the start.
-        bounds = np.append(starts, len(self._content)).astype(np.int64)
-        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self._content)]
-        groups = pc.extract_regex(pa.Array.from_buffers(pa.large_binary(), len(starts), buffers), f"^{pattern}")
+        groups = pc.extract_regex(binary_values(np.append(starts, len(self._content)), self._content), f"^{pattern}")
         matched = np.flatnonzero(numbers(groups.is_valid()))
         if groups.null_count:
             groups = groups.take(matched)
         return matched, {field.name: groups.field(field.name) for field in groups.type}
-
-
-def decimal_numbers(texts: pa.Array) -> Ints:
-    return numbers(texts.cast(pa.large_string()).cast(pa.int64()))
-
-
-def hex_numbers(texts: pa.Array) -> Ints:
-    values = numbers(pc.binary_replace_slice(texts, 0, 0, "0x").cast(pa.large_string()).cast(pa.uint64()))
-    return np.minimum(values, _FAR).astype(np.int64)

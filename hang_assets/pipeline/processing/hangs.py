@@ -14,6 +14,7 @@ from hang_assets.pipeline.workspace import Dataset
 from hang_assets.sources.tables import Kind
 from hang_assets.stacks.columns import NONE, Ints, Mask, encode, numbers, sum_by
 from hang_assets.stacks.functions import UNSYMBOLICATED
+from hang_assets.stacks.interning import StackInterner
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Pattern
 from hang_assets.stacks.trimming import Trimmer
@@ -37,7 +38,7 @@ class DayHangs:
 @dataclass(frozen=True)
 class _PartHangs:
     hangs: pa.Table
-    stacks: list[bytes]
+    stacks: Ragged
     rejected: dict[str, Totals]
     coverage: list[tuple[str, int]]
     used_frames: Ints
@@ -78,14 +79,13 @@ def collect_hangs(
         hangs = hangs.drop_columns(["ping", "rejected", "stack"])
         return _PartHangs(
             hangs.append_column("client", pings["client"]).append_column("ping_key", pings["key"]),
-            stacks.packed().to_pylist(),
+            stacks,
             rejected,
             list(zip(platforms.to_pylist(), coverage.tolist(), strict=True)),
             day_frames[used],
         )
 
-    stack_rows: dict[bytes, int] = {}
-    tables, stack_of_hang = [], []
+    interner, tables = StackInterner(), []
     rejected: dict[str, Totals] = defaultdict(Totals)
     own: dict[str, int] = defaultdict(int)
     resolved: dict[str, int] = defaultdict(int)
@@ -93,7 +93,7 @@ def collect_hangs(
     for done, result in enumerate(map_in_threads(read, parts, dataset.workspace.workers), start=1):
         dataset.workspace.progress("Merging stacks", done, len(parts))
         tables.append(result.hangs)
-        stack_of_hang.append(np.array([stack_rows.setdefault(s, len(stack_rows)) for s in result.stacks], np.int32))
+        interner.add(result.stacks)
         used_frames[result.used_frames] = True
         for reason, totals in result.rejected.items():
             rejected[reason] += totals
@@ -102,8 +102,7 @@ def collect_hangs(
             resolved[platform] += both // _RESOLVED
     return DayHangs(
         pa.concat_tables(tables).unify_dictionaries(),
-        np.concatenate(stack_of_hang),
-        Ragged.from_packed(pa.array(list(stack_rows), pa.large_binary())),
+        *interner.finish(),
         dict(rejected),
         {platform: Coverage(own[platform], resolved[platform]) for platform in sorted(own) if own[platform]},
         used_frames,

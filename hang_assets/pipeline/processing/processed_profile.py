@@ -19,7 +19,7 @@ from hang_assets.pipeline.receipts import (
     write_receipt,
 )
 from hang_assets.pipeline.workspace import Dataset
-from hang_assets.stacks.columns import encode, numbers, sum_by
+from hang_assets.stacks.columns import Ints, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import TABLES, ThreadProfile, build_thread_profile
@@ -91,8 +91,8 @@ def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, r
     receipt.debug_names = frames.debug_names(dataset, day.used_frames)
 
 
-def _thread_profile(name: str, rows: np.ndarray, day: DayHangs, frames: DayFrames, trimmer: Trimmer) -> ThreadProfile:
-    stack_of_hang, distinct = encode(day.stack_of_hang[rows])
-    stacks = day.stacks.take(numbers(distinct))
+def _thread_profile(name: str, rows: Ints, day: DayHangs, frames: DayFrames, trimmer: Trimmer) -> ThreadProfile:
+    stack_of_hang, examples = encode_rows(day.stack_of_hang[rows])
+    stacks = day.stacks.take(day.stack_of_hang[rows[examples]])
     trimmed = Ragged.concat([trimmer.trim(slab.expand(frames.chains)) for _, slab in stacks.slabs()])
     return build_thread_profile(name, frames.calls, trimmed, stack_of_hang, day.hangs.drop_columns("thread").take(rows))

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import astuple
 
 from hang_assets.sources.pings.frames import parse_stacks
 from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH
 from hang_assets.sources.pings.shapes import Hang, Ping, decode_field, number, text
+from hang_assets.sources.pings.tokens import joined
 from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, decode, map_distinct, numbers
@@ -23,14 +24,16 @@ _NOT_A_HANG = Hang()
 def tabulate_pings(pings: Sequence[Ping]) -> DayTables:
     hangs = [hang if type(hang) is Hang else _NOT_A_HANG for ping in pings for hang in ping.hangs]
     ping_of_hang = np.repeat(np.arange(len(pings), dtype=np.int32), [len(ping.hangs) for ping in pings])
-    parsed = parse_stacks([hang.stack for hang in hangs], ping_of_hang, [ping.modules for ping in pings])
-    durations = _durations(hangs)
+    # Each hang is visited once, since together they outgrow the processor's cache.
+    fields = dict(zip(Hang.__struct_fields__, zip(*map(astuple, hangs), strict=True), strict=True))
+    parsed = parse_stacks(fields["stack"], ping_of_hang, [ping.modules for ping in pings])
+    durations = _durations(fields["duration"])
     texts = {
-        "thread": _texts(hangs, "thread"),
-        "process": _texts(hangs, "process"),
-        "remote_type": _texts(hangs, "remote_type"),
-        "runnable": _texts(hangs, "runnable_name"),
-        "annotations": map_distinct(pa.array([bytes(h.annotations) for h in hangs], pa.large_binary()), _annotations),
+        "thread": _texts(fields["thread"]),
+        "process": _texts(fields["process"]),
+        "remote_type": _texts(fields["remote_type"]),
+        "runnable": _texts(fields["runnable_name"]),
+        "annotations": map_distinct(joined(fields["annotations"]), _annotations),
     }
     faults = {
         "not_a_hang": np.array([hang is _NOT_A_HANG for hang in hangs]),
@@ -54,9 +57,8 @@ def tabulate_pings(pings: Sequence[Ping]) -> DayTables:
     return DayTables.of([ping.row for ping in pings], columns | texts, parsed.frames)
 
 
-def _durations(hangs: list[Hang]) -> Floats:
+def _durations(given: Sequence[object]) -> Floats:
     """In milliseconds; NaN where there is none."""
-    given = (hang.duration for hang in hangs)
     usable = [value if type(value) is int and 0 <= value < MAX_DURATION_MS else number(value) for value in given]
     return numbers(pa.array(usable, pa.float64()), math.nan)
 
@@ -68,8 +70,8 @@ def _microseconds(ms: Floats) -> Ints:
     return rounded.astype(np.int64)
 
 
-def _texts(hangs: list[Hang], field: str) -> pa.Array:
-    values = [value if type(value) is str else None for value in map(attrgetter(field), hangs)]
+def _texts(given: Sequence[object]) -> pa.Array:
+    values = [value if type(value) is str else None for value in given]
     return map_distinct(pa.array(values, pa.string()), lambda value: clean_name(value).strip() or None)
 
 

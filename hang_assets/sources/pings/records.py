@@ -1,10 +1,11 @@
 """Cutting a file of pings into pieces that workers can parse side by side, and pieces into one record a ping."""
 
+import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 
@@ -62,7 +63,8 @@ def read_span(file: BinaryIO, span: Span) -> Records:
     if start:
         file.seek(start - 1)
         start += _skip_line(file, span.size + 1) - 1
-    return Records(_read_lines(file, span.end - start) if start < span.end else [])
+    # Lines are about as long as a file's own buffer, which would cost a system call for each.
+    return Records(_read_lines(io.BufferedReader(cast(io.RawIOBase, file), _HEAD_BYTES), span.end - start))
 
 
 def _spans_lines(head: bytes) -> bool:

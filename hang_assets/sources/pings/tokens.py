@@ -1,26 +1,21 @@
-"""Stacks of JSON frames as rows of integers, decoding each distinct frame only once."""
+"""Stacks of JSON frames as rows of integers, reading each distinct frame only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from msgspec import Raw, Struct
+import pyarrow.compute as pc
+from msgspec import Raw
 
-from hang_assets.stacks.columns import Mask, encode
+from hang_assets.sources.pings.placing import NOT_A_FRAME, NOT_JSON, FramePlacer
+from hang_assets.stacks.columns import NONE, Ints, Mask, binary_values, encode, numbers
 from hang_assets.stacks.ragged import Ragged
 
+_STACKS_AT_ONCE = 1024
+"""About a megabyte of text, which stays in the processor's cache while it is cut."""
 
-class FrameObject(Struct, gc=False):
-    frame: Any = None
-    module: Any = None
-
-
-JsonFrame = FrameObject | list[Any] | str | float | bool | None
-
-_decode_frame = msgspec.json.Decoder(JsonFrame, float_hook=float).decode
 _decode_elements = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -28,7 +23,9 @@ _decode_elements = msgspec.json.Decoder(list[Raw]).decode
 class Tokens:
     stacks: Ragged
     """Rows of `frames`."""
-    frames: list[JsonFrame]
+    frames: Ints
+    """As `FramePlacer` places them."""
+    labels: list[str]
     not_a_list: Mask
 
 
@@ -38,51 +35,58 @@ def tokenize(stacks: Sequence[Raw]) -> Tokens:
     Cutting the text at every `{` gives `[`, then one piece for each frame that is a flat object. The cuts are known
     to be right when every piece decodes. Any other stack, such as one with a brace in a label, is cut by the parser.
     """
-    text = b"".join(stacks)
-    lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
-    starts = np.cumsum(lengths) - lengths
-    is_cut = np.frombuffer(text, np.uint8) == ord("{")
-    is_cut[starts] = True
-    cuts = np.append(np.flatnonzero(is_cut), len(text))
-    codes, distinct = encode(
-        pa.Array.from_buffers(pa.large_binary(), len(cuts) - 1, [None, pa.py_buffer(cuts), pa.py_buffer(text)])
+    cut = [_cut(stacks[first : first + _STACKS_AT_ONCE]) for first in range(0, len(stacks), _STACKS_AT_ONCE)]
+    codes, texts = encode(pa.chunked_array([pieces for pieces, _ in cut]))
+    pieces = Ragged.of(np.concatenate([counts for _, counts in cut]), codes)
+    texts = pc.ascii_rtrim_whitespace(texts.view(pa.large_string()))
+    is_opening = numbers(pc.match_substring_regex(texts, r"^\[\s*\]?$"))
+    is_object = numbers(pc.starts_with(texts, "{")) & numbers(
+        pc.or_(pc.ends_with(texts, ","), pc.ends_with(texts, "]"))
     )
-    pieces = Ragged(np.searchsorted(cuts, np.append(starts, len(text))), codes)
 
-    texts = distinct.to_pylist()
-    frames = [_flat_object(piece) for piece in texts]
-    is_frame = np.array([frame is not None for frame in frames], np.bool_)
-    is_opening = np.zeros(len(texts), np.bool_)
-    is_opening[[n for n in np.flatnonzero(~is_frame) if texts[n].rstrip(b"] \t\r\n") == b"["]] = True
-    well_cut = is_opening[codes[pieces.starts]] & (pieces.row_sums(is_frame.take(codes)) == pieces.lengths - 1)
+    placer = FramePlacer()
+    frames = np.full(len(texts), NOT_JSON, np.int64)
+    frames[is_object] = placer.place(pc.binary_slice(texts.filter(is_object).view(pa.large_binary()), 0, -1))
     rows = pieces.narrowed(pieces.starts + 1, pieces.ends)
+    well_cut = is_opening[codes[pieces.starts]]
+    if ((frames == NOT_JSON) & ~is_opening).any():
+        well_cut &= rows.last_where((frames == NOT_JSON).take(rows.values)) == NONE
 
     not_a_list = np.zeros(len(stacks), np.bool_)
     if len(others := np.flatnonzero(~well_cut)):
-        known: dict[bytes, int] = {}
-        recut = []
-        for row in others.tolist():
-            try:
-                elements = _decode_elements(stacks[row])
-            except (msgspec.ValidationError, RecursionError):
-                elements, not_a_list[row] = [], True
-            recut.append([known.setdefault(bytes(element), len(frames) + len(known)) for element in elements])
-        frames += map(_frame, known)
+        elements = [list_elements(stacks[row]) for row in others.tolist()]
+        not_a_list[others] = [own is None for own in elements]
+        codes, texts = encode(joined([element for own in elements for element in own or ()]))
+        recut = Ragged.of(np.array([len(own or ()) for own in elements]), codes + len(frames))
+        placed = placer.place(texts)
+        frames = np.concatenate([frames, np.where(placed == NOT_JSON, NOT_A_FRAME, placed)])
         order = np.arange(len(stacks))
         order[others] = len(stacks) + np.arange(len(others))
-        rows = Ragged.concat([rows, Ragged.from_lists(recut)]).take(order)
-    return Tokens(rows, frames, not_a_list)
+        rows = Ragged.concat([rows, recut]).take(order)
+    return Tokens(rows, frames, list(placer.labels), not_a_list)
 
 
-def _flat_object(piece: bytes) -> JsonFrame:
-    # The last character is the comma or bracket after the frame.
-    body = piece.rstrip()
-    return _frame(body[:-1]) if body[0] == ord("{") and body[-1] in b",]" else None
+def joined(fields: Sequence[Raw]) -> pa.Array:
+    """Undecoded fields as a binary column."""
+    bounds = np.zeros(len(fields) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)), out=bounds[1:])
+    return binary_values(bounds, b"".join(fields))
 
 
-def _frame(text: bytes) -> JsonFrame:
+def _cut(stacks: Sequence[Raw]) -> tuple[pa.Array, Ints]:
+    """The pieces, and how many each stack has."""
+    _, offsets, text = joined(stacks).buffers()
+    bounds = np.frombuffer(offsets, np.int64)
+    is_cut = np.empty(len(text) + 1, np.bool_)
+    np.equal(np.frombuffer(text, np.uint8), ord("{"), out=is_cut[:-1])
+    is_cut[bounds] = True
+    cuts = np.flatnonzero(is_cut)
+    return binary_values(cuts, text), np.diff(np.searchsorted(cuts, bounds))
+
+
+def list_elements(content: Raw | bytes) -> list[Raw] | None:
+    """Of valid JSON; None if it is not a list."""
     try:
-        frame: JsonFrame = _decode_frame(text)
-    except (msgspec.DecodeError, RecursionError):
+        return _decode_elements(content)
+    except (msgspec.ValidationError, RecursionError):
         return None
-    return frame

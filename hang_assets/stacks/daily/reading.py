@@ -69,12 +69,12 @@ class _Values(Struct, rename="camel"):
 
 
 class _Lib(Struct):
-    name: str
+    name: str | None
 
 
 class _Thread(Struct, rename="camel"):
     name: str
-    string_array: list[str]
+    string_array: list[str | None]
     libs: list[_Lib]
     func_table: dict[str, Raw]
     stack_table: dict[str, Raw]
@@ -109,8 +109,10 @@ def _thread(thread: _Thread) -> DailyThread:
         DailyValues(str(day.date), _column(day.sample_hang_ms, float, 0), _column(day.sample_hang_count, float, 0))
         for day in thread.dates
     ]
-    libs = [lib.name for lib in thread.libs]
-    return DailyThread(thread.name, thread.string_array, libs, functions, stacks, annotations, samples, lengths, dates)
+    if "annotations" not in thread.sample_table:  # The oldest files have none.
+        samples["annotations"] = np.full(len(samples["stack"]), NONE)
+    strings, libs = [text or "" for text in thread.string_array], [lib.name or "" for lib in thread.libs]
+    return DailyThread(thread.name, strings, libs, functions, stacks, annotations, samples, lengths, dates)
 
 
 def _column(content: Raw | bytes, kind: Any, null: float) -> Numbers:

@@ -14,7 +14,8 @@ from hang_assets.stacks.columns import NONE, Ints, Mask, numbers
 from hang_assets.stacks.functions import Functions
 
 Fragment = Annotated[str, Meta(min_length=1)]
-Tag = Annotated[str, Meta(pattern=r"\A(?!timeseries\Z)[a-z0-9]{1,40}\Z")]
+_TAG = r"\A(?!timeseries\Z)[a-z0-9]{1,40}\Z"
+Tag = Annotated[str, Meta(pattern=_TAG)]
 
 FOREIGN_CLASS = "system"
 EVENT_LOOP_CLASS = "event_loop"
@@ -72,8 +73,12 @@ class Rules(Section, frozen=True):
 
     def tag(self, thread: str) -> str:
         """The thread's word in file names: safe on any file system, and no other thread's."""
+        if thread in self.threads:
+            return self.threads[thread]
+        if re.match(_TAG, thread) and thread not in self.threads.values():
+            return thread
         slug = "-".join(re.findall("[a-z0-9]+", thread.lower()))[:40] or "thread"
-        return self.threads.get(thread) or f"{slug}-{xxhash.xxh3_64_hexdigest(thread.encode())[:8]}"
+        return f"{slug}-{xxhash.xxh3_64_hexdigest(thread.encode())[:8]}"
 
     def lib(self, debug_name: str) -> str:
         name = debug_name.removesuffix(".pdb")

@@ -1,0 +1,117 @@
+import gzip
+import itertools
+import shutil
+
+import pytest
+
+from hang_assets.errors import HangAssetsError
+from hang_assets.pipeline.planning import has_new_symbols
+from hang_assets.pipeline.receipts import ProcessedReceipt, read_receipt
+from hang_assets.symbols import server as server_module
+from hang_assets.symbols.cache import SymbolCache
+from hang_assets.symbols.module import Module
+from tests.support.pings import XUL, hang, ping, symbol_text, write_pings, write_symbols
+from tests.support.stores import DAY, build_days, daily_file, open_dataset, published_bytes, totals_by_stack
+from tests.support.symbol_server import symbol_server
+
+WRONG = symbol_text("FUNC 0 10 0 Wrong()").encode()
+FAULTS = {
+    "server error": (503,),
+    "too many requests": (429, b"", {"Retry-After": "1"}),
+    "a page": (200, b"<html>Sign in</html>"),
+    "nothing": (200,),
+    "a cut body": (200, WRONG, {"Content-Length": len(WRONG) + 9}),
+    "a cut body of no stated length": (200, WRONG[:-3], {"Content-Length": None}),
+    "a cut archive": (200, gzip.compress(WRONG)[:-9], {"Content-Encoding": "gzip"}),
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(server_module, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(server_module, "LONGEST_WAIT_SECONDS", 0.002)
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang(1))])
+    write_symbols(tmp_path / "served", "FUNC 0 10 0 Work()")
+    return tmp_path
+
+
+def stacks(folder, *symbols, **settings):
+    return sorted(totals_by_stack(daily_file(build_days(folder, symbols=list(map(str, symbols)), **settings))))
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_a_passing_fault_is_retried(folder, fault):
+    with symbol_server(folder / "served", [fault, fault]) as server:
+        assert stacks(folder, server.url) == ["Work()@xul"]
+    assert {agent for _, agent in server.requests} == {"hang-assets"}
+
+
+@pytest.mark.parametrize("fault", [*FAULTS.values(), (403,)], ids=[*FAULTS, "forbidden"])
+def test_a_lasting_fault_fails_the_day_and_is_not_cached(folder, fault):
+    with symbol_server(folder / "served", itertools.repeat(fault)) as server:
+        with pytest.raises(HangAssetsError, match=r"symbol server http://127\.0\.0\.1.*xul\.pdb") as caught:
+            stacks(folder, server.url.replace("//", "//user:secret@"))
+        assert "secret" not in str(caught.value)
+    assert published_bytes(folder / "out") == {}
+    assert list((folder / "out/cache/symbols").iterdir()) == []
+
+
+def test_a_404_is_counted_and_asked_again(folder):
+    with symbol_server(folder / "later") as server:
+        assert stacks(folder, server.url) == ["<unsymbolicated>@xul"]
+        dataset = open_dataset(folder, symbols=[server.url])
+        processed = read_receipt(dataset.store, ProcessedReceipt, DAY)
+        assert (processed.symbols.missing_count, processed.coverage["Windows"].share) == (1, 0)
+        with dataset.symbol_stores() as stores:
+            assert not has_new_symbols(dataset, DAY, stores)
+            (folder / "served").rename(folder / "later")
+            assert has_new_symbols(dataset, DAY, stores)
+        assert stacks(folder, server.url) == ["Work()@xul"]
+
+
+def test_stores_are_asked_in_order(folder):
+    (folder / "empty").mkdir()
+    write_symbols(folder / "last", "FUNC 0 10 0 Wrong()")
+    with symbol_server(folder / "served") as server:
+        assert stacks(folder, folder / "empty", server.url, folder / "last") == ["Work()@xul"]
+
+
+def test_a_redo_asks_only_for_what_is_unresolved(folder):
+    system = ["a b#?%.dll", "AB"]
+    write_pings(folder / "pings/b.jsonl", [ping(hang(0x999)), ping(hang(1), modules=[system])])
+    with symbol_server(folder / "served") as server:
+        first = stacks(folder, server.url)
+        shutil.rmtree(folder / "out/cache")
+        server.requests.clear()
+        assert stacks(folder, server.url, rules="firefox-classic") == first
+    assert [path for path, _ in server.requests] == ["/a%20b%23%3F%25.dll/AB/a%20b%23%3F%25.dll.sym"]
+    assert stacks(folder, server.url, rules="firefox") == first
+
+
+def test_a_folder_that_is_gone_is_not_taken_for_missing_symbols(folder):
+    with pytest.raises(HangAssetsError, match="is gone"):
+        stacks(folder, folder / "nowhere")
+
+
+@pytest.mark.parametrize(
+    "module", [["../served/xul.pdb", XUL[1]], ["a\\b", "C"], ["a", ".."], [".", "C"], ["a\0", "C"]]
+)
+def test_an_unsafe_module_is_never_asked_for(folder, module):
+    write_pings(folder / "pings/a.jsonl", [ping(hang(1), modules=[module])])
+    with symbol_server(folder / "served") as server:
+        assert stacks(folder, server.url, folder / "served") == [f"<unsymbolicated>@{module[0].removesuffix('.pdb')}"]
+    assert server.requests == []
+
+
+def test_the_cache_drops_what_was_used_least_recently(tmp_path):
+    cache = SymbolCache(tmp_path, max_bytes=25)
+    a, b, c, huge = (Module(name, "1") for name in "abcd")
+
+    def add(module, size):
+        with cache.add(module, lambda file: bool(file.write(b"x" * size))) as file:
+            return len(file.read())
+
+    assert (add(a, 10), add(b, 10)) == (10, 10)
+    cache.open(a).close()
+    assert (add(c, 10), add(huge, 99)) == (10, 99)
+    assert [bool(cache.open(module)) for module in (a, b, c, huge)] == [True, False, True, False]
