@@ -1,26 +1,68 @@
-"""The commands that keep running: `ui` and `serve`."""
+"""The commands that keep running: `demo`, `serve` and `ui`."""
 
+import threading
 from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from hang_assets.cli.options import Config, Host, Out, Port
-from hang_assets.cli.printing import note
+from hang_assets.cli.printing import note, progress_bars
+from hang_assets.cli.running import run_and_report
 from hang_assets.errors import HangAssetsError
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.dashboard_site import published_site
+from hang_assets.pipeline.workspace import Workspace, open_workspace
 
 LOOPBACK = "127.0.0.1"
+SITE_PORT = 8000
 UI_PORT = 3000
+
+
+def demo(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where it all goes.  [default: hang-demo]")] = None,
+    no_serve: Annotated[bool, typer.Option("--no-serve", help="Stop once everything is built.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The dashboard's port.")] = SITE_PORT,
+    ui_port: Annotated[int, typer.Option(min=1, max=65535, metavar="NUMBER", help="The Dagster UI's port.")] = UI_PORT,
+) -> None:
+    """Make sample data, build it all, and serve the dashboard and the Dagster UI."""
+    from hang_assets.dashboard.server import serving  # These would slow every other command's start.
+    from hang_assets.pipeline.demo import demo_workspace
+
+    with progress_bars() as progress:
+        workspace = demo_workspace(out, progress)
+    run_and_report(workspace, [dataset.name for dataset in workspace.datasets()], None, force=False)
+    if no_serve:
+        note(f"See it with: hang-assets serve --out {workspace.store.root}")
+        return
+    with serving(published_site(workspace), LOOPBACK, port) as address:
+        note(f"Dashboard:  {address}")
+        _run_ui(workspace, LOOPBACK, ui_port, "--ui-port")
+
+
+def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config: Config = None) -> None:
+    """Serve the dashboard."""
+    from hang_assets.dashboard.server import serving
+
+    with suppress(KeyboardInterrupt), serving(published_site(open_workspace(out, config)), host, port) as address:
+        note(f"Dashboard: {address} (Ctrl-C stops it)")
+        threading.Event().wait()
 
 
 def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Config = None) -> None:
     """Start the Dagster UI, with the daemon that runs backfills, schedules and alerts."""
-    from hang_assets.orchestration.ui import dagster_ui  # Only this command needs dagster.
-
     workspace = open_workspace(out, config)
     workspace.dataset()  # Refuses a store that has nothing to show.
+    _run_ui(workspace, host, port, "--port")
+
+
+def _run_ui(workspace: Workspace, host: str, port: int, port_flag: str) -> None:
+    from hang_assets.orchestration.ui import dagster_ui
+
     with suppress(KeyboardInterrupt), dagster_ui(workspace, host, port) as server:
         note(f"Dagster UI: http://{host}:{port}/ (ready in a few seconds; Ctrl-C stops it)")
         if server.wait():
-            raise HangAssetsError(f"The Dagster UI stopped. If port {port} is taken, choose another with --port.")
+            raise HangAssetsError(f"The Dagster UI stopped. If port {port} is taken, choose another with {port_flag}.")
 
 
-COMMANDS = (ui,)
+COMMANDS = (demo, serve, ui)

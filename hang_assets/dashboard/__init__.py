@@ -1,1 +1,4 @@
-"""The static site: the files that it loads, and in `web/` the page itself."""
+"""The static dashboard: its data files, made from tables, and under web/ the page that reads them.
+
+Only the page reads these files, and web/types.js describes each. What to publish, and when, is the pipeline's business.
+"""

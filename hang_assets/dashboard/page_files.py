@@ -1,0 +1,25 @@
+"""The page itself: web/, and the chart library that the `plotly` package ships."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from hang_assets.errors import HangAssetsError
+
+APP_FOLDER = "app"
+_WEB = Path(__file__).with_name("web")
+_ENTRY = "index.html"
+
+
+def page_files() -> dict[str, Path]:
+    """Where each file is now, by its path in the site. The entry comes last, so that it never precedes its parts."""
+    parts = sorted(path for path in _WEB.rglob("*") if path.suffix in (".js", ".css", ".svg"))
+    files = {f"{APP_FOLDER}/{path.relative_to(_WEB).as_posix()}": path for path in parts}
+    return files | {f"{APP_FOLDER}/plotly.min.js": _plotly(), _ENTRY: _WEB / _ENTRY}
+
+
+def _plotly() -> Path:
+    # Found without an import, which would take longer than publishing does.
+    spec = find_spec("plotly")
+    if not spec or not spec.origin:
+        raise HangAssetsError("The package plotly is missing. Install Hang Assets again.")
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"

@@ -1,0 +1,64 @@
+"""`functions.json` names a day's functions, and `reach-N.json` lists the hotspots whose stacks hold each of them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow.compute as pc
+
+from hang_assets.dashboard.encoding import SiteFile, json_file, shard_count, shard_slices
+from hang_assets.dashboard.thread_day import ThreadDay, grouped
+from hang_assets.stacks.columns import Ints, encode_sorted, numbers, sum_by
+from hang_assets.stacks.ragged import Ragged
+
+_PAIRS_PER_SHARD = 100_000
+_MOST_SHARDS = 24
+_FRAMES_PER_STEP = 30_000
+
+
+def search_files(day: ThreadDay) -> Iterator[SiteFile]:
+    functions, reach = day.profile.functions, _reach(day)
+    shards = shard_count(len(reach.values), _PAIRS_PER_SHARD, _MOST_SHARDS)
+    firsts = np.searchsorted(reach.offsets, np.arange(shards) * len(reach.values) // shards)
+    lib, libs = encode_sorted(functions.libs)
+    yield json_file(
+        "functions",
+        name=functions.names.to_pylist(),
+        lib=lib,
+        libs=libs.to_pylist(),
+        noise=day.noise_classes,
+        noise_classes=day.rules.noise_class_names(),
+        inclusive=_inclusive(day),
+        reach_firsts=firsts,
+    )
+    # A function's hotspots are in order, and the steps between them are shorter to write.
+    steps = np.diff(reach.values, prepend=np.int32(0))
+    steps[reach.starts] = reach.values[reach.starts]
+    for shard, (first, end) in enumerate(pairwise([*firsts.tolist(), len(functions)])):
+        offsets = reach.offsets[first : end + 1]
+        yield json_file(f"reach-{shard}", offsets=offsets - offsets[0], steps=steps[offsets[0] : offsets[-1]])
+
+
+def _reach(day: ThreadDay) -> Ragged:
+    """For each function, the hotspots that have it in a stack."""
+    members, hotspots, span = day.signatures_of_hotspot, len(day.ids), len(day.profile.functions) + 1
+    packed, functions, holders = day.profile.signatures.packed(), [], []
+    # A few hotspots at a time, so that the hash table stays in the processor's cache.
+    for rows in shard_slices(day.ids, shard_count(len(day.profile.signatures.values), _FRAMES_PER_STEP, hotspots)):
+        signatures = members.values[members.offsets[rows.start] : members.offsets[rows.stop]]
+        stacks = Ragged.from_packed(packed.take(signatures))
+        pairs = numbers(pc.unique(stacks.spread(day.hotspot_of_signature[signatures] * np.int64(span)) + stacks.values))
+        holder = pairs // span
+        functions.append((pairs - holder * span).astype(np.int32))
+        holders.append(holder.astype(np.int32))
+    return grouped(np.concatenate(functions), np.concatenate(holders), len(day.profile.functions))
+
+
+def _inclusive(day: ThreadDay) -> Ints:
+    """For each function, the weight of the stacks that hold it in any of its spellings."""
+    inclusive = day.tables.inclusive
+    rows, ids = encode_sorted(inclusive["function_id"])
+    totals = np.append(sum_by(rows, numbers(inclusive["weight"]), len(ids)), 0)
+    wanted, known = numbers(day.tables.function_ids["function_id"]), numbers(ids)
+    found = np.searchsorted(known, wanted)
+    return np.where(np.append(known, 0)[found] == wanted, totals[found], 0)

@@ -1,0 +1,84 @@
+// The pieces that every view is laid out with.
+
+import { fill, h } from "../dom.js";
+
+/** @import { Child } from "../dom.js" */
+
+/** @param {{title: string, note?: Child, tools?: Child}} head @param {Child[]} body */
+export function panel({ title, note, tools }, ...body) {
+  return h(
+    "section",
+    { class: "panel", "aria-label": title },
+    h(
+      "header",
+      {},
+      h("h2", {}, title),
+      note && h("span", { class: "note" }, note),
+      tools && h("div", { class: "tools" }, tools),
+    ),
+    ...body,
+  );
+}
+
+/** @param {Child[]} content */
+export function empty(...content) {
+  return h("p", { class: "empty" }, ...content);
+}
+
+/** @param {Child[]} content */
+export function footnote(...content) {
+  return h("p", { class: "footnote" }, ...content);
+}
+
+/** @param {string} text @param {"bad" | "good" | "warn" | "plain"} tone */
+export function badge(text, tone = "plain") {
+  return h("span", { class: `badge ${tone}` }, text);
+}
+
+/** @param {([label: string, value: Child, detail?: Child] | false | null)[]} items */
+export function figures(items) {
+  return h(
+    "dl",
+    { class: "figures" },
+    items.map(
+      (item) =>
+        item &&
+        h("div", {}, h("dt", {}, item[0]), h("dd", {}, item[1]), item[2] && h("dd", { class: "note" }, item[2])),
+    ),
+  );
+}
+
+/** With its namespaces dimmed, so that the eye finds the class and the method. @param {string} name */
+export function functionName(name) {
+  const namespaces = /^(?:[a-z][a-z0-9_]*::)+(?=.)/.exec(name)?.[0] ?? "";
+  return h(
+    "span",
+    { class: "function", title: name },
+    h("span", { class: "dim" }, namespaces),
+    name.slice(namespaces.length),
+  );
+}
+
+/** @param {unknown} error */
+export function failure(error) {
+  return h(
+    "div",
+    { class: "state", role: "alert" },
+    h("h2", {}, "This could not be shown"),
+    h("p", {}, error instanceof Error ? error.message : String(error)),
+    h(
+      "p",
+      {},
+      h("button", { onclick: () => location.reload() }, "Reload"),
+      " ",
+      h("a", { href: "#/" }, "Go to the overview"),
+    ),
+  );
+}
+
+/** A place for content that is still on its way. @param {Promise<Child>} content */
+export function later(content) {
+  const place = h("div", { class: "later", "aria-busy": "true" }, empty("Loading…"));
+  content.catch(failure).then((ready) => fill(place, ready).removeAttribute("aria-busy"));
+  return place;
+}

@@ -1,0 +1,23 @@
+// Build dates are ISO strings, which sort as dates do and know no time zone.
+
+export const DAY_MS = 86_400_000;
+
+/** @param {string} date @param {number} days */
+export function addDays(date, days) {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+/** @param {string} first @param {string} last */
+export function daysBetween(first, last) {
+  return Math.round((Date.parse(last) - Date.parse(first)) / DAY_MS);
+}
+
+/** Both ends included. @param {string} first @param {string} last */
+export function datesBetween(first, last) {
+  return Array.from({ length: daysBetween(first, last) + 1 }, (_, days) => addDays(first, days));
+}
+
+/** @param {string} text */
+export function isDate(text) {
+  return /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && addDays(text, 0) === text;
+}

@@ -1,0 +1,44 @@
+// The only way in which the page makes elements. Strings become text nodes, and never markup.
+
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes `onclick` and the like take a function.
+ * @param {Child[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return fill(withAttributes(document.createElement(tag), attributes), ...children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export function svg(tag, attributes, ...children) {
+  return fill(withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+}
+
+/**
+ * Replace what an element holds. A control that had the focus hands it to its successor of the same id.
+ * @template {Element} Parent
+ * @param {Parent} parent
+ * @param {Child[]} children
+ */
+export function fill(parent, ...children) {
+  const focused = parent.isConnected && parent.contains(document.activeElement) && document.activeElement?.id;
+  const shown = children.flat(2).filter((child) => child !== false && child !== null && child !== undefined);
+  parent.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  return parent;
+}
+
+/** @template {Element} Target @param {Target} element @param {Attributes} attributes */
+function withAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, String(value));
+  }
+  return element;
+}

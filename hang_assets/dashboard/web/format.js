@@ -1,0 +1,84 @@
+// Numbers as people read them.
+
+/** @import { Unit } from "./types.js" */
+
+const UNKNOWN = "–";
+const MINUS = "−";
+
+/** @type {Partial<Record<Unit, [string, number][]>>} */
+const SCALES = {
+  ms: [
+    ["h", 3_600_000],
+    ["min", 60_000],
+    ["s", 1000],
+  ],
+  bytes: [
+    ["GiB", 2 ** 30],
+    ["MiB", 2 ** 20],
+    ["KiB", 2 ** 10],
+  ],
+};
+const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const TENTHS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+
+/** @param {number | null} value */
+export function number(value) {
+  return value === null ? UNKNOWN : (Math.abs(value) >= 10 ? WHOLE : SMALL).format(value);
+}
+
+/** @param {number} count @param {string} noun */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The largest multiple of the unit that an amount reaches. @param {number} value @param {Unit} unit */
+export function scaleOf(value, unit) {
+  const [name, size] = SCALES[unit]?.find(([, size]) => Math.abs(value) >= size) ?? [unit, 1];
+  return { name, size };
+}
+
+/** @param {number | null} value @param {Unit} unit */
+export function amount(value, unit) {
+  if (value === null) return UNKNOWN;
+  const { name, size } = scaleOf(value, unit);
+  return `${size === 1 ? number(value) : TENTHS.format(value / size)} ${name}`;
+}
+
+/** @param {number | null} share */
+export function percent(share) {
+  if (share === null || !Number.isFinite(share)) return UNKNOWN;
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  const needsTenths = (share > 0 && share < 0.0995) || (share >= 0.995 && share < 0.9995);
+  return `${(needsTenths ? TENTHS : WHOLE).format(share * 100)}%`;
+}
+
+/** @param {number | null} value @param {(size: number) => string} format */
+export function signed(value, format) {
+  if (value === null) return UNKNOWN;
+  return `${value > 0 ? "+" : value < 0 ? MINUS : ""}${format(Math.abs(value))}`;
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {number[]} values */
+export function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+const PRECISE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+
+/** Rates are often well below one, so they keep three digits. @param {number} value @param {Unit} unit */
+export function rate(value, unit) {
+  const { name, size } = scaleOf(value, unit);
+  return `${PRECISE.format(value / size)} ${name}`;
+}
+
+/** @param {number} before @param {number} after */
+export function relativeChange(before, after) {
+  if (!before) return after ? "new" : UNKNOWN;
+  return after >= 3 * before ? `×${number(after / before)}` : signed(after / before - 1, percent);
+}

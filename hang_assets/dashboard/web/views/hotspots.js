@@ -1,0 +1,248 @@
+// Every hotspot of one day.
+
+import { select } from "../components/controls.js";
+import { bugName, estimate, findingBadge, hotspotLink, marginOf } from "../components/labels.js";
+import { badge, empty, failure, footnote, panel } from "../components/panel.js";
+import { dateStepper } from "../components/stepper.js";
+import { pager, pageOf, sorted, table } from "../components/table.js";
+import { downloadCsv } from "../csv.js";
+import { bugOfFunction, bugsOfHotspots } from "../data/bugs.js";
+import { loadHotspots } from "../data/day.js";
+import { idText, parseId, partFile } from "../data/files.js";
+import { findingsOn } from "../data/findings.js";
+import { prepareSearch, searchStacks } from "../data/search.js";
+import { chosenDate, whyUnknown, words } from "../data/site.js";
+import { fill, h } from "../dom.js";
+import { amount, capitalized, counted, number, percent, relativeChange, signed, sum } from "../format.js";
+import { go, linkTo, param, remember } from "../route.js";
+
+/** @import { Choice } from "../components/controls.js" */
+/** @import { Column } from "../components/table.js" */
+/** @import { Hotspot } from "../data/day.js" */
+/** @import { AnnotationsFile, Bug, Finding, Site, ThreadDay, View } from "../types.js" */
+/** @typedef {Hotspot & {key: string, finding?: Finding, bug?: Bug, isOwnBug: boolean}} Row */
+
+const TITLE = "Hotspots";
+
+/** @param {Site} site @returns {Promise<View>} */
+export async function hotspots(site) {
+  const date = chosenDate(site);
+  const day = site.thread.days[date];
+  const head = h(
+    "div",
+    { class: "title" },
+    h("h1", {}, TITLE),
+    h("span", { class: "note" }, site.thread.name),
+    h("div", { class: "tools" }, dateStepper(site, date)),
+  );
+  if (!day) {
+    const cause = site.known.has(date) ? `Nothing in ${site.thread.name} on ${date}.` : whyUnknown(site, date);
+    return { title: TITLE, content: [head, panel({ title: date }, empty(cause))] };
+  }
+  /** @type {[Row[], AnnotationsFile]} */
+  const [rows, annotations] = await Promise.all([filteredRows(site, date, day), partFile(day, "annotations")]);
+  /** @type {Map<number, string>} */
+  let reached = new Map();
+  const columns = columnsOf(site, date, day, (row) => reached.get(row.row));
+  const order = param("sort") || "total";
+  const ordered = sorted(columns, rows, order);
+  const results = h("div");
+  const search = h("input", {
+    id: "search",
+    type: "search",
+    value: param("q"),
+    placeholder: "Search any function in the stack, or a lib",
+    "aria-label": "Search",
+    "aria-keyshortcuts": "/",
+    spellcheck: "false",
+    autocomplete: "off",
+  });
+
+  async function showMatches() {
+    const typed = search.value;
+    const text = typed.trim().toLowerCase();
+    results.ariaBusy = "true";
+    const found = text && day ? await searchStacks(day, text) : new Map();
+    if (typed !== search.value) return;
+    const id = parseId(text);
+    const shown = text
+      ? ordered.filter((row) => row.key.includes(text) || row.id === id || found.has(row.row))
+      : ordered;
+    for (const row of text ? shown : []) if (row.key.includes(text)) found.delete(row.row);
+    reached = found;
+    fill(results, resultsPanel(site, date, shown, columns, order, annotations.left_out)).ariaBusy = null;
+  }
+  search.addEventListener("input", () => {
+    remember({ q: search.value, page: null });
+    showMatches().catch((error) => fill(results, failure(error)));
+  });
+  await showMatches();
+  // A failure here is shown by the first search, which asks again.
+  setTimeout(() => Promise.allSettled([prepareSearch(day)]), 50);
+  return { title: TITLE, content: [head, h("div", { class: "toolbar" }, search, filters(site, annotations)), results] };
+}
+
+/** @param {Site} site @param {string} date @param {ThreadDay} day @returns {Promise<Row[]>} */
+async function filteredRows(site, date, day) {
+  const [wantedFinding, wantedBug] = [param("finding"), param("bug")];
+  const isOneBug = !["", "any", "none"].includes(wantedBug);
+  const bugs = site.index.bugs.filter(({ id }) => !isOneBug || id === wantedBug);
+  const [all, bugOf] = await Promise.all([
+    loadHotspots(site, date, { platform: param("platform"), annotation: param("annotation") }),
+    bugs.length ? bugsOfHotspots(day, bugs) : new Map(),
+  ]);
+  const findingOf = findingsOn(site, date);
+  /** @param {string} wanted @param {string | undefined} value */
+  const passes = (wanted, value) =>
+    !wanted || (value === undefined ? wanted === "none" : wanted === "any" || wanted === value);
+  return all
+    .map((hotspot) => {
+      const ownBug = bugOf.has(hotspot.row) ? bugOfFunction(bugs, hotspot.name) : undefined;
+      const key = `${hotspot.name}\n${hotspot.lib}`.toLowerCase();
+      return Object.assign(hotspot, {
+        key,
+        finding: findingOf(hotspot),
+        bug: ownBug ?? bugOf.get(hotspot.row),
+        isOwnBug: Boolean(ownBug),
+      });
+    })
+    .filter((row) => passes(wantedFinding, row.finding?.kind) && passes(wantedBug, row.bug?.id));
+}
+
+/** @param {Site} site @param {AnnotationsFile} file */
+function filters(site, { platforms, annotations }) {
+  /** @param {string} name @param {string} label @param {string} all @param {Choice[]} choices */
+  const filter = (name, label, all, choices) =>
+    (choices.length > 0 || param(name)) &&
+    select(label, [["", all], ...choices], param(name), (value) => go({ [name]: value, page: null }));
+  /** @param {string[]} texts @returns {Choice[]} */
+  const plain = (texts) => texts.map((text) => [text, text]);
+  /** @type {Choice[]} */
+  const bugs = site.index.bugs.map((bug) => [bug.id, `${bugName(bug)} ${bug.summary}`]);
+  return [
+    filter("platform", "Platform", "All platforms", platforms.length > 1 ? plain(platforms) : []),
+    filter("annotation", "Annotation", "Any annotation", plain(annotations)),
+    filter("finding", "Finding", "Finding or not", [
+      ["any", "With a finding"],
+      ["regression", "Regressions"],
+      ["improvement", "Improvements"],
+      ["moved", "Moved"],
+      ["none", "With no finding"],
+    ]),
+    filter("bug", "Known bug", "Bug or not", [["any", "With a bug"], ["none", "With no bug"], ...bugs]),
+  ];
+}
+
+/**
+ * @param {Site} site @param {string} date @param {ThreadDay} day @param {(row: Row) => string | undefined} matchOf
+ * @returns {(Column<Row> | false)[]}
+ */
+function columnsOf(site, date, day, matchOf) {
+  const { unit, scale } = site.index;
+  const { total, event } = words(site);
+  /** @param {Row} row */
+  function name(row) {
+    const match = matchOf(row);
+    return h(
+      "div",
+      { class: "line" },
+      hotspotLink(row.id, row.name, { date: param("date"), platform: param("platform") }),
+      row.finding && findingBadge(row.finding),
+      row.bug && badge(`${bugName(row.bug)}${row.isOwnBug ? "" : " in a stack"}`),
+      h("span", { class: "note", title: match }, match ? `in a stack: ${match}` : row.lib),
+    );
+  }
+  return [
+    { title: "Function", class: "name", cell: name },
+    {
+      title: capitalized(total),
+      class: "num",
+      cell: (row) => estimate(site, date, row.total),
+      sort: ["total", (row) => row.total],
+    },
+    {
+      title: "Share",
+      class: "num wide",
+      hint: "Of the whole thread",
+      cell: (row) => percent((row.total * scale) / day.weight),
+    },
+    {
+      title: `${capitalized(event)}s`,
+      class: "num",
+      cell: (row) => number(row.count),
+      sort: ["count", (row) => row.count],
+    },
+    Boolean(site.known.get(date)?.basis.has_clients) && {
+      title: "Clients",
+      class: "num wide",
+      cell: (row) => number(row.clients),
+      sort: ["clients", (row) => row.clients],
+    },
+    {
+      title: "Change",
+      class: "num",
+      hint: "Against the rate of the 7 days before, at this day's volume",
+      cell: (row) => [
+        signed(changeOf(row), (size) => amount(size, unit)),
+        row.usual !== null && h("span", { class: "note ratio wide" }, relativeChange(row.usual, row.total)),
+      ],
+      sort: ["change", changeOf],
+    },
+  ];
+}
+
+/** @param {Row} row */
+function changeOf({ total, usual }) {
+  return usual === null ? null : total - usual;
+}
+
+/** @param {Site} site @param {string} date @param {Row[]} rows @param {(Column<Row> | false)[]} columns @param {string} order @param {number} leftOut */
+function resultsPanel(site, date, rows, columns, order, leftOut) {
+  if (!rows.length) {
+    return panel(
+      { title: "No hotspot matches" },
+      empty(h("a", { href: linkTo("hotspots", { date: param("date") }) }, "Clear the search and the filters")),
+    );
+  }
+  const { unit } = site.index;
+  const { event } = words(site);
+  const note = `${amount(sum(rows.map((row) => row.total)), unit)} in ${counted(sum(rows.map((row) => row.count)), event)}`;
+  const download = () =>
+    downloadCsv(`hotspots-${site.index.name}-${site.thread.tag}-${date}`, [
+      [
+        "id",
+        "function",
+        "lib",
+        `total_${unit}`,
+        `margin_${unit}`,
+        "count",
+        "clients",
+        `change_${unit}`,
+        "finding",
+        "bug",
+      ],
+      ...rows.map((row) => [
+        idText(row.id),
+        row.name,
+        row.lib,
+        row.total,
+        marginOf(site, date, row.total),
+        row.count,
+        row.clients,
+        changeOf(row),
+        row.finding?.kind ?? null,
+        row.bug?.id ?? null,
+      ]),
+    ]);
+  return panel(
+    { title: counted(rows.length, "hotspot"), note, tools: h("button", { onclick: download }, "Download CSV") },
+    table(columns, pageOf(rows), order),
+    pager(rows.length),
+    footnote(
+      "Change is one day against the week before, so much of it is chance; findings are the changes that last.",
+      param("q") && " A search picks hotspots, and each keeps its whole figures.",
+      param("annotation") && " Clients are not counted by annotation.",
+      leftOut > 0 && ` ${counted(leftOut, "lighter annotation")} cannot be filtered by.`,
+    ),
+  );
+}

@@ -1,0 +1,84 @@
+"""The site's folders of data: one for each thread's day, and one for each thread's month.
+
+A folder is named for what it was made from, so it is written once, and no cache can mix two versions of it.
+"""
+
+import datetime as dt
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+
+from hang_assets.dashboard.day_files import day_files
+from hang_assets.dashboard.encoding import SITE_FORMAT, SiteFile
+from hang_assets.dashboard.month_files import MONTH_COLUMNS, month_files
+from hang_assets.dashboard.thread_day import HANG_COLUMNS, ThreadDay
+from hang_assets.history.summary import ThreadSummaryTables
+from hang_assets.pipeline.history_store import History
+from hang_assets.stacks.thread_profile import TABLES, ThreadProfile
+from hang_assets.storage.atomic import replacing_folder
+from hang_assets.storage.files import fingerprint, read_record, write_record
+
+CONTENTS_FILE = "contents.json"
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    thread: str
+    dates: tuple[dt.date, ...]
+    is_month: bool
+
+
+def wanted_parts(history: History) -> list[Part]:
+    def part(thread: str, dates: tuple[dt.date, ...], is_month: bool) -> Part:
+        version = fingerprint(SITE_FORMAT, [(date, history.days[date].fingerprint) for date in dates])
+        period = f"{dates[0]:%Y-%m}" if is_month else dates[0]
+        return Part(f"{history.threads[thread]}.{period}.{version}", thread, dates, is_month)
+
+    parts = []
+    for thread in history.threads:
+        dates = [date for date in history.days if history.summary(date, thread)]
+        parts += [part(thread, (date,), False) for date in dates]
+        parts += [part(thread, tuple(month), True) for _, month in groupby(dates, lambda date: date.replace(day=1))]
+    return parts
+
+
+def whole_contents(folder: Path) -> list[str] | None:
+    """The names of a part's files, or None if any is gone or has been cut short."""
+    sizes = read_record(folder / CONTENTS_FILE, dict[str, int])
+    if sizes is None:
+        return None
+    with os.scandir(folder) as entries:
+        found = {entry.name: entry.stat().st_size for entry in entries}
+    return list(sizes) if sizes.items() <= found.items() else None
+
+
+def write_part(history: History, part: Part, folder: Path) -> list[str]:
+    """The names of its files."""
+    with replacing_folder(folder) as draft:
+        sizes = {file.name: (draft / file.name).write_bytes(file.content) for file in _files(history, part)}
+        write_record(draft / CONTENTS_FILE, sizes)
+    return list(sizes)
+
+
+def shards_among(names: Iterable[str]) -> int:
+    return sum(name.startswith(("detail-", "history-")) for name in names)
+
+
+def _files(history: History, part: Part) -> Iterator[SiteFile]:
+    if part.is_month:
+        return month_files(
+            {date: history.table(date, part.thread, "hotspot_platforms", MONTH_COLUMNS) for date in part.dates}
+        )
+    (date,) = part.dates
+
+    def read(name: str) -> pa.Table:
+        return history.table(date, part.thread, name, HANG_COLUMNS if name == "hangs" else None)
+
+    profile = ThreadProfile.from_tables(part.thread, {name: read(name) for name in TABLES})
+    tables = ThreadSummaryTables(*(read(field.name) for field in fields(ThreadSummaryTables)))
+    return day_files(ThreadDay(profile, tables, history.dataset.rules, history.days[date].has_durations))
