@@ -18,6 +18,7 @@ CLEAN = lines(PINGS)
 SPELLINGS = {
     "clean": CLEAN,
     "crlf": CLEAN.replace(b"\n", b"\r\n"),
+    "cr": CLEAN.replace(b"\n", b"\r"),
     "byte-order marks": b"\xef\xbb\xbf" + CLEAN.replace(b"\n{", b"\n\xef\xbb\xbf{"),
     "blank lines": b"\n \n" + CLEAN.replace(b"\n", b"\n\n"),
     "no final newline": CLEAN.rstrip(),
@@ -106,6 +107,8 @@ def test_nesting_at_the_edge_of_the_limit_never_loses_the_file(tmp_path):
         (zstandard.compress(CLEAN)[:-5], "cut off"),
         (json.dumps(PINGS).encode()[:-1], "cut off"),
         (json.dumps(PINGS, indent=1).encode()[:-40], "cut off"),
+        pytest.param(b"FUNC 0 1 0 f\n" * 9000, "none in its first 5,000 lines", id="symbols"),
+        pytest.param(CLEAN + b"x\n" * 600_000, "past the limit of 500,000 lines", id="flood"),
         (b"date,ms\n1,2\n", "content but no pings"),
         (CLEAN.decode().encode("utf-16"), "content but no pings"),
     ],

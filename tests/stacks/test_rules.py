@@ -81,10 +81,11 @@ def test_a_file_extends_a_preset(tmp_path):
         ('extends = "firefox"\nwithout = ["nothing"]', "'nothing'"),
         ('[threads]\nA = "../x"', "threads"),
         ('[threads]\nA = "x"\nB = "x"', "same tag"),
+        ("", "needs a first line such as extends"),
         ("[hangs", "not valid TOML"),
     ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, text, message):
-    (tmp_path / "rules.toml").write_text(text)
+    (tmp_path / "rules.toml").write_text(text if "extends" in text or not text else f'extends = ""\n{text}')
     with pytest.raises(UsageError, match=message):
         load_rules(str(tmp_path / "rules.toml"))

@@ -10,11 +10,14 @@ from typing import BinaryIO, cast
 import numpy as np
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.pings.limits import MAX_PING_BYTES
+from hang_assets.sources.pings.limits import MAX_LINES_PER_PIECE, MAX_PING_BYTES
 from hang_assets.sources.streams import is_compressed, open_decompressed
 
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
+_FOREIGN_LINES = 5000
+"""So that a stray log or symbol file is refused at once, and not copied into quarantine line by line."""
+_OBJECT_START = re.compile(rb'\{\s*"')
 _ARRAY_START = re.compile(rb"\[\s*\{")
 _WHOLE_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
 _BETWEEN_PINGS = b"[], \t\r\n" + BOM_UTF8
@@ -47,6 +50,8 @@ def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
     compressed = is_compressed(file.read(4))
     file.seek(0)
     head = open_decompressed(file).read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
+    if len(head.split(b"\n", _FOREIGN_LINES)) > _FOREIGN_LINES and not _OBJECT_START.search(head):
+        raise UnreadableInputError(f"it has content but no pings (none in its first {_FOREIGN_LINES:,} lines)")
     file.seek(0)
     content = open_decompressed(file)
     if _spans_lines(head):
@@ -68,8 +73,8 @@ def read_span(file: BinaryIO, span: Span) -> Records:
 
 
 def _spans_lines(head: bytes) -> bool:
-    """An array or pretty-printed pings, rather than JSON Lines whose first line may be broken."""
-    if _ARRAY_START.match(head):
+    """An array, pretty-printed pings or lines that end in CR, rather than JSON Lines whose first line may be broken."""
+    if _ARRAY_START.match(head) or (b"}\r{" in head and b"\n" not in head):
         return True
     return head.startswith(b"{") and bool(re.search(rb'\n\s*"', head)) and not _WHOLE_LINE.search(head)
 
@@ -79,6 +84,8 @@ def _read_lines(file: BinaryIO, size: int) -> list[bytes]:
     lines = []
     while size > 0 and (line := file.readline(MAX_PING_BYTES + 1)):
         lines.append(line)
+        if len(lines) > MAX_LINES_PER_PIECE:
+            raise UnreadableInputError(f"it is past the limit of {MAX_LINES_PER_PIECE:,} lines in 24 MiB")
         size -= len(line)
         if len(line) > MAX_PING_BYTES and not line.endswith(b"\n"):
             size -= _skip_line(file, 2**63)

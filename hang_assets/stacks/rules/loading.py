@@ -29,6 +29,11 @@ def _locate(name_or_file: str, folder: Path) -> Path:
 
 def _merged_table(path: Path, steps_left: int) -> dict[str, Any]:
     table = read_toml(path)
+    # Without a base nothing is trimmed and no lib is foreign, which nobody should get by forgetting a line.
+    if "extends" not in table and path.parent != PRESETS:
+        raise UsageError(
+            f'{path} needs a first line such as extends = "firefox", or extends = "" to start from nothing.'
+        )
     parent, without = table.pop("extends", None), table.pop("without", [])
     if not isinstance(parent, str | None) or not isinstance(without, list):
         raise UsageError(f"{path}: `extends` is the name of a preset or file, and `without` is a list.")
