@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from hang_assets.alerts.events import Event, Kind
 
@@ -22,6 +22,7 @@ _HEADLINES: dict[Kind, tuple[str, str]] = {
 }
 
 Severity = Literal["failure", "warning", "success"]
+"""The gravest first."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,8 @@ def _single(event: Event) -> Message:
 
 def _digest(events: Sequence[Event]) -> Message:
     counts = Counter(_label(event) for event in events)
-    # The gravest first, and among those the newest.
-    ranked = sorted(reversed(events), key=lambda event: ("failure", "warning", "success").index(_severity([event])))
+    newest_first = events[::-1]
+    ranked = [event for severity in get_args(Severity) for event in newest_first if _severity([event]) == severity]
     lines = [", ".join(f"{label}: {count}" for label, count in counts.items()), ""]
     for event in ranked[:DIGEST_LINES]:
         summary = f"{event.date or ''} {headline(event)}. {event.detail}"

@@ -5,28 +5,72 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.alerts.events import Event
+from hang_assets.alerts.ledger import read_ledger
+from hang_assets.alerts.messages import headline
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread
-from hang_assets.cli.printing import complain, note, print_json, print_table, warn
-from hang_assets.pipeline.status import DayStatus, dataset_status
+from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
+from hang_assets.pipeline.health import check_freshness
+from hang_assets.pipeline.status import DayStatus, dataset_status, unreadable_inputs
 from hang_assets.pipeline.top import top_hotspots
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.workspace import Dataset, open_workspace
 from hang_assets.stacks.units import format_amount
 
 SHOWN_WARNINGS = 10
+SHOWN_ALERTS = 5
 
 
-def status(dataset: DatasetName = None, as_json: AsJson = False, out: Out = None, config: Config = None) -> None:
-    """Show each day's pings, hangs, rejects, symbol coverage and checks."""
+def status(
+    dataset: DatasetName = None,
+    alerts: Annotated[bool, typer.Option("--alerts", help="Show the whole alert log instead.")] = False,
+    as_json: AsJson = False,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Show each day's pings, hangs, rejects, symbol coverage and checks, and the latest alerts."""
     workspace = open_workspace(out, config)
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
-    days = {chosen.name: dataset_status(chosen) for chosen in datasets}
+    events = sorted((event for chosen in datasets for event in read_ledger(chosen.store).log), key=lambda e: e.time)
     if as_json:
-        print_json([day for own in days.values() for day in own])
+        print_json(events if alerts else [day for chosen in datasets for day in dataset_status(chosen)])
+    elif alerts:
+        _print_alerts(events, in_full=True)
+    else:
+        for chosen in datasets:
+            print_days(dataset_status(chosen))
+        if events:
+            print()
+            _print_alerts(events[-SHOWN_ALERTS:], in_full=False)
+        if earlier := events[:-SHOWN_ALERTS]:
+            note(f"For {counted(len(earlier), 'earlier alert')}, run: hang-assets status --alerts")
     for chosen in datasets:
-        if not as_json:
-            print_days(days[chosen.name])
-        for file, unreadable in chosen.manifest().unreadable.items():
-            warn(f"Cannot read {file}: {unreadable.cause}.")
+        _warn_of_dataset(chosen)
+
+
+def _print_alerts(events: Sequence[Event], in_full: bool) -> None:
+    columns = slice(None if in_full else 4)
+    rows = [
+        [
+            f"{event.time:%Y-%m-%d %H:%M}",
+            event.dataset,
+            str(event.date or "-"),
+            headline(event),
+            event.detail,
+            event.link,
+        ]
+        for event in events
+    ]
+    headings = ("alerted (UTC)", "dataset", "build date", "what", "detail", "link")
+    print_table(headings[columns], [row[columns] for row in rows])
+
+
+def _warn_of_dataset(dataset: Dataset) -> None:
+    for file, cause in unreadable_inputs(dataset).items():
+        warn(f"Cannot read {file}: {cause}.")
+    if (freshness := check_freshness(dataset)) and not freshness.passed:
+        warn(f"{dataset.name} {freshness.name}: {freshness.summary}")
+    if undelivered := read_ledger(dataset.store).undelivered:
+        warn(f"{dataset.name}: a channel has yet to get {counted(undelivered, 'alert')}.")
 
 
 def print_days(days: Sequence[DayStatus]) -> None:
@@ -55,6 +99,7 @@ def _day_row(day: DayStatus) -> list[str]:
     failed = [check.name for check in day.checks if not check.passed]
     reasons = [f"{count:,.0f} {reason}" for reason, count in (day.rejected | day.quarantined).items()]
     remarks = [day.detail] * (day.state == "out of date") + ["provisional"] * day.provisional
+    remarks += [f"{day.waiting:,} waiting"] * bool(day.waiting)
     return [
         str(day.date),
         day.state + (f" ({', '.join(remarks)})" if remarks else ""),

@@ -1,10 +1,17 @@
 """The Dagster instance in a store."""
 
 import shutil
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
+from typing import Any, TextIO, cast
 
 import dagster as dg
+from sqlalchemy.exc import DBAPIError
 
+from hang_assets.errors import HangAssetsError
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.layout import Store
 from hang_assets.storage.locks import locked
@@ -28,3 +35,30 @@ def prepare_dagster_home(store: Store) -> Path:
 
 def open_instance(store: Store) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_config(str(prepare_dagster_home(store)))
+
+
+@contextmanager
+def storage_errors(store: Store) -> Iterator[None]:
+    """Turn a failure of Dagster's own databases into a message."""
+    try:
+        with redirect_stderr(cast(TextIO, _WithoutSqlDumps(sys.stderr))):
+            yield
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        raise HangAssetsError(
+            f"Dagster cannot keep its records in {store.dagster_home}: {cause}. If the disk has room and the folder is "
+            "writable, delete the folder: it holds the history of runs, and no results."
+        ) from None
+
+
+class _WithoutSqlDumps:
+    """Dagster prints each event that it fails to store, SQL and all, before it raises the error."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("Exception while writing logger call") else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

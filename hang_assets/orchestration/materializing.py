@@ -8,15 +8,14 @@ from typing import Any
 
 import dagster as dg
 
+from hang_assets.orchestration.activity import COMMAND_TAG, UNFINISHED, cancel_dead_run, step_failures
 from hang_assets.orchestration.daily_assets import INGESTED_TAG
-from hang_assets.orchestration.factory import DAY_JOB, ROLLUP_JOB, workspace_definitions
-from hang_assets.orchestration.instance import open_instance
-from hang_assets.orchestration.steps import identifier
+from hang_assets.orchestration.factory import workspace_definitions
+from hang_assets.orchestration.instance import open_instance, storage_errors
+from hang_assets.orchestration.interrupts import interrupts_passed_on
+from hang_assets.orchestration.steps import DAY_JOB, ROLLUP_JOB, identifier
 from hang_assets.pipeline.day_log import read_day_log
 from hang_assets.pipeline.workspace import Workspace
-
-COMMAND_TAG = "hang-assets/command"
-"""On runs that a command executes itself. Its value names the lock that the command holds meanwhile."""
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -37,7 +36,8 @@ class Materializer:
 
     def prepare(self) -> None:
         """Do now what every worker would otherwise do for itself."""
-        self.instance.all_asset_keys()
+        with storage_errors(self.workspace.store):
+            self.instance.all_asset_keys()
         self.definitions.get_repository_def().load_all_definitions()
 
     def day(self, dataset: str, date: dt.date, only: Sequence[str] = ()) -> str | None:
@@ -50,16 +50,12 @@ class Materializer:
 
     def _execute(self, dataset: str, job: str, lock: str, **options: Any) -> str | None:
         owner = {COMMAND_TAG: f"{dataset}.{lock}"}
-        # With the lock in our hands, any such run is dead, and would hold a place in the UI's queue for ever.
-        unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-        for run in self.instance.get_runs(dg.RunsFilter(tags=owner, statuses=unfinished)):
-            self.instance.report_run_canceled(run, "The command that executed this run was killed.")
-        result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
-            _QUIET, self.instance, raise_on_error=False, tags=owner | {INGESTED_TAG: "true"}, **options
-        )
-        errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
-        causes = [(error.cause or error).message.strip() for error in errors if error]
-        if any("DagsterExecutionInterruptedError" in cause for cause in causes):
-            raise KeyboardInterrupt
-        failure = "; ".join(causes).replace("dagster._core.definitions.events.Failure: ", "")
-        return None if result.success else failure or "the run did not finish"
+        # With the lock in our hands, any such run is dead.
+        dead = dg.RunsFilter(tags=owner, statuses=UNFINISHED)
+        with interrupts_passed_on(), storage_errors(self.workspace.store):
+            for run in self.instance.get_runs(dead):
+                cancel_dead_run(self.instance, run.run_id)
+            result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
+                _QUIET, self.instance, raise_on_error=False, tags=owner | {INGESTED_TAG: "true"}, **options
+            )
+        return None if result.success else step_failures(result.get_step_failure_events()) or "the run did not finish"

@@ -70,4 +70,4 @@ def history_metadata(history: HistoryReceipt) -> Metadata:
 
 
 def _amount(weight: int, unit: Unit) -> str:
-    return format_amount(weight / weight_per_unit(unit), unit)
+    return format_amount(weight / weight_per_unit(unit), unit).replace(" ", "\N{NO-BREAK SPACE}")

@@ -3,6 +3,8 @@
 import dagster as dg
 
 from hang_assets.orchestration import metadata
+from hang_assets.orchestration.findings_asset import findings_asset
+from hang_assets.orchestration.site_asset import site_asset
 from hang_assets.orchestration.steps import Built, Step, rollup_asset
 from hang_assets.pipeline.timeseries import publish_timeseries
 from hang_assets.pipeline.workspace import Dataset
@@ -18,6 +20,8 @@ def rollup_assets(dataset: Dataset) -> list[dg.AssetsDefinition]:
     where = (dataset.workspace, dataset.name)
     return [
         rollup_asset(*where, TIMESERIES, _timeseries),
+        findings_asset(dataset),
+        site_asset(dataset),
     ]
 
 

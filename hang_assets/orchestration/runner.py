@@ -2,18 +2,22 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from hang_assets.pipeline.day_log import day_lock
+from hang_assets.errors import HangAssetsError
+from hang_assets.pipeline.commands import command_at_work
+from hang_assets.pipeline.day_log import day_lock, logged_step
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.planning import has_just_settled, has_new_symbols, known_days, why_out_of_date
+from hang_assets.pipeline.planning import days_with_new_symbols, has_just_settled, known_days, why_out_of_date
+from hang_assets.pipeline.problems import send_alerts
 from hang_assets.pipeline.rollups import rollups_lock, rollups_out_of_date
 from hang_assets.pipeline.workspace import Dataset, Workspace
-from hang_assets.workers import map_in_processes, map_in_threads
+from hang_assets.workers import map_in_processes
 
 if TYPE_CHECKING:
     from hang_assets.orchestration.materializing import Materializer
@@ -41,10 +45,33 @@ def run(
 ) -> RunReport:
     """Without dates, every build date found. A single date is also given to profiles that have none."""
     workspace.remember()
+    with ExitStack() as stack:
+        for dataset in map(workspace.dataset, datasets):
+            stack.enter_context(command_at_work(dataset.store))
+        try:
+            report = _bring_up_to_date(workspace, datasets, dates, force)
+        except (HangAssetsError, OSError):
+            # What stopped the run may stop its alert too, and is the error to show.
+            with suppress(HangAssetsError, OSError):
+                _alert(workspace, datasets)
+            raise
+        _alert(workspace, datasets)
+    return report
+
+
+def _alert(workspace: Workspace, datasets: Sequence[str]) -> None:
+    for name in datasets:
+        send_alerts(workspace.dataset(name), unattended=False)
+
+
+def _bring_up_to_date(
+    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None, force: bool
+) -> RunReport:
     report = RunReport()
     tasks: list[_Task] = []
     for name in datasets:
-        ingested = ingest(workspace.dataset(name), dates[0] if dates and len(dates) == 1 else None)
+        with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
+            ingested = ingest(workspace.dataset(name), dates[0] if dates and len(dates) == 1 else None)
         report.quarantined += ingested.quarantined
         report.unreadable |= ingested.unreadable
         tasks += _plan(workspace.dataset(name), dates, force, report)
@@ -68,10 +95,7 @@ def _plan(dataset: Dataset, dates: Sequence[dt.date] | None, force: bool, report
     report.without_pings += [date for date in dates or () if date not in manifest.days]
     wanted = sorted(set(known) & set(dates or known))
     stale = {date for date in wanted if force or why_out_of_date(dataset, manifest, date)}
-    current = [date for date in wanted if date not in stale]
-    with dataset.symbol_stores() as stores:
-        answers = map_in_threads(lambda date: has_new_symbols(dataset, date, stores), current, stores.useful_threads)
-        with_symbols = {date for date, answer in zip(current, answers, strict=True) if answer}
+    with_symbols = days_with_new_symbols(dataset, [date for date in wanted if date not in stale])
     tasks = [
         _Task(dataset.name, date, force or date in with_symbols)
         for date in wanted

@@ -8,12 +8,14 @@ from typing import Any
 import dagster as dg
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.pipeline.day_log import CheckResult, day_step, record_checks
+from hang_assets.pipeline.day_log import CheckResult, logged_step, record_checks
 from hang_assets.pipeline.rollups import rollup_step
 from hang_assets.pipeline.workspace import Dataset, Workspace
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
 
 Context = dg.AssetExecutionContext
+
+DAY_JOB, ROLLUP_JOB, INGEST_JOB = "day", "rollup", "ingest"
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,10 @@ def daily_asset(
 ) -> dg.AssetsDefinition:
     def work(context: Context, materialize: bool) -> tuple[Built | None, list[CheckResult]]:
         dataset, date = workspace.dataset(dataset_name), dt.date.fromisoformat(context.partition_key)
-        with day_step(dataset.store, date, step.name):
+        with logged_step(dataset.store, date, step.name, context.run.run_id):
             built = build(dataset, date, context) if materialize else None
             results = check(dataset, date) if check else []
-            if results:
-                record_checks(dataset.store, date, results)
+            record_checks(dataset.store, date, results)
         return built, results
 
     return _asset(dataset_name, step, build_dates(), work)
@@ -78,10 +79,13 @@ def rollup_asset(
 
     def work(context: Context, materialize: bool) -> tuple[Built | None, list[CheckResult]]:
         dataset, built = workspace.dataset(dataset_name), None
-        if materialize:
-            with rollup_step(dataset, step.name):
-                built = build(dataset)
-        return built, check(dataset) if check else []
+        with logged_step(dataset.store, "rollups", step.name, context.run.run_id):
+            if materialize:
+                with rollup_step(dataset, step.name):
+                    built = build(dataset)
+            results = check(dataset) if check else []
+            record_checks(dataset.store, "rollups", results)
+        return built, results
 
     return _asset(dataset_name, step, None, work)
 
@@ -112,7 +116,7 @@ def _asset(
     def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         try:
             built, results = work(context, key in context.selected_asset_keys)
-        except HangAssetsError as error:
+        except (HangAssetsError, OSError) as error:
             raise dg.Failure(str(error)) from None
         if built:
             version = dg.DataVersion(built.fingerprint) if built.fingerprint else None

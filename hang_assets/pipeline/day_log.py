@@ -1,10 +1,15 @@
-"""How a day's steps and checks last went, for commands that do not ask Dagster."""
+"""How the steps and checks of a day last went, for commands that do not ask Dagster.
+
+The work that belongs to no day, ingestion and the rollups, is logged in the same way.
+"""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from hang_assets.storage.files import read_record, write_record
@@ -12,6 +17,9 @@ from hang_assets.storage.layout import DatasetStore
 from hang_assets.storage.locks import locked
 
 LOG_TABLE = "log"
+_WHOLE_RUN = "run"
+
+Scope = dt.date | Literal["ingestion", "rollups"]
 
 
 class CheckResult(Struct, frozen=True):
@@ -26,45 +34,67 @@ class DayLog(Struct):
     checks: dict[str, CheckResult] = {}
     failures: dict[str, str] = {}
     """The error of each asset whose last attempt failed."""
+    run_id: str | None = None
+    """The Dagster run that wrote here last."""
+
+    @property
+    def blocked(self) -> list[str]:
+        return [f"{c.name} failed: {c.summary}" for c in self.checks.values() if c.blocking and not c.passed]
 
     @property
     def faults(self) -> list[str]:
         """Why the day's last run did not finish."""
-        blocked = [f"{c.name} failed: {c.summary}" for c in self.checks.values() if c.blocking and not c.passed]
-        return blocked or list(self.failures.values())
+        return self.blocked or list(self.failures.values())
 
 
-def day_lock(store: DatasetStore, date: dt.date) -> AbstractContextManager[None]:
-    return locked(store.lock_file(str(date)))
+def day_lock(store: DatasetStore, scope: Scope) -> AbstractContextManager[None]:
+    return locked(store.lock_file(str(scope)))
 
 
-def read_day_log(store: DatasetStore, date: dt.date) -> DayLog:
-    return read_record(_path(store, date), DayLog) or DayLog()
+def read_day_log(store: DatasetStore, scope: Scope) -> DayLog:
+    return read_record(_path(store, scope), DayLog) or DayLog()
 
 
-def record_checks(store: DatasetStore, date: dt.date, results: Sequence[CheckResult]) -> None:
-    with day_lock(store, date):
-        log = read_day_log(store, date)
+def record_checks(store: DatasetStore, scope: Scope, results: Sequence[CheckResult]) -> None:
+    with _editing(store, scope) as log:
         log.checks |= {result.name: result for result in results}
-        write_record(_path(store, date), log)
+
+
+def record_lost_run(store: DatasetStore, scope: Scope, run_id: str, cause: str) -> None:
+    """Note a run that failed with no step left to say so: its process died, or never started."""
+    with _editing(store, scope) as log:
+        if not (log.run_id == run_id and log.faults):
+            log.failures[_WHOLE_RUN], log.run_id = cause, run_id
 
 
 @contextmanager
-def day_step(store: DatasetStore, date: dt.date, asset: str) -> Iterator[None]:
-    """Hold the day for one step, and note whether the step failed."""
-    with day_lock(store, date):
+def logged_step(store: DatasetStore, scope: Scope, step: str, run_id: str | None) -> Iterator[None]:
+    """Hold the scope for one step, and note whether the step failed."""
+    with day_lock(store, scope):
         try:
             yield
         except Exception as error:
             # On a full disk the note cannot be written either, and the first error is the one to show.
-            with suppress(OSError):
-                log = read_day_log(store, date)
-                log.failures[asset] = str(error) or type(error).__name__
-                write_record(_path(store, date), log)
+            with suppress(OSError), _editing(store, scope) as log:
+                log.failures.pop(_WHOLE_RUN, None)
+                log.failures[step], log.run_id = str(error) or type(error).__name__, run_id
             raise
-        if (log := read_day_log(store, date)).failures.pop(asset, None):
-            write_record(_path(store, date), log)
+        with _editing(store, scope) as log:
+            log.failures = {name: cause for name, cause in log.failures.items() if name not in (step, _WHOLE_RUN)}
+            log.run_id = run_id
 
 
-def _path(store: DatasetStore, date: dt.date) -> Path:
-    return store.day(LOG_TABLE, date) / "log.json"
+@contextmanager
+def _editing(store: DatasetStore, scope: Scope) -> Iterator[DayLog]:
+    with day_lock(store, scope):
+        log = read_day_log(store, scope)
+        before = msgspec.json.encode(log)
+        yield log
+        if msgspec.json.encode(log) != before:
+            write_record(_path(store, scope), log)
+
+
+def _path(store: DatasetStore, scope: Scope) -> Path:
+    if isinstance(scope, dt.date):
+        return store.day(LOG_TABLE, scope) / "log.json"
+    return store.root / LOG_TABLE / f"{scope}.json"

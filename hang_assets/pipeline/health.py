@@ -3,12 +3,14 @@
 import datetime as dt
 import statistics
 
+from hang_assets.clock import today
 from hang_assets.pipeline.day_log import CheckResult
-from hang_assets.pipeline.receipts import ProcessedReceipt, RawReceipt, read_receipt, require_receipt
+from hang_assets.pipeline.receipts import HistoryReceipt, ProcessedReceipt, RawReceipt, read_receipt, require_receipt
 from hang_assets.pipeline.workspace import Dataset
 
 VOLUME, PROFILER_LOSSES = "volume", "profiler_losses"
 REJECTED_SHARE, SYMBOL_COVERAGE = "rejected_share", "symbol_coverage"
+FRESHNESS = "freshness"
 
 RECENT_DAYS = 14
 FEWEST_RECENT_DAYS = 3
@@ -27,6 +29,15 @@ def check_raw_pings(dataset: Dataset, date: dt.date) -> list[CheckResult]:
 def check_processed_profile(dataset: Dataset, date: dt.date) -> list[CheckResult]:
     processed = require_receipt(dataset.store, ProcessedReceipt, date)
     return [_rejected_share(dataset, processed), _symbol_coverage(dataset, processed)]
+
+
+def check_freshness(dataset: Dataset) -> CheckResult | None:
+    """Of the newest day that was built, or while there is none, that was ingested. None before any has come."""
+    if not (days := dataset.store.days(HistoryReceipt.asset) or list(dataset.manifest().days)):
+        return None
+    age, limit = max((today() - days[-1]).days, 0), dataset.workspace.settings.automation.freshness_days
+    summary = f"The newest build date is {days[-1]}; its age in days is {age}, and the limit is {limit}"
+    return CheckResult(FRESHNESS, age <= limit, summary)
 
 
 def _volume(dataset: Dataset, date: dt.date, raw: RawReceipt) -> CheckResult:

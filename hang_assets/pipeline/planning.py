@@ -1,8 +1,11 @@
 """Which days are out of date, and why."""
 
 import datetime as dt
+from collections.abc import Sequence
+from pathlib import Path
 
-from hang_assets.pipeline.day_log import read_day_log
+from hang_assets.clock import today
+from hang_assets.pipeline.day_log import day_lock, read_day_log
 from hang_assets.pipeline.manifest import Manifest
 from hang_assets.pipeline.processing.addresses import symbol_sources
 from hang_assets.pipeline.processing.processed_profile import rules_fingerprint
@@ -11,6 +14,7 @@ from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.daily import DAILY_FILE_NAME, current_file_name
 from hang_assets.symbols.module import Module
 from hang_assets.symbols.stores import SymbolStores
+from hang_assets.workers import map_in_threads
 
 
 def known_days(dataset: Dataset, manifest: Manifest) -> list[dt.date]:
@@ -30,6 +34,8 @@ def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str 
         return "new rules"
     if processed.symbols.unresolved and processed.symbols.sources != symbol_sources(dataset):
         return "new symbol sources"
+    if _symbols_mark(dataset, date).exists():
+        return "new symbols"
     published = read_receipt(store, PublishedReceipt, date)
     receipts = (published, read_receipt(store, HistoryReceipt, date))
     if not all(receipt and receipt.fingerprint == processed.fingerprint for receipt in receipts):
@@ -37,6 +43,23 @@ def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str 
     if read_day_log(store, date).faults or not read_receipt(store, RawReceipt, date):
         return "unfinished"
     return "files removed" if published and not _files_stand(dataset, published) else None
+
+
+def is_too_old(dataset: Dataset, date: dt.date) -> bool:
+    """Whether the day is built only when someone asks for it."""
+    return (today() - date).days > dataset.workspace.settings.automation.max_age_days
+
+
+def days_with_new_symbols(dataset: Dataset, dates: Sequence[dt.date]) -> list[dt.date]:
+    with dataset.symbol_stores() as stores:
+        answers = map_in_threads(lambda date: has_new_symbols(dataset, date, stores), dates, stores.useful_threads)
+        return [date for date, answer in zip(dates, answers, strict=True) if answer]
+
+
+def mark_new_symbols(dataset: Dataset, date: dt.date) -> None:
+    """The day is out of date until `processed_profile` replaces its folder, and the mark with it."""
+    with day_lock(dataset.store, date):
+        _symbols_mark(dataset, date).touch()
 
 
 def has_new_symbols(dataset: Dataset, date: dt.date, stores: SymbolStores) -> bool:
@@ -50,6 +73,10 @@ def has_just_settled(dataset: Dataset, date: dt.date) -> bool:
     """Whether the day's volume has yet to be judged, and now can be."""
     raw = read_receipt(dataset.store, RawReceipt, date)
     return bool(raw and raw.provisional and not dataset.is_provisional(date))
+
+
+def _symbols_mark(dataset: Dataset, date: dt.date) -> Path:
+    return dataset.store.day(ProcessedReceipt.asset, date) / "new-symbols"
 
 
 def _files_stand(dataset: Dataset, published: PublishedReceipt) -> bool:

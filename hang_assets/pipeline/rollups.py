@@ -5,42 +5,59 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
-from hang_assets.pipeline.day_log import LOG_TABLE, read_day_log
+from hang_assets.pipeline.day_log import LOG_TABLE, day_lock, read_day_log
 from hang_assets.pipeline.history_store import History
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.storage.files import fingerprint, read_record, write_record
-from hang_assets.storage.locks import locked
 
-ROLLUPS = ("timeseries",)
+ROLLUPS = ("timeseries", "findings", "dashboard_site")
+
+
+class _Rollup(Struct):
+    built_from: str
+    files: list[str]
+    """What it left in the site, from the store's root."""
 
 
 def rollups_out_of_date(dataset: Dataset) -> bool:
     if not dataset.store.days(LOG_TABLE):
         return False
-    current = _fingerprint(dataset)
-    built_from = {read_record(_path(dataset, asset), str) for asset in ROLLUPS}
-    return built_from != {current}
+    current, root = rollups_fingerprint(dataset), dataset.workspace.store.root
+    rollups = (read_record(_path(dataset, asset), _Rollup) for asset in ROLLUPS)
+    return bool(read_day_log(dataset.store, "rollups").faults) or not all(
+        rollup and rollup.built_from == current and all((root / file).exists() for file in rollup.files)
+        for rollup in rollups
+    )
 
 
 def rollups_lock(dataset: Dataset) -> AbstractContextManager[None]:
-    return locked(dataset.store.lock_file("rollups"))
+    return day_lock(dataset.store, "rollups")
 
 
 @contextmanager
 def rollup_step(dataset: Dataset, asset: str) -> Iterator[None]:
     """Hold the dataset's rollups for one step. A day that lands meanwhile leaves them out of date."""
     with rollups_lock(dataset):
-        current = _fingerprint(dataset)
+        current = rollups_fingerprint(dataset)
         yield
-        write_record(_path(dataset, asset), current)
+        files = sorted(str(path.relative_to(dataset.workspace.store.root)) for path in _site_files(dataset, asset))
+        write_record(_path(dataset, asset), _Rollup(current, files))
 
 
-def _fingerprint(dataset: Dataset) -> str:
+def rollups_fingerprint(dataset: Dataset) -> str:
     days = [(date, day.fingerprint, dataset.is_provisional(date)) for date, day in History(dataset).days.items()]
     logs = [(date, read_day_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
     return fingerprint(days, logs, msgspec.structs.replace(dataset.workspace.settings, workers=None, out=""))
 
 
+def _site_files(dataset: Dataset, asset: str) -> Iterator[Path]:
+    if asset == "timeseries":
+        yield from dataset.store.published.glob("hangs_timeseries_*.json")
+    elif asset == "dashboard_site":
+        yield from dataset.workspace.store.site.glob("[!.]*")
+
+
 def _path(dataset: Dataset, asset: str) -> Path:
-    return dataset.store.root / "rollups" / f"{asset}.json"
+    return dataset.store.root / "rollups" / f"{asset}.receipt.json"

@@ -1,14 +1,16 @@
 """How each day stands, for `status` and the dashboard."""
 
 import datetime as dt
+from pathlib import Path
 
 from msgspec import Struct
 
 from hang_assets.pipeline.day_log import CheckResult, read_day_log
 from hang_assets.pipeline.manifest import Manifest
-from hang_assets.pipeline.planning import known_days, why_out_of_date
+from hang_assets.pipeline.planning import is_too_old, known_days, why_out_of_date
 from hang_assets.pipeline.receipts import ProcessedReceipt, RawReceipt, read_receipt
 from hang_assets.pipeline.workspace import Dataset
+from hang_assets.settings import is_url
 from hang_assets.stacks.units import Unit, weight_per_unit
 
 
@@ -23,6 +25,8 @@ class DayStatus(Struct, kw_only=True):
     provisional: bool
     unit: Unit
     pings: int | None = None
+    waiting: int = 0
+    """Pings that are stored, and not yet in the day's figures. Some may prove to be duplicates."""
     duplicates: int | None = None
     clients: int | None = None
     hangs: float | None = None
@@ -42,12 +46,18 @@ def dataset_status(dataset: Dataset) -> list[DayStatus]:
     return [day_status(dataset, manifest, date) for date in known_days(dataset, manifest)]
 
 
+def unreadable_inputs(dataset: Dataset) -> dict[str, str]:
+    """The cause, by file. A local file that has since been removed is no longer a problem."""
+    unreadable = dataset.manifest().unreadable
+    return {name: file.cause for name, file in unreadable.items() if is_url(name) or Path(name).exists()}
+
+
 def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus:
     log, raw = read_day_log(dataset.store, date), read_receipt(dataset.store, RawReceipt, date)
     if log.faults:
         state, detail = "failed", "; ".join(log.faults)
     elif reason := why_out_of_date(dataset, manifest, date):
-        state, detail = "out of date", reason
+        state, detail = "out of date", reason + (", past max_age_days" if is_too_old(dataset, date) else "")
     else:
         state, detail = "published" if raw and raw.pings else "no pings", ""
     status = DayStatus(
@@ -60,6 +70,8 @@ def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus
         quarantined=manifest.quarantined(date),
         checks=list(log.checks.values()),
     )
+    stored = sum(share.pings for share in manifest.shares(date).values())
+    status.waiting = max(stored - (raw.pings + raw.duplicates if raw else 0), 0)
     if raw and raw.kind != "daily_files":
         status.pings, status.duplicates, status.clients = raw.pings, raw.duplicates, raw.clients
     if processed := read_receipt(dataset.store, ProcessedReceipt, date):
