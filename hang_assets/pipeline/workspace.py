@@ -4,7 +4,7 @@ import datetime as dt
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,8 @@ _RULES_BY_FORMAT = {"v8-cpu": "node", "v8-heap": "node", "hprof": "jvm"}
 class Workspace:
     settings: Settings
     progress: Progress = field(default=no_progress, compare=False)
+    keys_from_file: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
+    """For each dataset, the keys that the settings file gave. They are forgotten once the file drops them."""
 
     def __hash__(self) -> int:
         return hash(self.settings.out)
@@ -73,17 +75,21 @@ class Workspace:
     def with_a_dataset(self) -> "Workspace":
         """With an empty default dataset if there is none, so that Dagster has a graph to show."""
         datasets = self.settings.datasets or {DEFAULT_DATASET: DatasetSettings()}
-        return Workspace(msgspec.structs.replace(self.settings, datasets=datasets))
+        return replace(self, settings=msgspec.structs.replace(self.settings, datasets=datasets))
 
     def remember(self) -> None:
         """Create the store if need be, and keep these settings in it, so that later commands need only `--out`."""
         rules = {dataset.name: dataset.rules for dataset in self.datasets()}
         prepare_store(self.store)
         with locked(self.store.lock_file("store")):
-            table = msgspec.to_builtins(self.settings)
+            (earlier, keys_from_file), table = _remembered(self.store), msgspec.to_builtins(self.settings)
             # These two belong to the machine, not to the data.
             table = {key: value for key, value in table.items() if key not in ("out", "workers")}
-            table["datasets"] = _remembered(self.store).get("datasets", {}) | table.get("datasets", {})
+            for dataset in self.datasets():
+                dataset.store.root.mkdir(exist_ok=True)
+            # Another run may have added a dataset since this one started.
+            table["datasets"] = earlier["datasets"] | table.get("datasets", {})
+            table["keys_from_file"] = keys_from_file | dict(self.keys_from_file)
             write_record(self.store.settings_file, table)
             for dataset in self.datasets():
                 if names_a_file(dataset.settings.rules or ""):
@@ -160,14 +166,24 @@ def open_workspace(
         raise UsageError(f"{store.root} is a file. --out names a folder.")
     refuse_newer_format(store)
 
-    remembered = _remembered(store)
-    merged: dict[str, dict[str, Any]] = {}
-    for layer in (remembered.get("datasets", {}), from_file.get("datasets", {}), datasets or {}):
-        for name, keys in layer.items():
-            merged[name] = merged.get(name, {}) | dict(keys)
+    remembered, keys_from_file = _remembered(store)
+    merged: dict[str, dict[str, Any]] = remembered["datasets"]
+    for name, keys in from_file.get("datasets", {}).items():
+        dropped = keys_from_file.get(name, ())
+        merged[name] = {key: value for key, value in merged.get(name, {}).items() if key not in dropped} | keys
+        keys_from_file[name] = list(keys)
+    for name, keys in (datasets or {}).items():
+        merged[name] = merged.get(name, {}) | dict(keys)
+        keys_from_file[name] = [key for key in keys_from_file.get(name, ()) if key not in keys]
     table = (from_file if config else remembered) | {"out": str(store.root), "datasets": merged}
-    return Workspace(validated(table | ({"workers": workers} if workers else {}), Settings, "settings"))
+    settings = validated(table | ({"workers": workers} if workers else {}), Settings, "settings")
+    return Workspace(settings, keys_from_file=keys_from_file)
 
 
-def _remembered(store: Store) -> dict[str, Any]:
-    return read_record(store.settings_file, dict[str, Any]) or {}
+def _remembered(store: Store) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The settings, without the datasets whose folders were deleted; and which keys came from a settings file."""
+    table = read_record(store.settings_file, dict[str, Any]) or {}
+    keys_from_file = table.pop("keys_from_file", {})
+    datasets = table.get("datasets", {}).items()
+    table["datasets"] = {name: keys for name, keys in datasets if DatasetStore(store, name).root.exists()}
+    return table, keys_from_file

@@ -32,7 +32,6 @@ def test_flags_override_the_file_which_overrides_what_is_remembered(tmp_path):
     assert (remembered.settings.provisional_days, remembered.dataset().settings.rules) == (2, "firefox-classic")
     edited = opened(tmp_path, 'rules = "firefox"')
     assert (edited.settings.provisional_days, edited.dataset().settings.rules) == (5, "firefox")
-    assert edited.dataset().settings.pings == (str(tmp_path / "in"),)
 
 
 @pytest.mark.parametrize(
@@ -113,3 +112,14 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
         with pytest.raises(UsageError, match=r"has format 2.*Upgrade"):
             use()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["format.json", "warehouse"]
+
+
+def test_what_the_file_drops_is_forgotten_but_flags_are_not(tmp_path):
+    text = '[datasets.firefox]\npings = "in"\n'
+    opened(tmp_path, f'{text}symbols = "s"\n[datasets.app]\nprofiles = "p"').remember()
+    open_workspace(tmp_path / "hang-data", datasets={"firefox": {"rules": "firefox-classic"}}).remember()
+    workspace = opened(tmp_path, text)
+    assert (workspace.dataset().settings.symbols, workspace.dataset().settings.rules) == ((), "firefox-classic")
+    assert sorted(workspace.settings.datasets) == ["app", "firefox"]
+    workspace.dataset("app").store.root.rmdir()
+    assert list(opened(tmp_path, text).settings.datasets) == ["firefox"]
