@@ -34,8 +34,8 @@ def ingest_job(dataset: Dataset) -> dg.JobDefinition:
         try:
             with logged_step(dataset.store, "ingestion", INGEST_JOB, context.run.run_id):
                 ingested = ingest(dataset)
-            with_symbols = automation.look_for_symbols(dataset) if config.look_for_symbols else []
-        except HangAssetsError as error:
+            with_symbols = automation.look_for_symbols(dataset, context.run.run_id) if config.look_for_symbols else []
+        except (HangAssetsError, OSError) as error:
             raise dg.Failure(str(error)) from None
         context.add_output_metadata(
             {

@@ -11,7 +11,7 @@ import msgspec
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.commands import command_at_work
-from hang_assets.pipeline.day_log import day_lock, logged_step
+from hang_assets.pipeline.day_log import day_lock, logged_step, record_lost_run
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.planning import days_with_new_symbols, has_just_settled, known_days, why_out_of_date
 from hang_assets.pipeline.problems import send_alerts
@@ -113,7 +113,13 @@ def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> 
     workspace.progress("Building days", 0, len(tasks))
     _materializer(share).prepare()
     outcomes = map_in_processes(_build_day, [(share, task) for task in tasks], side_by_side)
-    for done, (task, (built, failure)) in enumerate(zip(tasks, outcomes, strict=True), start=1):
+    for done, task in enumerate(tasks, start=1):
+        try:
+            built, failure = next(outcomes)
+        except HangAssetsError as error:
+            with suppress(OSError):
+                record_lost_run(workspace.dataset(task.dataset).store, task.date, None, str(error))
+            raise
         workspace.progress("Building days", done, len(tasks))
         if failure:
             report.failures.append(f"{task.dataset} {task.date}: {failure}")
@@ -121,6 +127,7 @@ def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> 
             report.built.append((task.dataset, task.date))
         else:
             report.up_to_date += 1
+    next(outcomes, None)  # Its end lets the workers go.
 
 
 def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:

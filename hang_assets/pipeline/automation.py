@@ -68,9 +68,9 @@ def rollups_cause(dataset: Dataset) -> str | None:
     return fingerprint(today(), rollups_fingerprint(dataset)) if rollups_out_of_date(dataset) else None
 
 
-def look_for_symbols(dataset: Dataset) -> list[dt.date]:
+def look_for_symbols(dataset: Dataset, run_id: str) -> list[dt.date]:
     """Make due the recent days whose missing symbols have appeared. This asks servers, so it belongs in a run."""
-    dates = days_with_new_symbols(dataset, _recent_days(dataset, dataset.manifest()))
+    dates = days_with_new_symbols(dataset, _recent_days(dataset, dataset.manifest()), run_id)
     for date in dates:
         mark_new_symbols(dataset, date)
     return dates

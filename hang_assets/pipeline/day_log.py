@@ -60,7 +60,7 @@ def record_checks(store: DatasetStore, scope: Scope, results: Sequence[CheckResu
         log.checks |= {result.name: result for result in results}
 
 
-def record_lost_run(store: DatasetStore, scope: Scope, run_id: str, cause: str) -> None:
+def record_lost_run(store: DatasetStore, scope: Scope, run_id: str | None, cause: str) -> None:
     """Note a run that failed with no step left to say so: its process died, or never started."""
     with _editing(store, scope) as log:
         if not (log.run_id == run_id and log.faults):

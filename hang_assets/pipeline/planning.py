@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hang_assets.clock import today
-from hang_assets.pipeline.day_log import day_lock, read_day_log
+from hang_assets.pipeline.day_log import day_lock, logged_step, read_day_log
 from hang_assets.pipeline.manifest import Manifest
 from hang_assets.pipeline.processing.addresses import symbol_sources
 from hang_assets.pipeline.processing.processed_profile import rules_fingerprint
@@ -50,8 +50,8 @@ def is_too_old(dataset: Dataset, date: dt.date) -> bool:
     return (today() - date).days > dataset.workspace.settings.automation.max_age_days
 
 
-def days_with_new_symbols(dataset: Dataset, dates: Sequence[dt.date]) -> list[dt.date]:
-    with dataset.symbol_stores() as stores:
+def days_with_new_symbols(dataset: Dataset, dates: Sequence[dt.date], run_id: str | None = None) -> list[dt.date]:
+    with logged_step(dataset.store, "ingestion", "looking for symbols", run_id), dataset.symbol_stores() as stores:
         answers = map_in_threads(lambda date: has_new_symbols(dataset, date, stores), dates, stores.useful_threads)
         return [date for date, answer in zip(dates, answers, strict=True) if answer]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from hang_assets.pipeline.dashboard_site import site_is_whole
 from hang_assets.pipeline.day_log import LOG_TABLE, day_lock, read_day_log
 from hang_assets.pipeline.history_store import History
 from hang_assets.pipeline.workspace import Dataset
@@ -17,19 +18,19 @@ ROLLUPS = ("timeseries", "findings", "dashboard_site")
 
 class _Rollup(Struct):
     built_from: str
-    files: list[str]
-    """What it left in the site, from the store's root."""
+    timeseries_files: list[str]
 
 
 def rollups_out_of_date(dataset: Dataset) -> bool:
     if not dataset.store.days(LOG_TABLE):
         return False
-    current, root = rollups_fingerprint(dataset), dataset.workspace.store.root
+    current, published = rollups_fingerprint(dataset), dataset.store.published
     rollups = (read_record(_path(dataset, asset), _Rollup) for asset in ROLLUPS)
-    return bool(read_day_log(dataset.store, "rollups").faults) or not all(
-        rollup and rollup.built_from == current and all((root / file).exists() for file in rollup.files)
+    stand = all(
+        rollup and rollup.built_from == current and all((published / name).exists() for name in rollup.timeseries_files)
         for rollup in rollups
     )
+    return not (stand and site_is_whole(dataset)) or bool(read_day_log(dataset.store, "rollups").faults)
 
 
 def rollups_lock(dataset: Dataset) -> AbstractContextManager[None]:
@@ -42,8 +43,8 @@ def rollup_step(dataset: Dataset, asset: str) -> Iterator[None]:
     with rollups_lock(dataset):
         current = rollups_fingerprint(dataset)
         yield
-        files = sorted(str(path.relative_to(dataset.workspace.store.root)) for path in _site_files(dataset, asset))
-        write_record(_path(dataset, asset), _Rollup(current, files))
+        files = dataset.store.published.glob("hangs_timeseries_*.json") if asset == "timeseries" else ()
+        write_record(_path(dataset, asset), _Rollup(current, sorted(file.name for file in files)))
 
 
 def rollups_fingerprint(dataset: Dataset) -> str:
@@ -52,12 +53,5 @@ def rollups_fingerprint(dataset: Dataset) -> str:
     return fingerprint(days, logs, msgspec.structs.replace(dataset.workspace.settings, workers=None, out=""))
 
 
-def _site_files(dataset: Dataset, asset: str) -> Iterator[Path]:
-    if asset == "timeseries":
-        yield from dataset.store.published.glob("hangs_timeseries_*.json")
-    elif asset == "dashboard_site":
-        yield from dataset.workspace.store.site.glob("[!.]*")
-
-
 def _path(dataset: Dataset, asset: str) -> Path:
-    return dataset.store.root / "rollups" / f"{asset}.receipt.json"
+    return dataset.store.root / "rollups" / f"{asset}.built.json"
