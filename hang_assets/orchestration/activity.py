@@ -2,14 +2,17 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import dagster as dg
-from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 
 from hang_assets.orchestration.steps import DAY_JOB, INGEST_JOB, ROLLUP_JOB, identifier
 from hang_assets.pipeline.commands import is_command_at_work
 from hang_assets.pipeline.day_log import Scope
 from hang_assets.pipeline.workspace import Dataset
+
+if TYPE_CHECKING:
+    from dagster._core.execution.backfill import PartitionBackfill
 
 COMMAND_TAG = "hang-assets/command"
 """On runs that a command executes itself. Its value names the lock that the command holds meanwhile."""
@@ -31,6 +34,8 @@ def scope_of(run: dg.DagsterRun, dataset: str) -> Scope | None:
 
 def is_busy(instance: dg.DagsterInstance, dataset: Dataset) -> bool:
     """Whether a command, a backfill or a run is under way. Runs that a killed command left are cancelled on the way."""
+    from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus  # `run` should not pay for it.
+
     # In this order, since a backfill ends only after its runs have been launched, and a command holds its lock first.
     backfills = instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]))
     runs = [run for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)) if scope_of(run, dataset.name)]
@@ -55,6 +60,6 @@ def step_failures(events: Sequence[dg.DagsterEvent]) -> str:
     return "; ".join(causes).replace("dagster._core.definitions.events.Failure: ", "")
 
 
-def _fills(backfill: PartitionBackfill, dataset: str) -> bool:
+def _fills(backfill: "PartitionBackfill", dataset: str) -> bool:
     keys = backfill.asset_selection or ()
     return backfill.job_name == identifier(dataset, DAY_JOB) or any(key.path[0] == dataset for key in keys)
