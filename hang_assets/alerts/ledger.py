@@ -37,7 +37,9 @@ class Ledger(Struct):
 
     @property
     def undelivered(self) -> int:
-        return len({event for outbox in self.outboxes.values() for event in outbox.events})
+        """To the channels last in use. One that was mistyped or replaced is no longer worth a warning."""
+        latest = max((outbox.configured_on for outbox in self.outboxes.values()), default=None)
+        return len({event for box in self.outboxes.values() if box.configured_on == latest for event in box.events})
 
 
 def read_ledger(store: DatasetStore) -> Ledger:
