@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hang_assets.dashboard.encoding import compact
 from hang_assets.dashboard.thread_day import ThreadDay
 from hang_assets.stacks.annotations import annotation_pairs
 from hang_assets.stacks.columns import NONE, Ints, Numbers, encode, encode_sorted, numbers, sum_by
+from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules.schema import FOREIGN_CLASS
 
@@ -68,7 +70,7 @@ class AnnotationCells:
 
 
 def annotation_cells(day: ThreadDay) -> AnnotationCells:
-    hangs = day.profile.hangs
+    hangs = day.tables["hangs"]
     platform_of_hang, platforms = encode_sorted(hangs["platform"])
     set_of_hang, texts = encode(hangs["annotations"])
     cell, (hotspot, platform, sets) = _cells(day.hotspot_of_hang, platform_of_hang, set_of_hang)
@@ -91,7 +93,7 @@ def annotation_cells(day: ThreadDay) -> AnnotationCells:
 
 
 def day_breakdowns(day: ThreadDay, annotations: AnnotationCells) -> dict[str, Breakdown]:
-    cells, hangs = day.tables.hotspot_platforms, day.profile.hangs
+    cells, hangs = day.tables["hotspot_platforms"], day.tables["hangs"]
     return {
         "platforms": _by_text(day.rows_of(cells["hotspot"]), cells["platform"], numbers(cells["weight"])),
         "annotations": Breakdown.of(
@@ -112,16 +114,18 @@ def _by_text(hotspots: Ints, column: pa.ChunkedArray, weights: Ints, most: int |
 def _leaves(day: ThreadDay) -> Breakdown:
     """The class of the innermost frame, or "" for the hotspot's own code. A lock that calls the system is a lock."""
     names = day.rules.noise_class_names()
-    signatures, foreign = day.profile.signatures, names.index(FOREIGN_CLASS)
-    classes = np.full(len(signatures), NONE, np.int32)
-    rows = np.flatnonzero(signatures.lengths)
-    positions = signatures.ends[rows] - 1
+    vague = day.noise_classes == names.index(FOREIGN_CLASS)
+    vague |= (day.noise_classes != NONE) & numbers(pc.equal(day.functions.names, UNSYMBOLICATED))
+    # The root's function is NONE, which finds what is appended here.
+    class_of_function, vague = np.append(day.noise_classes, NONE), np.append(vague, False)
+    nodes = day.column("signatures", "node")
+    rows, classes = np.arange(len(nodes)), np.full(len(nodes), NONE, np.int32)
     while len(rows):
-        found = day.noise_classes[signatures.values[positions]]
+        functions = day.column("nodes", "function")[nodes]
+        found, going = class_of_function[functions], vague[functions]
         classes[rows[found != NONE]] = found[found != NONE]
-        going = (found == foreign) & (positions > signatures.starts[rows])
-        rows, positions = rows[going], positions[going] - 1
-    weights = numbers(day.tables.signature_hotspots["weight"])
+        rows, nodes = rows[going], day.column("nodes", "prefix")[nodes[going]]
+    weights = day.column("signature_hotspots", "weight")
     return Breakdown.of(day.hotspot_of_signature, classes + 1, weights, ["", *names])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hang_assets.dashboard.breakdowns import annotation_cells, day_breakdowns
-from hang_assets.dashboard.details import detail_files, detail_shards
+from hang_assets.dashboard.details import detail_files
 from hang_assets.dashboard.encoding import SiteFile, compact, json_file
 from hang_assets.dashboard.search_index import search_files
 from hang_assets.dashboard.thread_day import ThreadDay
@@ -11,7 +11,7 @@ from hang_assets.stacks.columns import encode_sorted, numbers
 
 
 def day_files(day: ThreadDay) -> Iterator[SiteFile]:
-    hotspots, cells = day.tables.hotspots, day.tables.hotspot_platforms
+    hotspots, cells = day.tables["hotspots"], day.tables["hotspot_platforms"]
     lib, libs = encode_sorted(hotspots["lib"])
     yield json_file("names", name=hotspots["name"].to_pylist(), lib=lib, libs=libs.to_pylist())
     yield json_file(
@@ -34,4 +34,4 @@ def day_files(day: ThreadDay) -> Iterator[SiteFile]:
     annotations = annotation_cells(day)
     yield json_file("annotations", **vars(annotations))
     yield from search_files(day)
-    yield from detail_files(day, day_breakdowns(day, annotations), detail_shards(len(day.profile.signatures.values)))
+    yield from detail_files(day, day_breakdowns(day, annotations))

@@ -4,20 +4,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-import pyarrow.compute as pc
 
-from hang_assets.dashboard.encoding import SiteFile, json_file, shard_count, shard_slices
+from hang_assets.dashboard.encoding import SiteFile, json_file, shard_count
 from hang_assets.dashboard.thread_day import ThreadDay, grouped
-from hang_assets.stacks.columns import Ints, encode_sorted, numbers, sum_by
+from hang_assets.stacks.columns import Ints, encode_sorted, numbers, run_starts, sum_by
 from hang_assets.stacks.ragged import Ragged
 
 _PAIRS_PER_SHARD = 100_000
 _MOST_SHARDS = 24
-_FRAMES_PER_STEP = 30_000
 
 
 def search_files(day: ThreadDay) -> Iterator[SiteFile]:
-    functions, reach = day.profile.functions, _reach(day)
+    functions, reach = day.functions, _reach(day)
     shards = shard_count(len(reach.values), _PAIRS_PER_SHARD, _MOST_SHARDS)
     firsts = np.searchsorted(reach.offsets, np.arange(shards) * len(reach.values) // shards)
     lib, libs = encode_sorted(functions.libs)
@@ -41,24 +39,21 @@ def search_files(day: ThreadDay) -> Iterator[SiteFile]:
 
 def _reach(day: ThreadDay) -> Ragged:
     """For each function, the hotspots that have it in a stack."""
-    members, hotspots, span = day.signatures_of_hotspot, len(day.ids), len(day.profile.functions) + 1
-    packed, functions, holders = day.profile.signatures.packed(), [], []
-    # A few hotspots at a time, so that the hash table stays in the processor's cache.
-    for rows in shard_slices(day.ids, shard_count(len(day.profile.signatures.values), _FRAMES_PER_STEP, hotspots)):
-        signatures = members.values[members.offsets[rows.start] : members.offsets[rows.stop]]
-        stacks = Ragged.from_packed(packed.take(signatures))
-        pairs = numbers(pc.unique(stacks.spread(day.hotspot_of_signature[signatures] * np.int64(span)) + stacks.values))
-        holder = pairs // span
-        functions.append((pairs - holder * span).astype(np.int32))
-        holders.append(holder.astype(np.int32))
-    return grouped(np.concatenate(functions), np.concatenate(holders), len(day.profile.functions))
+    added = day.stacks.added
+    hotspot_of_frame = np.repeat(
+        np.arange(len(day.ids), dtype=np.int32), np.diff(added.offsets[day.signatures_of_hotspot.offsets])
+    )
+    visits = grouped(day.column("nodes", "function").take(added.values), hotspot_of_frame, len(day.functions))
+    firsts = run_starts(visits.values)
+    firsts[visits.starts] = True
+    return visits.filter(firsts)
 
 
 def _inclusive(day: ThreadDay) -> Ints:
     """For each function, the weight of the stacks that hold it in any of its spellings."""
-    inclusive = day.tables.inclusive
+    inclusive = day.tables["inclusive"]
     rows, ids = encode_sorted(inclusive["function_id"])
     totals = np.append(sum_by(rows, numbers(inclusive["weight"]), len(ids)), 0)
-    wanted, known = numbers(day.tables.function_ids["function_id"]), numbers(ids)
+    wanted, known = day.column("function_ids", "function_id"), numbers(ids)
     found = np.searchsorted(known, wanted)
     return np.where(np.append(known, 0)[found] == wanted, totals[found], 0)

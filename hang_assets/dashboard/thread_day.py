@@ -6,44 +6,70 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.history.summary import ThreadSummaryTables
-from hang_assets.stacks.columns import Ints, encode, numbers
+from hang_assets.dashboard.stack_edits import StackEdits, stack_edits
+from hang_assets.stacks.columns import Ints, Numbers, encode, numbers
+from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
-from hang_assets.stacks.thread_profile import ThreadProfile
 
-HANG_COLUMNS = ["signature", "runnable", "annotations", "platform", "weight", "count"]
-"""All that the site needs of the hangs. Clients are not among them."""
+_SUMS = ["hotspot", "weight", "count", "clients"]
+
+DAY_COLUMNS = {
+    "functions": ["name", "lib"],
+    "function_ids": ["function_id"],
+    "inclusive": ["function_id", "weight"],
+    "nodes": ["prefix", "function", "inline_ratio"],
+    "signatures": ["node"],
+    "signature_hotspots": ["hotspot", "weight"],
+    "hangs": ["signature", "runnable", "annotations", "platform", "weight", "count"],
+    "hotspots": [*_SUMS, "name", "lib", "top_sender_weight", "histogram"],
+    "hotspot_platforms": [*_SUMS, "platform"],
+}
+"""All that is read of the history's tables. Who sent a hang is not among it."""
 
 
 @dataclass(frozen=True)
 class ThreadDay:
-    """Here a hotspot is its row in `tables.hotspots`."""
+    """Here a hotspot is its row in the table `hotspots`."""
 
-    profile: ThreadProfile
-    tables: ThreadSummaryTables
+    tables: dict[str, pa.Table]
+    """As DAY_COLUMNS has them."""
     rules: Rules
     has_durations: bool
 
+    def column(self, table: str, name: str) -> Numbers:
+        return numbers(self.tables[table][name])
+
+    @cached_property
+    def functions(self) -> Functions:
+        return Functions.from_table(self.tables["functions"])
+
     @cached_property
     def ids(self) -> Ints:
-        return numbers(self.tables.hotspots["hotspot"])
+        return self.column("hotspots", "hotspot")
 
     @cached_property
     def hotspot_of_signature(self) -> Ints:
-        return self.rows_of(self.tables.signature_hotspots["hotspot"])
+        return self.rows_of(self.tables["signature_hotspots"]["hotspot"])
 
     @cached_property
     def hotspot_of_hang(self) -> Ints:
-        return self.hotspot_of_signature[self.profile.signature_of_hang]
+        return self.hotspot_of_signature.take(self.column("hangs", "signature"))
 
     @cached_property
     def signatures_of_hotspot(self) -> Ragged:
-        return grouped(self.hotspot_of_signature, np.arange(len(self.profile.signatures)), len(self.ids))
+        return grouped(self.hotspot_of_signature, np.arange(len(self.hotspot_of_signature)), len(self.ids))
+
+    @cached_property
+    def stacks(self) -> StackEdits:
+        """Parallel to the values of `signatures_of_hotspot`."""
+        return stack_edits(
+            self.column("nodes", "prefix"), self.signatures_of_hotspot.map(self.column("signatures", "node"))
+        )
 
     @cached_property
     def noise_classes(self) -> Ints:
-        return self.rules.noise_classes(self.profile.functions)
+        return self.rules.noise_classes(self.functions)
 
     def rows_of(self, ids: pa.ChunkedArray) -> Ints:
         codes, distinct = encode(ids)

@@ -129,7 +129,8 @@ export type DetailFile = SumsFile &
     lib: string[];
     /** Absent, like the percentiles, where single hangs are not known. */
     histogram?: number[][];
-    stacks: Columns<"hotspot" | "node" | "weight" | "count" | "prefix" | "frame">;
+    stacks: Columns<"weight" | "shared" | "added">;
+    frames: number[];
   };
 
 export interface Site {
@@ -177,7 +178,6 @@ export interface Stack {
   frames: Frame[];
   hotspotAt: number;
   total: number;
-  count: number;
 }
 
 export interface Detail {

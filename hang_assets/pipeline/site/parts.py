@@ -6,21 +6,19 @@ A folder is named for what it was made from, so it is written once, and no cache
 import datetime as dt
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-import pyarrow as pa
+import msgspec
 
 from hang_assets.dashboard.day_files import day_files
 from hang_assets.dashboard.encoding import SITE_FORMAT, SiteFile
 from hang_assets.dashboard.month_files import MONTH_COLUMNS, month_files
-from hang_assets.dashboard.thread_day import HANG_COLUMNS, ThreadDay
-from hang_assets.history.summary import ThreadSummaryTables
+from hang_assets.dashboard.thread_day import DAY_COLUMNS, ThreadDay
 from hang_assets.pipeline.history_store import History
-from hang_assets.stacks.thread_profile import TABLES, ThreadProfile
 from hang_assets.storage.atomic import replacing_folder
-from hang_assets.storage.files import fingerprint, read_record, write_record
+from hang_assets.storage.files import fingerprint, write_record
 
 CONTENTS_FILE = "contents.json"
 
@@ -49,8 +47,9 @@ def wanted_parts(history: History) -> list[Part]:
 
 def whole_contents(folder: Path) -> list[str] | None:
     """The names of a part's files, or None if any is gone or has been cut short."""
-    sizes = read_record(folder / CONTENTS_FILE, dict[str, int])
-    if sizes is None:
+    try:
+        sizes = msgspec.json.decode((folder / CONTENTS_FILE).read_bytes(), type=dict[str, int])
+    except (FileNotFoundError, msgspec.DecodeError):
         return None
     with os.scandir(folder) as entries:
         found = {entry.name: entry.stat().st_size for entry in entries}
@@ -75,10 +74,5 @@ def _files(history: History, part: Part) -> Iterator[SiteFile]:
             {date: history.table(date, part.thread, "hotspot_platforms", MONTH_COLUMNS) for date in part.dates}
         )
     (date,) = part.dates
-
-    def read(name: str) -> pa.Table:
-        return history.table(date, part.thread, name, HANG_COLUMNS if name == "hangs" else None)
-
-    profile = ThreadProfile.from_tables(part.thread, {name: read(name) for name in TABLES})
-    tables = ThreadSummaryTables(*(read(field.name) for field in fields(ThreadSummaryTables)))
-    return day_files(ThreadDay(profile, tables, history.dataset.rules, history.days[date].has_durations))
+    tables = {name: history.table(date, part.thread, name, columns) for name, columns in DAY_COLUMNS.items()}
+    return day_files(ThreadDay(tables, history.dataset.rules, history.days[date].has_durations))

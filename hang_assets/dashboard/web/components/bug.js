@@ -3,7 +3,7 @@
 import { bugOfFunction, claimedTotals } from "../data/bugs.js";
 import { stackText } from "../data/detail.js";
 import { idText } from "../data/files.js";
-import { hotspotsReached, loadFunctions, taggedFunctions } from "../data/search.js";
+import { hotspotsReached, loadFunctions, NONE, taggedFunctions } from "../data/search.js";
 import { fill, h } from "../dom.js";
 import { amount, counted, percent, sum } from "../format.js";
 import { fromTemplate } from "../links.js";
@@ -104,7 +104,7 @@ async function claimPreview({ site, date, day, detail, stacks }, tag) {
   const functions = await loadFunctions(day);
   const rows = taggedFunctions(functions, [tag]);
   if (!rows.length) return h("span", { class: "warn" }, `No function on ${date} contains this. Letter case counts.`);
-  const reached = await hotspotsReached(day, rows);
+  const reached = (await hotspotsReached(day, rows)).filter((row) => row !== NONE);
   const own = sum(
     stacks.filter(({ frames }) => frames.some(({ name }) => name.includes(tag))).map(({ total }) => total),
   );
@@ -117,7 +117,7 @@ async function claimPreview({ site, date, day, detail, stacks }, tag) {
       "p",
       {},
       `It would claim ${isPartial ? "at least " : ""}${percent(own / (detail.total || 1))} of this hotspot. On ${date} it matches ${counted(totals.size, "function")}, in the stacks of `,
-      h("a", { href: linkTo("hotspots", { q: tag, date }) }, counted(reached.size, "hotspot")),
+      h("a", { href: linkTo("hotspots", { q: tag, date }) }, counted(reached.length, "hotspot")),
       ":",
     ),
     h(

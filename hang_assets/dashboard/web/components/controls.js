@@ -39,7 +39,12 @@ export function segments(label, choices, value, onChange) {
 
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => void} onChange */
 export function checkbox(label, checked, onChange) {
-  const box = h("input", { id: idFor(label), type: "checkbox", checked, onchange: (event) => onChange(event.target.checked) });
+  const box = h("input", {
+    id: idFor(label),
+    type: "checkbox",
+    checked,
+    onchange: (event) => onChange(event.target.checked),
+  });
   return h("label", { class: "check" }, box, label);
 }
 

@@ -44,7 +44,7 @@ export function healthPanel(site) {
         datesWhere((day) => !day || day.state === "no pings"),
         "warn",
       ),
-      waiting.length > 0 && dateFact("Waiting to be built", waiting, "warn"),
+      waiting.length > 0 && dateFact("Days out of date", waiting, "warn"),
       dateFact(
         "Provisional days",
         datesWhere((day) => day?.provisional),
@@ -90,6 +90,7 @@ function newestFacts(site, day) {
   const age = daysBetween(day.date, new Date().toISOString().slice(0, 10));
   const rejected = sum(Object.values(day.rejected));
   const coverage = Object.entries(day.symbol_coverage);
+  const shares = Object.values(day.symbol_coverage);
   /** @param {Record<string, number>} counts */
   const reasons = (counts) =>
     Object.entries(counts)
@@ -107,8 +108,8 @@ function newestFacts(site, day) {
     quarantined > 0 && fact("Quarantined", counted(quarantined, "line"), reasons(day.quarantined)),
     coverage.length > 0 &&
       fact(
-        "Symbols",
-        `${percent(Math.min(...coverage.map(([, share]) => share)))} at least`,
+        "Symbol coverage",
+        [...new Set([Math.min(...shares), Math.max(...shares)].map(percent))].join(" to "),
         coverage.some(([, share]) => share < 1) &&
           coverage.map(([platform, share]) => `${platform} ${percent(share)}`).join(", "),
       ),

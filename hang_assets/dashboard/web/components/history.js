@@ -14,6 +14,7 @@ import { footnote, panel } from "./panel.js";
 /** @import { Site } from "../types.js" */
 /** @typedef {{date: string, label: string, tone: "bad" | "good" | "warn" | "dim"}} Mark The label is ours, never the data's. */
 
+const FEW_DAYS = 7;
 const MOST_MARKERS = 100;
 
 /** @param {Site} site @param {Cell[]} cells @param {string} date The known day that is shown. @param {Mark[]} marks */
@@ -135,7 +136,10 @@ function series(site, cells, shown, marks) {
         type: "date",
         fixedrange: false,
         tickformat: days.length > 300 ? "%Y-%m-%d" : "%b %-d",
-        ...(days.length < 10 && { dtick: DAY_MS }),
+        ...(days.length < FEW_DAYS && {
+          dtick: DAY_MS,
+          range: [instant(site.newest, 0.5 - FEW_DAYS), instant(site.newest, 0.5)],
+        }),
         ...(zoom.length === 2 && { range: [zoom[0], addDays(zoom[1], 1)] }),
       },
       yaxis: { ticksuffix: ` ${scale.name}`, exponentformat: "none", ...(!top && { range: [0, 1] }) },

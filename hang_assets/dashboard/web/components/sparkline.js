@@ -1,20 +1,19 @@
 import { svg } from "../dom.js";
 
 const WIDTH = 132;
-const HEIGHT = 30;
 const PAD = 3;
 
 /**
  * From zero up, with a gap for each unknown day. The line takes its tone from the marked day on.
  * @param {(number | null)[]} values @param {string} label
- * @param {{mark?: number, tone?: string}} emphasis
+ * @param {{mark?: number, tone?: string, height?: number}} options
  */
-export function sparkline(values, label, { mark = -1, tone = "plain" } = {}) {
+export function sparkline(values, label, { mark = -1, tone = "plain", height = 32 } = {}) {
   const top = Math.max(...values.map((value) => value ?? 0)) || 1;
   /** @param {number} at */
   const x = (at) => (PAD + (values.length > 1 ? at / (values.length - 1) : 1) * (WIDTH - 2 * PAD)).toFixed(1);
   /** @param {number} value */
-  const y = (value) => (HEIGHT - PAD - (value / top) * (HEIGHT - 2 * PAD)).toFixed(1);
+  const y = (value) => (height - PAD - (value / top) * (height - 2 * PAD)).toFixed(1);
 
   /** @param {number} first @param {number} end */
   function path(first, end) {
@@ -31,14 +30,14 @@ export function sparkline(values, label, { mark = -1, tone = "plain" } = {}) {
     "svg",
     {
       class: "sparkline",
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      viewBox: `0 0 ${WIDTH} ${height}`,
       width: WIDTH,
-      height: HEIGHT,
+      height,
       role: "img",
       "aria-label": label,
     },
     svg("path", { class: "floor", d: `M${PAD} ${y(0)}H${WIDTH - PAD}` }),
-    marked && svg("path", { class: "mark", d: `M${x(mark)} 0V${HEIGHT}` }),
+    marked && svg("path", { class: "mark", d: `M${x(mark)} 0V${height}` }),
     svg("path", { d: path(0, marked ? mark : values.length), class: !marked && tone }),
     marked && svg("path", { d: path(Math.max(0, mark - 1), values.length), class: tone }),
   );

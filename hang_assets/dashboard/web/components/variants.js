@@ -174,7 +174,11 @@ function frameList(site, frames, lead, unfolded) {
     return h(
       "details",
       {},
-      h("summary", {}, `${counted(run.length, "frame")}: ${[...kinds].join(", ")}`),
+      h(
+        "summary",
+        {},
+        `${counted(run.length, "frame")} (${[...kinds].join(", ")}): ${sourceQuery(run[0].name)}${run[1] ? ", …" : ""}`,
+      ),
       run.map(line),
     );
   }

@@ -2,7 +2,7 @@
 
 import { hotspotsReached, loadFunctions, taggedFunctions } from "./search.js";
 
-/** @import { Bug, Part, Stack } from "../types.js" */
+/** @import { Bug, Stack, ThreadDay } from "../types.js" */
 
 /** @param {Bug[]} bugs @param {string} name */
 export function bugOfFunction(bugs, name) {
@@ -22,7 +22,7 @@ export function claimedTotals(bugs, stacks) {
   return [...totals].sort((a, b) => b[1] - a[1]);
 }
 
-/** For each hotspot's row, one of the bugs that tag a function in its stacks. @param {Part} day @param {Bug[]} bugs */
+/** Gives, for a hotspot's row, one of the bugs that tag a function in its stacks. @param {ThreadDay} day @param {Bug[]} bugs */
 export async function bugsOfHotspots(day, bugs) {
   const functions = await loadFunctions(day);
   const rows = taggedFunctions(
@@ -30,5 +30,6 @@ export async function bugsOfHotspots(day, bugs) {
     bugs.flatMap(({ tags }) => tags),
   );
   const bugOf = new Map(rows.map((row) => [row, bugOfFunction(bugs, functions.name[row])]));
-  return new Map([...(await hotspotsReached(day, rows))].map(([hotspot, row]) => [hotspot, bugOf.get(row)]));
+  const reached = await hotspotsReached(day, rows);
+  return (/** @type {number} */ hotspot) => bugOf.get(reached[hotspot]);
 }

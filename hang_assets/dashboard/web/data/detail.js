@@ -1,9 +1,13 @@
 // One hotspot on one day.
 
+import { sum } from "../format.js";
 import { shardFile } from "./files.js";
 import { loadFunctions } from "./search.js";
 
 /** @import { Breakdown, Detail, DetailFile, Frame, FunctionsFile, Share, Stack, ThreadDay } from "../types.js" */
+
+/** Of one hotspot. Its totals and shares still count the rest. */
+const MOST_STACKS = 3000;
 
 /**
  * Null where the hotspot did not hang on that day.
@@ -55,30 +59,37 @@ function rowsOf(hotspots, row) {
   return rows;
 }
 
-/** @param {DetailFile} file @param {number} row @param {FunctionsFile} functions @param {number} scale @returns {Stack[]} */
-function stacksOf({ stacks }, row, functions, scale) {
+/**
+ * The file tells each stack as an edit of the one before it, so all are replayed, and the heaviest are spelled out.
+ * @param {DetailFile} file @param {number} row @param {FunctionsFile} functions @param {number} scale @returns {Stack[]}
+ */
+function stacksOf(file, row, functions, scale) {
+  const { shared, added, weight } = file.stacks;
+  const first = sum(file.signatures.slice(0, row));
+  const own = Array.from({ length: file.signatures[row] }, (_, step) => first + step);
+  const kept = new Set(own.toSorted((a, b) => weight[b] - weight[a]).slice(0, MOST_STACKS));
   /** @type {Frame[]} */
-  const frameOfNode = [];
-  return rowsOf(stacks.hotspot, row)
-    .map((at) => {
-      const frames = [];
-      for (let node = stacks.node[at]; node >= 0; node = stacks.prefix[node]) {
-        const found = stacks.frame[node] >> 1;
-        frameOfNode[node] ??= {
-          name: functions.name[found],
-          lib: functions.libs[functions.lib[found]],
-          noise: functions.noise_classes[functions.noise[found]] ?? null,
-          inline: stacks.frame[node] % 2 === 1,
-        };
-        frames.push(frameOfNode[node]);
-      }
-      const hotspotAt = Math.max(
-        0,
-        frames.findIndex((frame) => !frame.noise),
-      );
-      return { frames, hotspotAt, total: stacks.weight[at] / scale, count: stacks.count[at] };
-    })
-    .sort((a, b) => b.total - a.total);
+  const path = [];
+  const stacks = [];
+  let position = sum(added.slice(0, first));
+  for (const at of own) {
+    path.length = shared[at];
+    for (const code of file.frames.slice(position, (position += added[at]))) path.push(frameOf(functions, code));
+    if (!kept.has(at)) continue;
+    const frames = path.toReversed();
+    const hotspotAt = Math.max(
+      0,
+      frames.findIndex((frame) => !frame.noise),
+    );
+    stacks.push({ frames, hotspotAt, total: weight[at] / scale });
+  }
+  return stacks.sort((a, b) => b.total - a.total);
+}
+
+/** @param {FunctionsFile} functions @param {number} code @returns {Frame} */
+function frameOf({ name, lib, libs, noise, noise_classes: classes }, code) {
+  const row = code >> 1;
+  return { name: name[row], lib: libs[lib[row]], noise: classes[noise[row]] ?? null, inline: code % 2 === 1 };
 }
 
 /** As text, innermost frame first. @param {Stack} stack @param {number} most */

@@ -4,6 +4,8 @@ import { datesBetween } from "../dates.js";
 
 /** @import { Basis, Per, Site } from "../types.js" */
 
+const ROUNDING = 1e-12;
+
 /** @param {Basis} a @param {Basis} b */
 export function isComparable(a, b) {
   return a.kind === b.kind && a.rules === b.rules;
@@ -49,9 +51,12 @@ export function trendRates(site, weights, platform = "") {
 
 /** @param {number[]} totals Rates, before and after. @param {number[]} counts Likewise. */
 export function splitChange([before, after], counts) {
+  const change = after - before;
   const means = [before / counts[0], after / counts[1]].filter((_, side) => counts[side] > 0);
   const more = means.length ? ((counts[1] - counts[0]) * (means[0] + means[means.length - 1])) / 2 : 0;
-  return { before, after, change: after - before, more, longer: after - before - more };
+  // What rounding leaves of a part that is nothing would be shown as a long row of zeros.
+  const longer = Math.abs(change - more) > ROUNDING * (before + after) ? change - more : 0;
+  return { before, after, change, more, longer };
 }
 
 /** Of a sampling heap profiler's estimate, as exports/margin.py gives it. @param {number} bytes @param {number} interval */

@@ -2,7 +2,9 @@
 
 import { partFile } from "./files.js";
 
-/** @import { FunctionsFile, Part, ReachFile } from "../types.js" */
+/** @import { FunctionsFile, Part, ReachFile, ThreadDay } from "../types.js" */
+
+export const NONE = -1;
 
 /** @type {WeakMap<FunctionsFile, string[]>} */
 const lowered = new WeakMap();
@@ -21,17 +23,17 @@ export async function prepareSearch(part) {
 }
 
 /**
- * For each hotspot's row, a function in its stacks whose name or lib holds the text, in any letter case.
- * @param {Part} part @param {string} text In lower case.
+ * Gives, for a hotspot's row, a function in its stacks whose name or lib holds the text, in any letter case.
+ * @param {ThreadDay} day @param {string} text In lower case. @returns {Promise<(hotspot: number) => string | undefined>}
  */
-export async function searchStacks(part, text) {
-  const { functions, names } = await prepareSearch(part);
+export async function searchStacks(day, text) {
+  const { functions, names } = await prepareSearch(day);
   const libs = functions.libs.map((lib) => lib.toLowerCase().includes(text));
   const reached = await hotspotsReached(
-    part,
+    day,
     rowsWhere(names, (name, row) => libs[functions.lib[row]] || name.includes(text)),
   );
-  return new Map([...reached].map(([hotspot, row]) => [hotspot, functions.name[row]]));
+  return (hotspot) => (reached[hotspot] === NONE ? undefined : functions.name[reached[hotspot]]);
 }
 
 /** The functions that a bug's tags claim: those whose name holds one, case and all. @param {FunctionsFile} functions @param {string[]} tags */
@@ -46,30 +48,26 @@ export function taggedFunctions(functions, tags) {
 }
 
 /**
- * For each hotspot's row, one of these functions that its stacks hold.
- * @param {Part} part @param {number[]} rows Of functions, in order.
+ * For each hotspot's row, one of these functions that its stacks hold, or NONE.
+ * @param {ThreadDay} day @param {number[]} rows Of functions.
  */
-export async function hotspotsReached(part, rows) {
-  const firsts = (await loadFunctions(part)).reach_firsts;
-  /** @type {Map<number, number>} */
-  const reached = new Map();
-  /** @type {boolean[]} */
-  const seen = [];
+export async function hotspotsReached(day, rows) {
+  const firsts = (await loadFunctions(day)).reach_firsts;
+  const reached = new Int32Array(day.hotspots).fill(NONE);
   const shards = firsts.map(async (first, shard) => {
-    const own = rows.filter((row) => row >= first && row < (firsts[shard + 1] ?? Infinity));
+    const end = firsts[shard + 1] ?? Infinity;
+    const own = rows.filter((row) => row >= first && row < end);
+    if (!own.length) return;
     /** @type {ReachFile} */
-    const reach = own.length ? await partFile(part, `reach-${shard}`) : { offsets: [], steps: [] };
-    return { first, own, ...reach };
-  });
-  for (const { first, own, offsets, steps } of await Promise.all(shards)) {
+    const { offsets, steps } = await partFile(day, `reach-${shard}`);
     for (const row of own) {
       for (let at = offsets[row - first], hotspot = 0; at < offsets[row - first + 1]; at++) {
         hotspot += steps[at];
-        if (!seen[hotspot]) reached.set(hotspot, row);
-        seen[hotspot] = true;
+        if (reached[hotspot] < row) reached[hotspot] = row;
       }
     }
-  }
+  });
+  await Promise.all(shards);
   return reached;
 }
 

@@ -81,6 +81,13 @@ export async function hotspot(site) {
         { class: "column" },
         findings.map((finding) => findingPanel(site, finding)),
         historyPanel(site, cells, site.known.has(wanted) ? wanted : date, marksOf(site, detail, findings)),
+        h(
+          "div",
+          { class: "row" },
+          detail.platforms.some(({ usual }) => usual < 1) && sharesPanel("Platforms", detail.platforms),
+          sharesPanel("Annotations", detail.annotations, { overlap: true }),
+          detail.runnables.some(({ label }) => label) && sharesPanel("Runnables", detail.runnables),
+        ),
         later(stacks.then((loaded) => stackPanels(site, detail, loaded))),
       ),
       h(
@@ -90,9 +97,6 @@ export async function hotspot(site) {
         later(stacks.then((loaded) => bugPanel({ site, date, day, detail, stacks: loaded, ...report }))),
         words(site).event === "hang" && durationsPanel(detail.durations, site.index.duration_edges),
         sharesPanel("At the leaf", detail.leaves, { name: noiseName }),
-        detail.platforms.some(({ usual }) => usual < 1) && sharesPanel("Platforms", detail.platforms),
-        sharesPanel("Annotations", detail.annotations, { overlap: true }),
-        detail.runnables.some(({ label }) => label) && sharesPanel("Runnables", detail.runnables),
       ),
     ),
   ];
@@ -129,7 +133,7 @@ function summaryOf(
   return [
     `On ${date} it accounts for ${amount(total, unit)}, ${percent(share)} of the ${what} in ${site.thread.name}, from ${counted(count, event)}${who}.`,
     durations && `A typical hang lasts ${amount(durations.median, unit)}.`,
-    leaf?.label && leaf.share > MOSTLY && `At the leaf, ${percent(leaf.share)} is ${noiseName(leaf.label)}.`,
+    leaf?.label && leaf.share > MOSTLY && `${percent(leaf.share)} of it ends in ${noiseName(leaf.label)} frames.`,
     ...skewed.map(
       ({ label, share, usual }) => `${label} has ${percent(share)} of it, against a usual ${percent(usual)}.`,
     ),

@@ -23,6 +23,7 @@ import { go, linkTo, param, remember } from "../route.js";
 /** @typedef {Hotspot & {key: string, finding?: Finding, bug?: Bug, isOwnBug: boolean}} Row */
 
 const TITLE = "Hotspots";
+const PATIENCE_MS = 90;
 
 /** @param {Site} site @returns {Promise<View>} */
 export async function hotspots(site) {
@@ -41,9 +42,9 @@ export async function hotspots(site) {
   }
   /** @type {[Row[], AnnotationsFile]} */
   const [rows, annotations] = await Promise.all([filteredRows(site, date, day), partFile(day, "annotations")]);
-  /** @type {Map<number, string>} */
-  let reached = new Map();
-  const columns = columnsOf(site, date, day, (row) => reached.get(row.row));
+  /** @type {(row: Row) => string | undefined} */
+  let matchOf = () => undefined;
+  const columns = columnsOf(site, date, day, rows, (row) => matchOf(row));
   const order = param("sort") || "total";
   const ordered = sorted(columns, rows, order);
   const results = h("div");
@@ -61,16 +62,30 @@ export async function hotspots(site) {
   async function showMatches() {
     const typed = search.value;
     const text = typed.trim().toLowerCase();
-    results.ariaBusy = "true";
-    const found = text && day ? await searchStacks(day, text) : new Map();
-    if (typed !== search.value) return;
     const id = parseId(text);
-    const shown = text
-      ? ordered.filter((row) => row.key.includes(text) || row.id === id || found.has(row.row))
-      : ordered;
-    for (const row of text ? shown : []) if (row.key.includes(text)) found.delete(row.row);
-    reached = found;
-    fill(results, resultsPanel(site, date, shown, columns, order, annotations.left_out)).ariaBusy = null;
+    /** @param {(hotspot: number) => string | undefined} inStacks @param {boolean} isWhole */
+    function draw(inStacks, isWhole) {
+      if (typed !== search.value) return;
+      const shown = text
+        ? ordered.filter((row) => inStacks(row.row) !== undefined || row.id === id || row.key.includes(text))
+        : ordered;
+      matchOf = (row) => (row.key.includes(text) ? undefined : inStacks(row.row));
+      const soFar = () =>
+        panel(
+          { title: "Searching the stacks…", note: "so far, the hotspots' own names" },
+          table(columns, pageOf(shown), order),
+        );
+      fill(results, isWhole ? resultsPanel(site, date, shown, columns, order, annotations.left_out) : soFar());
+      results.ariaBusy = isWhole ? null : "true";
+    }
+    const nothing = () => undefined;
+    results.ariaBusy = "true";
+    const slow = setTimeout(() => draw(nothing, false), PATIENCE_MS);
+    try {
+      draw(text && day ? await searchStacks(day, text) : nothing, true);
+    } finally {
+      clearTimeout(slow);
+    }
   }
   search.addEventListener("input", () => {
     remember({ q: search.value, page: null });
@@ -89,7 +104,7 @@ async function filteredRows(site, date, day) {
   const bugs = site.index.bugs.filter(({ id }) => !isOneBug || id === wantedBug);
   const [all, bugOf] = await Promise.all([
     loadHotspots(site, date, { platform: param("platform"), annotation: param("annotation") }),
-    bugs.length ? bugsOfHotspots(day, bugs) : new Map(),
+    bugs.length ? bugsOfHotspots(day, bugs) : () => undefined,
   ]);
   const findingOf = findingsOn(site, date);
   /** @param {string} wanted @param {string | undefined} value */
@@ -97,12 +112,12 @@ async function filteredRows(site, date, day) {
     !wanted || (value === undefined ? wanted === "none" : wanted === "any" || wanted === value);
   return all
     .map((hotspot) => {
-      const ownBug = bugOf.has(hotspot.row) ? bugOfFunction(bugs, hotspot.name) : undefined;
+      const ownBug = bugOf(hotspot.row) ? bugOfFunction(bugs, hotspot.name) : undefined;
       const key = `${hotspot.name}\n${hotspot.lib}`.toLowerCase();
       return Object.assign(hotspot, {
         key,
         finding: findingOf(hotspot),
-        bug: ownBug ?? bugOf.get(hotspot.row),
+        bug: ownBug ?? bugOf(hotspot.row),
         isOwnBug: Boolean(ownBug),
       });
     })
@@ -134,10 +149,12 @@ function filters(site, { platforms, annotations }) {
 }
 
 /**
- * @param {Site} site @param {string} date @param {ThreadDay} day @param {(row: Row) => string | undefined} matchOf
+ * @param {Site} site @param {string} date @param {ThreadDay} day @param {Row[]} rows
+ * @param {(row: Row) => string | undefined} matchOf
  * @returns {(Column<Row> | false)[]}
  */
-function columnsOf(site, date, day, matchOf) {
+function columnsOf(site, date, day, rows, matchOf) {
+  const heaviest = rows.reduce((most, row) => Math.max(most, row.total), 0) || 1;
   const { unit, scale } = site.index;
   const { total, event } = words(site);
   /** @param {Row} row */
@@ -154,6 +171,11 @@ function columnsOf(site, date, day, matchOf) {
   }
   return [
     { title: "Function", class: "name", cell: name },
+    {
+      title: "",
+      class: "wide",
+      cell: (row) => h("span", { class: "bar" }, h("i", { style: `width:${(100 * row.total) / heaviest}%` })),
+    },
     {
       title: capitalized(total),
       class: "num",

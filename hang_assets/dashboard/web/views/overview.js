@@ -17,6 +17,7 @@ import { linkTo } from "../route.js";
 /** @import { Finding, Site, View } from "../types.js" */
 
 const RECENT_DAYS = 42;
+const SHORT_HISTORY_DAYS = 7;
 const MOST_BUGS = 5;
 
 /** @type {Record<string, string | undefined>} */
@@ -46,7 +47,11 @@ export function overview(site) {
     kind === "regression" ? recovered : kind === "improvement" && !recovered,
   );
   const moved = recent.filter(({ kind }) => kind === "moved");
-  const calm = `No lasting rise in ${site.thread.name}, over ${counted(site.known.size, "day")} of history.`;
+  const history = counted(site.known.size, "day");
+  const calm =
+    site.known.size < SHORT_HISTORY_DAYS
+      ? `With ${history} of history, it is too early to tell.`
+      : `No lasting rise in ${site.thread.name}, over ${history} of history.`;
   const content = [
     headline(site, open),
     h(
@@ -169,8 +174,8 @@ function heaviestPanel(site) {
       },
       {
         title: "Rate",
-        class: "wide compact",
-        cell: (row) => sparkline(trendRates(site, row.trend).rates, `Daily rate per ${per}`),
+        class: "wide",
+        cell: (row) => sparkline(trendRates(site, row.trend).rates, `Daily rate per ${per}`, { height: 21 }),
       },
       {
         title: capitalized(total),

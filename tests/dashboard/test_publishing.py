@@ -1,0 +1,110 @@
+import datetime as dt
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hang_assets.pipeline import dashboard_site
+from hang_assets.pipeline.dashboard_site import publish_site, site_is_whole
+from hang_assets.pipeline.day_log import record_lost_run
+from hang_assets.pipeline.history_store import History
+from tests.support.pings import hang, ping, uuid, write_pings
+from tests.support.sites import day_file, index_of, publish, site_file
+from tests.support.stores import build_days
+
+DATES = ("2026-03-31", "2026-04-01", "2026-04-02")
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    return publish(tmp_path, [ping(hang("Run", "Save", ms=300), date=date, client=77) for date in DATES])
+
+
+def files_of(dataset, read=lambda path: path.read_bytes()):
+    site = dataset.workspace.store.site
+    paths = (path.relative_to(site) for path in site.rglob("*") if path.is_file())
+    return {str(path): read(site / path) for path in paths if path.parts[0] != "data"}
+
+
+def test_a_new_day_writes_only_itself_its_month_and_the_index(tmp_path, dataset):
+    before = files_of(dataset, lambda path: path.stat().st_mtime_ns)
+    publish(tmp_path, [ping(hang("Save"), date="2026-04-03")], "later.jsonl")
+    after = files_of(dataset, lambda path: path.stat().st_mtime_ns)
+
+    def periods(names):
+        return {name.split("/")[2].split(".")[1] for name in names}
+
+    assert periods(name for name in after if after[name] != before.get(name)) == {"2026-04-03", "2026-04", "json"}
+    assert periods(before.keys() - after.keys()) == {"2026-04"}
+
+
+def test_a_redone_day_replaces_its_folder(tmp_path, dataset):
+    publish(tmp_path, [ping(hang("Save", ms=200), date=DATES[1])], "late.jsonl")
+    assert day_file(dataset, "sums")["weight"] == [500_000]
+    assert len(list(dataset.workspace.store.site.glob(f"dashboard/firefox/main.{DATES[1]}.*"))) == 1
+    assert index_of(dataset)["threads"][0]["heaviest"][0]["trend"] == [300_000, 500_000, 300_000]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "index.html",
+        "app/views",
+        "app/plotly.min.js",
+        "dashboard",
+        "*/datasets.json",
+        "*/*/index.json",
+        "*/*/*/sums.json",
+    ],
+)
+def test_whatever_is_deleted_is_noticed_and_restored(dataset, pattern):
+    before, path = files_of(dataset), next(dataset.workspace.store.site.glob(pattern))
+    assert site_is_whole(dataset)
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert not site_is_whole(dataset)
+    publish_site(dataset)
+    assert files_of(dataset) == before
+
+
+@pytest.mark.parametrize("name", ["detail-0.json", "contents.json"])
+def test_a_file_that_was_cut_short_is_restored(dataset, name):
+    before, path = files_of(dataset), next(dataset.workspace.store.site.glob(f"*/*/*/{name}"))
+    path.write_bytes(path.read_bytes()[:10])
+    assert publish_site(dataset).folders_written == 1
+    assert files_of(dataset) == before
+
+
+def test_a_publish_that_stops_leaves_the_old_site_standing(tmp_path, dataset, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    before = files_of(dataset)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(dashboard_site, "site_index", stop)
+        publish(tmp_path, [ping(hang("Save"), date=DATES[1])], "late.jsonl")
+    assert before.items() <= files_of(dataset).items()
+
+    (dataset.workspace.store.site / "dashboard/firefox/.main.2026-04-01.0.draft").mkdir()
+    assert publish_site(dataset).folders_written == 0
+    assert len(list(dataset.workspace.store.site.glob("dashboard/firefox/*/"))) == 5
+
+
+def test_datasets_share_the_site(tmp_path):
+    write_pings(tmp_path / "pings" / "pings.jsonl", [ping(hang("Save"))])
+    datasets = [build_days(tmp_path, name) for name in ("beta", "firefox", "alpha")]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(publish_site, datasets))
+    assert site_file(datasets[0], "datasets") == ["firefox", "alpha", "beta"]
+    assert all(map(site_is_whole, datasets))
+
+
+def test_nothing_private_is_published(tmp_path, dataset):
+    record_lost_run(dataset.store, dt.date.fromisoformat(DATES[0]), None, f"Cannot read {tmp_path}/secret")
+    publish_site(dataset)
+    assert index_of(dataset)["days"][0]["state"] == "failed"
+
+    history = History(dataset)
+    (client,) = history.mapped(history.newest(), "Gecko", "clients")["client"].to_pylist()
+    everything = b"".join(files_of(dataset).values())
+    for secret in (uuid(77), str(client), f"{client:x}", str(tmp_path)):
+        assert secret.encode() not in everything

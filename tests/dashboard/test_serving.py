@@ -1,0 +1,41 @@
+import re
+import signal
+import subprocess
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from hang_assets.dashboard.server import serving
+from hang_assets.errors import UsageError
+from tests.support.pings import hang, ping
+from tests.support.sites import publish
+from tests.support.stores import COMMAND, command, open_dataset
+
+
+def test_serve_gives_the_site_and_nothing_else(tmp_path):
+    out = publish(tmp_path, [ping(hang("Save"))]).workspace.store.root
+    with subprocess.Popen(
+        [*COMMAND, "serve", "--out", out, "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stderr.readline())[0]
+            with httpx.Client(base_url=address, trust_env=False) as client:
+                assert "<title>Hang Assets</title>" in client.get("").text
+                assert client.get("app/main.js").headers["content-type"] == "text/javascript"
+                assert client.get("dashboard/datasets.json").json() == ["firefox"]
+                for path in ("dashboard/", "%2e%2e/warehouse/settings.json"):
+                    assert client.get(path).status_code == 404
+        finally:
+            server.send_signal(signal.SIGTERM)
+        assert (server.wait(), server.stderr.read()) == (0, "")
+
+
+def test_serve_says_what_to_do_without_a_site(tmp_path):
+    out = open_dataset(tmp_path).workspace.store.root
+    assert "has not been published. Run: hang-assets run" in command("serve", "--out", out, status=2).stderr
+
+
+def test_a_port_that_is_taken(tmp_path):
+    with serving(tmp_path, "127.0.0.1", 0) as address, pytest.raises(UsageError, match="Try another --port"):
+        serving(tmp_path, "127.0.0.1", urlsplit(address).port).__enter__()
