@@ -18,6 +18,7 @@ OUT_VARIABLE = "HANG_ASSETS_OUT"
 CONFIG_VARIABLE = "HANG_ASSETS_CONFIG"
 DEFAULT_OUT = "hang-data"
 DEFAULT_DATASET = "firefox"
+SAMPLE_SLICES = 10_000
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Days = Annotated[int, Meta(ge=0, le=3650)]
@@ -30,11 +31,23 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 
 class BigQuerySettings(Section, frozen=True):
-    billing_project: str
+    billing_project: Annotated[str, Meta(pattern=r"\A[\w.:-]+\Z")]
     table: str = "moz-fx-data-shared-prod.firefox_desktop.hang_report_redacted"
-    sample_fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    sample_fraction: Annotated[float, Meta(ge=1 / SAMPLE_SLICES, le=1)] = 1.0
     submission_days: Annotated[int, Meta(ge=1, le=3650)] = 7
+    """How many days back to read, starting with yesterday."""
     max_bytes_billed: Annotated[int, Meta(ge=1)] | None = None
+    """For each query, which reads one submission day."""
+
+    def __post_init__(self) -> None:
+        # A table's name cannot be a query parameter, so it must hold nothing that could end its quotes.
+        if not re.fullmatch(r"[\w.:-]+\.\w+\.[\w-]+", self.table_id):
+            raise ValueError("write `table` as project.dataset.table")
+
+    @property
+    def table_id(self) -> str:
+        """As SQL spells it. The console copies names in backticks, and `bq` prints project:dataset.table."""
+        return re.sub(r":(?=[^.]+\.[^.]+\Z)", ".", self.table.strip().strip("`"))
 
 
 class DatasetSettings(Section, frozen=True):

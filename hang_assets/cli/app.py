@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli import converting, listing, running, serving
+from hang_assets.cli import converting, listing, running, serving, triage
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.errors import HangAssetsError, UsageError
 
@@ -19,6 +19,7 @@ for command in (
     *serving.COMMANDS,
     listing.status,
     listing.top,
+    *triage.COMMANDS,
     converting.convert,
     converting.export,
 ):

@@ -33,6 +33,12 @@ class Source(Struct, omit_defaults=True):
     stamp: str
     days: dict[dt.date, DayShare] = {}
     quarantined: int = 0
+    sample_fraction: float | None = None
+    """Of a query. What a file is a sample of is not known."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.days and not self.quarantined
 
 
 class Unreadable(Struct):
@@ -91,6 +97,13 @@ class Manifest(Struct, dict=True):
                 counts.update(source.days[date].quarantined)
         return dict(sorted(counts.items()))
 
+    def sample_fraction(self, date: dt.date) -> float | None:
+        """The share of the table's pings that was read. Where the queries differ, it is estimated from their counts."""
+        queries = [(s.days[date].pings, s.sample_fraction) for s in self.days.get(date, ()) if s.sample_fraction]
+        if not queries:
+            return None
+        return round(sum(pings for pings, _ in queries) / sum(pings / fraction for pings, fraction in queries), 6)
+
     def lost_keys(self, date: dt.date) -> list[int]:
         """The day's pings that count on another day."""
         return sorted(self._lost_keys.get(date, ()))
@@ -98,7 +111,7 @@ class Manifest(Struct, dict=True):
     def fingerprint(self, date: dt.date) -> str:
         """Changes when the day's pings do, and not when a file is only touched."""
         shares = sorted((share.pings, share.digest) for share in self.shares(date).values())
-        return fingerprint(shares, self.lost_keys(date), self.quarantined(date))
+        return fingerprint(shares, self.lost_keys(date), self.quarantined(date), self.sample_fraction(date))
 
     @cached_property
     def _lost_keys(self) -> dict[dt.date, set[int]]:

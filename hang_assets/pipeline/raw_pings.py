@@ -65,6 +65,7 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawReceipt:
         provisional=dataset.is_provisional(date),
         losses=sorted({loss for share in shares for loss in share.losses}),
         sampling_interval=max((share.sampling_interval or 0 for share in shares), default=0) or None,
+        sample_fraction=manifest.sample_fraction(date),
     )
     with replacing_folder(dataset.store.day(receipt.asset, date)) as folder:
         if parts:

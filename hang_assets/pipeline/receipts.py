@@ -46,6 +46,8 @@ class RawReceipt(Receipt):
     provisional: bool
     losses: list[str]
     sampling_interval: int | None
+    sample_fraction: float | None = None
+    """Of the day's pings in BigQuery; None if it has none from there."""
 
 
 class Coverage(Struct, frozen=True):

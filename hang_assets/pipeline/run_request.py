@@ -6,6 +6,7 @@ from typing import Any
 from hang_assets.errors import UsageError
 from hang_assets.pipeline.workspace import Dataset, Workspace, open_workspace
 from hang_assets.settings import DEFAULT_DATASET, LOCATION_KEYS, anchored, is_url
+from hang_assets.sources.bigquery import require_client
 from hang_assets.storage.locations import require_place
 
 
@@ -37,6 +38,8 @@ def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
         )
     if held and (held.format == "firefox") == bool(settings.profiles):
         raise UsageError(f"{dataset.name} holds {held.name}, and units never mix. Use another --dataset.")
+    if settings.bigquery:
+        require_client()
     # A place that an earlier run named may be gone by now, and nothing is lost by that.
     for key in LOCATION_KEYS:
         for location in flags.get(key, () if held else getattr(settings, key)):

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from hang_assets.errors import MissingExtraError, UsageError
+from hang_assets.errors import UsageError
 from hang_assets.settings import is_url
+from hang_assets.storage.buckets import BucketPath, ServiceError
 
-_EXTRA_BY_PROTOCOL = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 _NOT_DATA = re.compile(r"\..*|_SUCCESS.*|_(started|committed)_.*|_temporary|__MACOSX|(?i:thumbs\.db|desktop\.ini)")
 
 
@@ -29,35 +29,17 @@ def list_files(location: str, skipping: Path) -> list[ListedFile]:
 
 
 def require_place(location: str) -> None:
-    if is_url(location):
-        file_system, path = bucket(location)
-        exists = file_system.exists(path)
-    else:
-        exists = Path(location).exists()
+    try:
+        exists = (BucketPath(location) if is_url(location) else Path(location)).exists()
+    except ServiceError as error:
+        raise UsageError(f"Cannot read {location}: {error}.") from None
     if not exists:
-        raise UsageError(f"There is no file or folder {location}.")
+        missing = "such bucket, or nothing in it, at" if is_url(location) else "file or folder"
+        raise UsageError(f"There is no {missing} {location}.")
 
 
 def open_file(location: str) -> BinaryIO:
-    if not is_url(location):
-        return Path(location).open("rb")
-    file_system, path = bucket(location)
-    file: BinaryIO = file_system.open(path, "rb")
-    return file
-
-
-def bucket(url: str) -> tuple[Any, str]:
-    """The fsspec file system for a URL, and the path within it."""
-    import fsspec  # Local runs should not pay for the import.
-
-    protocol = url.partition("://")[0].lower()
-    if protocol not in _EXTRA_BY_PROTOCOL:
-        raise UsageError(f"Cannot read from {protocol}:// here. Give a file, a folder, or an s3:// or gs:// URL.")
-    try:
-        file_system, path = fsspec.url_to_fs(url, use_listings_cache=False)
-    except ImportError:
-        raise MissingExtraError(f"Reading {protocol}://", _EXTRA_BY_PROTOCOL[protocol]) from None
-    return file_system, path
+    return BucketPath(location).open() if is_url(location) else Path(location).open("rb")
 
 
 def _local_files(path: Path, skipping: Path, visited: set[Path]) -> Iterator[ListedFile]:
@@ -72,13 +54,13 @@ def _local_files(path: Path, skipping: Path, visited: set[Path]) -> Iterator[Lis
 
 
 def _bucket_files(url: str) -> Iterator[ListedFile]:
-    file_system, root = bucket(url)
-    found = file_system.find(root, detail=True)
-    if not found and not file_system.exists(root):
-        raise FileNotFoundError(url)
-    for path, details in found.items():
-        if not any(map(_NOT_DATA.fullmatch, path.removeprefix(root).split("/"))):
-            location = f"{url.partition('://')[0]}://{path}"
-            yield ListedFile(
-                location, details["size"], f"{details['size']}:{details.get('ETag') or details.get('etag')}"
-            )
+    try:
+        root = BucketPath(url)
+        objects = list(root.objects())
+        if not objects and not root.exists():
+            raise FileNotFoundError(url)
+    except ServiceError as error:
+        raise UsageError(f"Cannot list {url}: {error}.") from None
+    for location, size, etag in objects:
+        if not any(map(_NOT_DATA.fullmatch, location[len(url) :].split("/"))):
+            yield ListedFile(location, size, f"{size}:{etag}")

@@ -4,17 +4,20 @@ import datetime as dt
 import time
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from hang_assets.clock import today
-from hang_assets.errors import UnreadableInputError, UsageError
+from hang_assets.errors import MissingExtraError, UnreadableInputError, UsageError
 from hang_assets.pipeline.ingestion.copies import index_new_pings
 from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.pieces import Input, batches, is_new, list_inputs
+from hang_assets.pipeline.ingestion.queries import warn_of_missed_days
 from hang_assets.pipeline.ingestion.reading import FileReading
 from hang_assets.pipeline.manifest import Manifest, Unreadable
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.columns import Digests
+from hang_assets.storage.buckets import ServiceError
 from hang_assets.storage.files import write_record
 from hang_assets.storage.layout import DatasetStore
 from hang_assets.storage.locks import locked
@@ -41,6 +44,7 @@ def ingest(dataset: Dataset, profile_date: dt.date | None = None) -> Ingested:
         inputs = list_inputs(dataset)
         ledger = _Ledger(dataset.store, manifest)
         if new := [entry for entry in inputs if is_new(entry, manifest)]:
+            warn_of_missed_days([entry.query for entry in new if entry.query], manifest)
             _read(dataset, new, Parser(dataset.store, dataset.settings, client_key, today(), profile_date), ledger)
             ledger.commit()
             _sweep(dataset.store, manifest)
@@ -89,11 +93,15 @@ class _Ledger:
         except OSError as error:
             manifest.unreadable[location] = Unreadable(None, error.strerror or str(error))
         except UsageError as error:
-            # A profile may become readable with a date, another measure or an extra; pings only if they change.
-            stamp = None if entry.kind == "profiles" else f"{entry.kind}:{entry.file.stamp}"
+            # A profile may become readable with a date or another measure; bad pings only if they change.
+            may_pass = entry.kind == "profiles" or isinstance(error, ServiceError | MissingExtraError)
+            stamp = None if may_pass else f"{entry.kind}:{entry.file.stamp}"
             manifest.unreadable[location] = Unreadable(stamp, str(error))
         else:
             manifest.unreadable.pop(location, None)
+            if entry.query and source.is_empty and location in manifest.sources:
+                # A partition that has expired keeps its pings, as a file that is gone does.
+                source = msgspec.structs.replace(manifest.sources[location], stamp=source.stamp)
             manifest.sources[location] = source
             self._keys += reading.keys
             self.ingested.files += 1

@@ -5,9 +5,11 @@ import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hang_assets.errors import UnreadableInputError
+from hang_assets.errors import MissingExtraError, UnreadableInputError
+from hang_assets.pipeline.ingestion.queries import list_queries
 from hang_assets.pipeline.manifest import Manifest
 from hang_assets.pipeline.workspace import Dataset
+from hang_assets.sources.bigquery import DayQuery, read_rows
 from hang_assets.sources.daily_files import is_timeseries
 from hang_assets.sources.pings.records import PIECE_BYTES, Records, Span, cut_into_pieces
 from hang_assets.sources.tables import Kind
@@ -20,13 +22,14 @@ MAX_PIECES_PER_BATCH = 2000
 
 @dataclass(frozen=True)
 class Input:
-    """One file, as it is about to be read."""
+    """One file, or one query that stands for a file, as it is about to be read."""
 
     file: ListedFile
     kind: Kind
     root: str
     """The location that it was found under."""
     id: int
+    query: DayQuery | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Piece:
 
 
 def list_inputs(dataset: Dataset) -> list[Input]:
+    """Folders and buckets are listed. BigQuery is not asked."""
     settings = dataset.settings
     roots: dict[Kind, tuple[str, ...]] = {
         "pings": settings.pings,
@@ -66,6 +70,9 @@ def list_inputs(dataset: Dataset) -> list[Input]:
             for file in files:
                 if kind != "daily_files" or not is_timeseries(file.location):
                     inputs[file.location] = Input(file, kind, root, secrets.randbits(63))
+    if settings.bigquery:
+        for file, query in list_queries(settings.bigquery, dataset.manifest()):
+            inputs[file.location] = Input(file, "pings", file.location, secrets.randbits(63), query)
     return list(inputs.values())
 
 
@@ -98,12 +105,14 @@ def batches(inputs: Iterable[Input]) -> Iterator[list[Piece]]:
 
 def _contents(entry: Input) -> Iterator[Span | Records | WholeFile | EndOfFile]:
     try:
-        if entry.kind == "pings":
+        if entry.query:
+            yield from read_rows(entry.query)
+        elif entry.kind == "pings":
             with open_file(entry.file.location) as file:
                 yield from cut_into_pieces(file, entry.file.size)
         else:
             yield WholeFile()
-    except (UnreadableInputError, OSError) as error:
+    except (UnreadableInputError, MissingExtraError, OSError) as error:
         yield EndOfFile(error)
     else:
         yield EndOfFile()

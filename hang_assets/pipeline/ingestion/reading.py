@@ -53,6 +53,7 @@ class FileReading:
         largest = max(sorted(self._days), key=lambda date: self._days[date].pings, default=None)
         known = set(self._days)
         source = Source(self.input.id, self.input.kind, self.input.file.stamp, self._days)
+        source.sample_fraction = self.input.query.sample_fraction if self.input.query else None
         for (date, reason), count in self._quarantined.items():
             source.quarantined += count
             if day := date if date in known or not largest else largest:

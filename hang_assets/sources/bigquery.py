@@ -1,0 +1,158 @@
+"""Pings from BigQuery, a submission day at a time. Each row arrives as the JSON that an export would hold."""
+
+import datetime as dt
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from hang_assets.errors import MissingExtraError
+from hang_assets.settings import SAMPLE_SLICES, BigQuerySettings
+from hang_assets.sources.pings.records import PIECE_BYTES, Records
+from hang_assets.storage.buckets import ServiceError
+
+EMULATOR_VARIABLE = "BIGQUERY_EMULATOR_HOST"
+"""The client library's own."""
+
+RETRY_SECONDS = 60
+"""The library would go on for ten minutes, for each day, with ingestion locked."""
+REQUEST_SECONDS = 180
+JOB_SECONDS = 3600
+STREAMS = 4
+"""Left to itself, BigQuery opens as many as it likes, and each holds a page in memory."""
+
+# Fields are named one by one because BigQuery bills by column, and the full ping table has many more.
+_SQL = """
+SELECT TO_JSON_STRING(STRUCT(
+  document_id,
+  submission_timestamp,
+  STRUCT(
+    client_info.os AS os,
+    client_info.os_version AS os_version,
+    client_info.architecture AS architecture,
+    client_info.app_build AS app_build,
+    client_info.client_id AS client_id
+  ) AS client_info,
+  STRUCT(STRUCT(
+    metrics.object.hangs_modules AS hangs_modules,
+    metrics.object.hangs_reports AS hangs_reports
+  ) AS object) AS metrics
+)) AS ping
+FROM `{table}`
+WHERE submission_timestamp >= @day_start AND submission_timestamp < @day_end
+  AND ABS(MOD(FARM_FINGERPRINT(IFNULL(document_id, '')), @slices)) < @kept_slices
+"""
+_REMEDIES = {"bytesBilledLimitExceeded": "Raise max_bytes_billed", "accessDenied": "Check the account's roles"}
+
+
+@dataclass(frozen=True)
+class DayQuery:
+    settings: BigQuerySettings
+    day: dt.date
+    """Of submission, in UTC. The table has one partition for each."""
+
+    @property
+    def location(self) -> str:
+        return f"bigquery://{self.settings.table_id}/{self.day}"
+
+    @property
+    def kept_slices(self) -> int:
+        """Always the first, so a larger sample holds every smaller one."""
+        return round(self.settings.sample_fraction * SAMPLE_SLICES)
+
+    @property
+    def sample_fraction(self) -> float:
+        return self.kept_slices / SAMPLE_SLICES
+
+
+def require_client() -> None:
+    try:
+        import google.cloud.bigquery
+        import google.cloud.bigquery_storage  # noqa: F401
+    except ImportError:
+        raise MissingExtraError("Reading from BigQuery", "bigquery") from None
+
+
+def read_rows(query: DayQuery) -> Iterator[Records]:
+    """Streams the result, and writes none of it to disk. Raises ServiceError, perhaps after some rows."""
+    require_client()
+    with _explained(), _clients(query.settings.billing_project) as (client, storage_client):
+        rows = _run(query, client)
+        received = 0
+        with closing(rows.to_arrow_iterable(storage_client, max_stream_count=STREAMS)) as batches:
+            for batch in batches:
+                received += len(batch)
+                yield from _pieces(batch.column(0))
+        if rows.total_rows is not None and received != rows.total_rows:
+            raise ServiceError(f"BigQuery sent {received:,} of the result's {rows.total_rows:,} rows")
+
+
+def _run(query: DayQuery, client: Any) -> Any:
+    from google.cloud.bigquery import DEFAULT_RETRY, QueryJobConfig, ScalarQueryParameter
+
+    start = dt.datetime.combine(query.day, dt.time(), dt.UTC)
+    config = QueryJobConfig(
+        query_parameters=[
+            ScalarQueryParameter("day_start", "TIMESTAMP", start),
+            ScalarQueryParameter("day_end", "TIMESTAMP", start + dt.timedelta(days=1)),
+            ScalarQueryParameter("slices", "INT64", SAMPLE_SLICES),
+            ScalarQueryParameter("kept_slices", "INT64", query.kept_slices),
+        ],
+        labels={"application": "hang-assets"},
+        job_timeout_ms=JOB_SECONDS * 1000,
+    )
+    if query.settings.max_bytes_billed:
+        config.maximum_bytes_billed = query.settings.max_bytes_billed
+    retries = {"retry": DEFAULT_RETRY.with_timeout(RETRY_SECONDS), "job_retry": None}
+    job = client.query(_SQL.format(table=query.settings.table_id), config, timeout=REQUEST_SECONDS, **retries)
+    return job.result(timeout=JOB_SECONDS, **retries)
+
+
+def _pieces(texts: pa.Array) -> Iterator[Records]:
+    """A page may be several times the size that a worker should take at once."""
+    step = max(1, len(texts) * PIECE_BYTES // max(texts.nbytes, 1))
+    for start in range(0, len(texts), step):
+        yield Records(texts.slice(start, step).cast(pa.large_binary()).to_pylist())
+
+
+@contextmanager
+def _clients(project: str) -> Iterator[tuple[Any, Any]]:
+    """One for queries, and one for the Storage API, which streams large results as Arrow."""
+    from google.auth.credentials import AnonymousCredentials
+    from google.cloud.bigquery import Client
+    from google.cloud.bigquery_storage import BigQueryReadClient
+
+    if os.environ.get(EMULATOR_VARIABLE):
+        # An emulator gets no real credentials, and the variable says nothing of where its Storage API is.
+        with closing(Client(project, AnonymousCredentials())) as client:
+            yield client, None
+    else:
+        with closing(Client(project)) as client, BigQueryReadClient() as storage_client:
+            yield client, storage_client
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from google.api_core.exceptions import GoogleAPICallError, GoogleAPIError
+    from google.auth.exceptions import GoogleAuthError
+
+    try:
+        yield
+    except GoogleAuthError as error:
+        remedy = "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login"
+        raise ServiceError(f"cannot sign in to BigQuery ({_sentence(error)}). {remedy}") from None
+    except GoogleAPICallError as error:
+        # The details have BigQuery's own words, without the request's URL and the text of the query.
+        details = next((found for found in error.errors or () if isinstance(found, dict)), {})
+        cause = _sentence(details.get("message") or error.message)
+        remedy = _REMEDIES.get(details.get("reason", ""), "")
+        raise ServiceError(f"BigQuery said: {cause}" + (f". {remedy}" if remedy else "")) from None
+    except (GoogleAPIError, OSError) as error:
+        raise ServiceError(f"BigQuery did not answer ({_sentence(error) or 'timed out'})") from None
+
+
+def _sentence(cause: object) -> str:
+    return " ".join(str(cause).split()).rstrip(".")
