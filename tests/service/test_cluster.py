@@ -1,0 +1,130 @@
+"""A week's backfill on deploy/'s own configuration, with Postgres, Redis and two Celery workers."""
+
+import os
+import shutil
+import signal
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.cluster import WORKERS, cluster
+from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
+from tests.support.servers import LOOPBACK, wait_for
+from tests.support.stores import command, published_bytes
+
+pytestmark = pytest.mark.service
+
+WEEK = [f"2026-04-0{day}" for day in range(1, 8)]
+FATAL_DAY = WEEK[3]
+
+
+def module_of(date):
+    return [XUL[0], date.replace("-", "") + XUL[1][8:]]
+
+
+class SymbolServer(ThreadingHTTPServer):
+    """Can keep one download waiting, which holds a run in the middle of a step."""
+
+    def __init__(self, folder):
+        super().__init__((LOOPBACK, 0), partial(SymbolHandler, directory=folder))
+        self.hold, self.holding, self.release = None, threading.Event(), threading.Event()
+
+
+class SymbolHandler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if self.server.hold and self.server.hold in self.path:
+            self.server.hold = None
+            self.server.holding.set()
+            self.server.release.wait()
+        else:
+            super().do_GET()
+
+
+@pytest.fixture(scope="module")
+def week(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    for number, date in enumerate(WEEK):
+        records = [f"FUNC {0x1000 * n:x} 100 0 Function{n}" for n in range(1, 9)]
+        write_symbols(folder / "symbols", *records, module=module_of(date))
+        hangs = [hang("main", 0x1000 * (n % 8 + 1), 0x1000 * (n % 3 + 1), ms=130 + n + number) for n in range(40)]
+        pings = [ping(one, date=date, client=n % 9, modules=[module_of(date)]) for n, one in enumerate(hangs)]
+        write_pings(folder / "pings" / f"{date}.jsonl", pings)
+    with SymbolServer(folder / "symbols") as symbols:
+        threading.Thread(target=symbols.serve_forever, daemon=True).start()
+        config = folder / "hang-assets.toml"
+        config.write_text(f'pings = "pings"\nsymbols = "http://{LOOPBACK}:{symbols.server_port}"\n')
+        command("run", "--config", config, "--out", folder / "local")
+        expected = published_bytes(folder / "local")
+        assert all(b"Function8" in expected[f"hangs_main_{date.replace('-', '')}.json"] for date in WEEK)
+        with cluster(folder, config, folder / "out") as stack:
+            yield SimpleNamespace(cluster=stack, symbols=symbols, out=folder / "out", expected=expected)
+        symbols.release.set()
+        symbols.shutdown()
+
+
+def start_backfill(week):
+    """As the UI does for "Materialize all", into an empty store."""
+    shutil.rmtree(week.out, ignore_errors=True)
+    assets = [node["assetKey"] for node in week.cluster.ask("{ assetNodes { assetKey { path } } }")]
+    launch = """mutation($params: LaunchBackfillParams!) {
+        launchPartitionBackfill(backfillParams: $params) {
+            ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }"""
+    answer = week.cluster.ask(launch, params={"assetSelection": assets, "partitionNames": WEEK})
+    assert "backfillId" in answer, answer
+    return answer["backfillId"]
+
+
+def day_runs(week, backfill):
+    query = """query($id: String!) { runsOrError(filter: {tags: [{key: "dagster/backfill", value: $id}]}) {
+        ... on Runs { results { id status tags { key value } } } } }"""
+    runs = []
+    for run in reversed(week.cluster.ask(query, id=backfill)["results"]):
+        tags = {tag["key"]: tag["value"] for tag in run["tags"]}
+        if date := tags.get("dagster/partition"):
+            runs.append(SimpleNamespace(date=date, status=run["status"], task=tags.get("dagster-celery/task_id")))
+    return runs
+
+
+def finish(week, backfill):
+    query = "query($id: String!) { partitionBackfillOrError(backfillId: $id) { ... on PartitionBackfill { status } } }"
+
+    def status():
+        return week.cluster.ask(query, id=backfill)["status"]
+
+    wait_for(lambda: status() not in ("REQUESTED", "FAILING"), "the backfill", seconds=600, pause=3)
+    assert status() == "COMPLETED_SUCCESS"
+    return day_runs(week, backfill)
+
+
+def worker_of(week, run):
+    logs = {name: (week.out.parent / f"{name}.log").read_text() for name in WORKERS}
+    (name,) = [name for name, log in logs.items() if f"[{run.task}] received" in log]
+    return name
+
+
+def test_a_backfill_uses_both_workers_and_gives_the_bytes_of_a_local_run(week):
+    runs = finish(week, start_backfill(week))
+
+    assert sorted((run.date, run.status) for run in runs) == [(date, "SUCCESS") for date in WEEK]
+    assert {worker_of(week, run) for run in runs} == set(WORKERS)
+    assert published_bytes(week.out) == week.expected
+
+
+def test_a_backfill_outlives_a_worker_that_is_killed_in_mid_run(week):
+    week.symbols.hold = module_of(FATAL_DAY)[1]
+    backfill = start_backfill(week)
+    assert week.symbols.holding.wait(300)
+    (doomed,) = [run for run in day_runs(week, backfill) if run.date == FATAL_DAY]
+    assert doomed.status == "STARTED"
+    # The whole worker, as when its host is lost, so that nothing is left to report the failure.
+    os.killpg(week.cluster.workers[worker_of(week, doomed)].pid, signal.SIGKILL)
+
+    runs = finish(week, backfill)
+
+    assert [run.status for run in runs if run.date == FATAL_DAY] == ["FAILURE", "SUCCESS"]
+    assert sorted(run.date for run in runs if run.status == "SUCCESS") == WEEK
+    assert len(runs) == len(WEEK) + 1
+    assert published_bytes(week.out) == week.expected
