@@ -33,5 +33,7 @@ def day_files(day: ThreadDay) -> Iterator[SiteFile]:
     )
     annotations = annotation_cells(day)
     yield json_file("annotations", **vars(annotations))
+    breakdowns = day_breakdowns(day, annotations)
+    yield json_file("leaves", **vars(breakdowns["leaves"]))
     yield from search_files(day)
-    yield from detail_files(day, day_breakdowns(day, annotations))
+    yield from detail_files(day, breakdowns)

@@ -85,6 +85,25 @@ def test_sorting_and_filters(page, serve, dataset):
     expect(page.get_by_label("Build date")).to_have_value("2026-04-02")
 
 
+def test_sums_by_code_area_and_mechanism(page, serve, tmp_path):
+    hangs = [
+        hang("mozilla::dom::indexedDB::Store::Put", LOCK, ms=400),
+        hang("mozilla::dom::Node::Clone", ms=300),
+        hang("save modules/Session.sys.mjs:12", ms=160),
+        hang("org.shop.cart.Cart.add", ms=140),
+    ]
+    visit(page, serve(publish(tmp_path, [ping(*hangs)])), "hotspots")
+    areas, mechanisms = (panel(page, title).locator("li") for title in ("By code area", "By mechanism"))
+    expect(areas).to_have_text(["mozilla::dom70%700 ms", "Session.sys.mjs16%160 ms", "org.shop.cart14%140 ms"])
+    expect(mechanisms).to_have_text(["own code60%600 ms", "lock40%400 ms"])
+
+    areas.get_by_role("link", name="mozilla::dom").click()
+    expect(listed(page)).to_have_count(2)
+    expect(mechanisms).to_have_text(["lock57%400 ms", "own code43%300 ms"])
+    page.get_by_label("Code area", exact=True).select_option("")
+    expect(listed(page)).to_have_count(4)
+
+
 def test_an_unknown_day_is_a_gap_and_a_quiet_day_is_zero(page, serve, dataset):
     site = serve(dataset)
     visit(page, site, link_to("Save"))
@@ -110,10 +129,10 @@ def test_a_click_on_the_chart_opens_that_day(page, serve, dataset):
 
 def test_one_hotspot(page, serve, dataset):
     visit(page, serve(dataset), link_to("Save"))
-    expect(panel(page, "Durations")).to_contain_text("median 300 ms · 95th percentile 900 ms")
-    expect(panel(page, "At the leaf").locator("li")).to_have_text(["lock75%usually 34%", "own code25%usually 66%"])
-    expect(panel(page, "Runnables").locator("li").first).to_have_text(f"{MARKUP}75%usually 34%")
-    expect(panel(page, "Annotations").locator("li").last).to_have_text(f"tab={MARKUP}25%usually 11%")
+    expect(panel(page, "Durations")).to_contain_text("median 300 ms · p95 900 ms")
+    expect(panel(page, "At the leaf").locator("li")).to_have_text(["lock75%vs 34%", "own code25%vs 66%"])
+    expect(panel(page, "Runnables").locator("li").first).to_have_text(f"{MARKUP}75%vs 34%")
+    expect(panel(page, "Annotations").locator("li").last).to_have_text(f"tab={MARKUP}25%vs 11%")
     expect(page.locator(".flame button")).to_have_text(["Save", "Commit", "Click", "Timer"])
 
     variants = panel(page, "Variants")

@@ -21,16 +21,16 @@ export function linkTo(view, params = {}) {
 
 /** Show this view with some parameters changed. Back undoes it. @param {Changes} changes */
 export function go(changes) {
-  location.hash = changed(changes);
+  location.hash = linkWith(changes);
 }
 
 /** Note in the URL a change that the view has made by itself. @param {Changes} changes */
 export function remember(changes) {
-  history.replaceState(history.state, "", changed(changes));
+  history.replaceState(history.state, "", linkWith(changes));
 }
 
-/** @param {Changes} changes */
-function changed(changes) {
+/** A link to this view with some parameters changed. @param {Changes} changes */
+export function linkWith(changes) {
   const { view, params } = currentRoute();
   return fragment(view, { ...Object.fromEntries(params), ...changes });
 }

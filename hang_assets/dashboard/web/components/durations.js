@@ -22,12 +22,12 @@ export function durationsPanel(durations, edges) {
     bucket === 0
       ? `under ${time(edges[0])}`
       : `${time(edges[bucket - 1])} ${edges[bucket] ? `to ${time(edges[bucket])}` : "or more"}`;
-  const ticks = edges.slice(0, counts.length).filter((_, at) => at % (counts.length > 12 ? 4 : 2) === 1);
+  const ticks = edges.slice(0, counts.length - 1).filter((_, at) => at % (counts.length > 12 ? 4 : 2) === 1);
   const marks = [
     { text: "median", x: place(median), xanchor: "right" },
     { text: "p95", x: place(p95), xanchor: "left" },
   ];
-  const note = `median ${time(median)} · 95th percentile ${time(p95)}`;
+  const note = `median ${time(median)} · p95 ${time(p95)}`;
   return panel(
     { title, note },
     chart(
@@ -45,7 +45,7 @@ export function durationsPanel(durations, edges) {
           },
         ],
         layout: {
-          margin: { l: 48, r: 18, t: 24, b: 30 },
+          margin: { l: 40, r: 14, t: 24, b: 30 },
           xaxis: { range: [0, counts.length], tickvals: ticks.map(place), ticktext: ticks.map(time), tickangle: 0 },
           yaxis: Math.max(...counts) < 5 ? { dtick: 1 } : {},
           shapes: marks.map(({ x }) => ({

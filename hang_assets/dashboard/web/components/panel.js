@@ -35,6 +35,16 @@ export function badge(text, tone = "plain") {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
+/** A share of the width, with a tick at the usual share if that is given. @param {number} share @param {number} [usual] */
+export function bar(share, usual) {
+  return h(
+    "span",
+    { class: "bar", "aria-hidden": "true" },
+    h("i", { style: `width:${share * 100}%` }),
+    usual !== undefined && h("u", { style: `left:${usual * 100}%` }),
+  );
+}
+
 /** @param {([label: string, value: Child, detail?: Child] | false | null)[]} items */
 export function figures(items) {
   return h(
@@ -48,14 +58,17 @@ export function figures(items) {
   );
 }
 
-/** With its namespaces dimmed, so that the eye finds the class and the method. @param {string} name */
+/** With its namespaces and parameters dimmed, so that the eye finds the class and the method. @param {string} name */
 export function functionName(name) {
   const namespaces = /^(?:[a-z][a-z0-9_]*::)+(?=.)/.exec(name)?.[0] ?? "";
+  const parameters = name.slice(namespaces.length).search(/(?<=[\w>])\(/);
+  const end = parameters < 0 ? name.length : namespaces.length + parameters;
   return h(
     "span",
     { class: "function", title: name },
     h("span", { class: "dim" }, namespaces),
-    name.slice(namespaces.length),
+    name.slice(namespaces.length, end),
+    parameters >= 0 && h("span", { class: "parameters" }, name.slice(end)),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { percent, sum } from "../format.js";
-import { empty, footnote, panel } from "./panel.js";
+import { bar, empty, footnote, panel } from "./panel.js";
 
 /** @import { Share } from "../types.js" */
 
@@ -34,17 +34,12 @@ export function sharesPanel(title, shares, { name = (label) => label || "(none)"
       {},
       h("span", { class: "label", title: name(label) }, name(label)),
       h("b", {}, percent(share)),
-      h("span", { class: "note" }, `usually ${percent(usual)}`),
-      h(
-        "span",
-        { class: "bar", "aria-hidden": "true" },
-        h("i", { style: `width:${share * 100}%` }),
-        h("u", { style: `left:${usual * 100}%` }),
-      ),
+      h("span", { class: "note" }, `vs ${percent(usual)}`),
+      bar(share, usual),
     ),
   );
   return panel(
-    { title },
+    { title, note: "vs usual share" },
     shown.length ? h("ul", { class: "shares" }, rows) : empty("None on this day."),
     overlap
       ? shares.length > MOST_ROWS && footnote(`And ${shares.length - MOST_ROWS} more.`)

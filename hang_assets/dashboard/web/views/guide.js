@@ -13,6 +13,8 @@ const SECTIONS = {
       "The innermost frame of a stack that says what was going on. It keeps its id across days, platforms and changes of spelling.",
     Noise:
       "Frames that say how the time went, and not why: locks, allocators, IPC, the script engine, system calls. The rules name them.",
+    "Code area": "A hotspot's script, or its outer namespaces or packages, or else its lib.",
+    Mechanism: "The kind of noise frame in which a stack ends, or the hotspot's own code if it ends in none.",
     Variant: "A hotspot's stacks that have the same callers, once noise is set aside.",
     Rate: "A day's total divided by its usage hours, or else by its pings or profiles. Only clients that hung send pings, so a change in how many hang at all is understated.",
     Finding:

@@ -75,30 +75,30 @@ export async function hotspot(site) {
     ),
     h(
       "div",
-      { class: "split" },
+      { class: "split even" },
       h(
         "div",
         { class: "column" },
         findings.map((finding) => findingPanel(site, finding)),
         historyPanel(site, cells, site.known.has(wanted) ? wanted : date, marksOf(site, detail, findings)),
-        h(
-          "div",
-          { class: "row" },
-          detail.platforms.some(({ usual }) => usual < 1) && sharesPanel("Platforms", detail.platforms),
-          sharesPanel("Annotations", detail.annotations, { overlap: true }),
-          detail.runnables.some(({ label }) => label) && sharesPanel("Runnables", detail.runnables),
-        ),
-        later(stacks.then((loaded) => stackPanels(site, detail, loaded))),
       ),
       h(
         "div",
         { class: "column" },
         dayPanel(site, date, detail),
         later(stacks.then((loaded) => bugPanel({ site, date, day, detail, stacks: loaded, ...report }))),
-        words(site).event === "hang" && durationsPanel(detail.durations, site.index.duration_edges),
-        sharesPanel("At the leaf", detail.leaves, { name: noiseName }),
       ),
     ),
+    h(
+      "div",
+      { class: "row" },
+      words(site).event === "hang" && durationsPanel(detail.durations, site.index.duration_edges),
+      sharesPanel("At the leaf", detail.leaves, { name: noiseName }),
+      detail.platforms.some(({ usual }) => usual < 1) && sharesPanel("Platforms", detail.platforms),
+      detail.annotations.length > 0 && sharesPanel("Annotations", detail.annotations, { overlap: true }),
+      detail.runnables.some(({ label }) => label) && sharesPanel("Runnables", detail.runnables),
+    ),
+    later(stacks.then((loaded) => stackPanels(site, detail, loaded))),
   ];
   return { title: detail.name, content };
 }

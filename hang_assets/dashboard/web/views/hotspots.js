@@ -2,10 +2,12 @@
 
 import { select } from "../components/controls.js";
 import { bugName, estimate, findingBadge, hotspotLink, marginOf } from "../components/labels.js";
-import { badge, empty, failure, footnote, panel } from "../components/panel.js";
+import { badge, bar, empty, failure, footnote, panel } from "../components/panel.js";
+import { portionPanels } from "../components/portions.js";
 import { dateStepper } from "../components/stepper.js";
 import { pager, pageOf, sorted, table } from "../components/table.js";
 import { downloadCsv } from "../csv.js";
+import { codeArea } from "../data/areas.js";
 import { bugOfFunction, bugsOfHotspots } from "../data/bugs.js";
 import { loadHotspots } from "../data/day.js";
 import { idText, parseId, partFile } from "../data/files.js";
@@ -19,8 +21,8 @@ import { go, linkTo, param, remember } from "../route.js";
 /** @import { Choice } from "../components/controls.js" */
 /** @import { Column } from "../components/table.js" */
 /** @import { Hotspot } from "../data/day.js" */
-/** @import { AnnotationsFile, Bug, Finding, Site, ThreadDay, View } from "../types.js" */
-/** @typedef {Hotspot & {key: string, finding?: Finding, bug?: Bug, isOwnBug: boolean}} Row */
+/** @import { AnnotationsFile, Breakdown, Bug, Finding, Site, ThreadDay, View } from "../types.js" */
+/** @typedef {Hotspot & {key: string, area: string, finding?: Finding, bug?: Bug, isOwnBug: boolean}} Row */
 
 const TITLE = "Hotspots";
 const PATIENCE_MS = 90;
@@ -40,14 +42,18 @@ export async function hotspots(site) {
     const cause = site.known.has(date) ? `Nothing in ${site.thread.name} on ${date}.` : whyUnknown(site, date);
     return { title: TITLE, content: [head, panel({ title: date }, empty(cause))] };
   }
-  /** @type {[Row[], AnnotationsFile]} */
-  const [rows, annotations] = await Promise.all([filteredRows(site, date, day), partFile(day, "annotations")]);
+  /** @type {[Row[], AnnotationsFile, Breakdown]} */
+  const [rows, annotations, leaves] = await Promise.all([
+    filteredRows(site, date, day),
+    partFile(day, "annotations"),
+    partFile(day, "leaves"),
+  ]);
   /** @type {(row: Row) => string | undefined} */
   let matchOf = () => undefined;
   const columns = columnsOf(site, date, day, rows, (row) => matchOf(row));
   const order = param("sort") || "total";
   const ordered = sorted(columns, rows, order);
-  const results = h("div");
+  const results = h("div", { class: "split listing" });
   const search = h("input", {
     id: "search",
     type: "search",
@@ -75,7 +81,11 @@ export async function hotspots(site) {
           { title: "Searching the stacks…", note: "so far, the hotspots' own names" },
           table(columns, pageOf(shown), order),
         );
-      fill(results, isWhole ? resultsPanel(site, date, shown, columns, order, annotations.left_out) : soFar());
+      fill(
+        results,
+        isWhole ? resultsPanel(site, date, shown, columns, order, annotations.left_out) : soFar(),
+        shown.length > 0 && h("div", { class: "column" }, portionPanels(site, shown, leaves)),
+      );
       results.ariaBusy = isWhole ? null : "true";
     }
     const nothing = () => undefined;
@@ -99,7 +109,7 @@ export async function hotspots(site) {
 
 /** @param {Site} site @param {string} date @param {ThreadDay} day @returns {Promise<Row[]>} */
 async function filteredRows(site, date, day) {
-  const [wantedFinding, wantedBug] = [param("finding"), param("bug")];
+  const [wantedFinding, wantedBug, wantedArea] = ["finding", "bug", "area"].map(param);
   const isOneBug = !["", "any", "none"].includes(wantedBug);
   const bugs = site.index.bugs.filter(({ id }) => !isOneBug || id === wantedBug);
   const [all, bugOf] = await Promise.all([
@@ -116,12 +126,14 @@ async function filteredRows(site, date, day) {
       const key = `${hotspot.name}\n${hotspot.lib}`.toLowerCase();
       return Object.assign(hotspot, {
         key,
+        area: codeArea(hotspot),
         finding: findingOf(hotspot),
         bug: ownBug ?? bugOf(hotspot.row),
         isOwnBug: Boolean(ownBug),
       });
     })
-    .filter((row) => passes(wantedFinding, row.finding?.kind) && passes(wantedBug, row.bug?.id));
+    .filter((row) => passes(wantedFinding, row.finding?.kind) && passes(wantedBug, row.bug?.id))
+    .filter((row) => !wantedArea || row.area === wantedArea);
 }
 
 /** @param {Site} site @param {AnnotationsFile} file */
@@ -145,6 +157,7 @@ function filters(site, { platforms, annotations }) {
       ["none", "With no finding"],
     ]),
     filter("bug", "Known bug", "Bug or not", [["any", "With a bug"], ["none", "With no bug"], ...bugs]),
+    filter("area", "Code area", "All areas", []),
   ];
 }
 
@@ -174,7 +187,7 @@ function columnsOf(site, date, day, rows, matchOf) {
     {
       title: "",
       class: "wide",
-      cell: (row) => h("span", { class: "bar" }, h("i", { style: `width:${(100 * row.total) / heaviest}%` })),
+      cell: (row) => bar(row.total / heaviest),
     },
     {
       title: capitalized(total),

@@ -89,7 +89,11 @@ function headline(site, open) {
   const { unit, scale } = site.index;
   const day = site.thread.days[site.newest];
   const added = amount(sum(open.map((finding) => finding.added_per_day)), unit);
-  const text = open.length ? `${counted(open.length, "open regression")}, adding ${added} a day` : "No open regression";
+  const calm =
+    site.known.size < SHORT_HISTORY_DAYS
+      ? "Too early to tell what got slower"
+      : `No open regression in ${site.thread.name}`;
+  const text = open.length ? `${counted(open.length, "open regression")}, adding ${added} a day` : calm;
   const totals = `${amount((day?.weight ?? 0) / scale, unit)} in ${counted(day?.count ?? 0, words(site).event)}`;
   return h(
     "div",
@@ -172,7 +176,7 @@ function heaviestPanel(site) {
         cell: (row) =>
           h("div", { class: "line" }, hotspotLink(row.id, row.name), [findingOf(row) ?? []].flat().map(findingBadge)),
       },
-      {
+      site.known.size > 1 && {
         title: "Rate",
         class: "wide",
         cell: (row) => sparkline(trendRates(site, row.trend).rates, `Daily rate per ${per}`, { height: 21 }),
