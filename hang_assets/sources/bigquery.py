@@ -81,17 +81,21 @@ def read_rows(query: DayQuery) -> Iterator[Records]:
     require_client()
     with _explained(), _clients(query.settings.billing_project) as (client, storage_client):
         rows = _run(query, client)
+        if not rows.total_rows:
+            return
         received = 0
-        with closing(rows.to_arrow_iterable(storage_client, max_stream_count=STREAMS)) as batches:
+        # Without a timeout, the library would not retry opening the streams, and would wait a day for a silent one.
+        with closing(rows.to_arrow_iterable(storage_client, max_stream_count=STREAMS, timeout=JOB_SECONDS)) as batches:
             for batch in batches:
                 received += len(batch)
                 yield from _pieces(batch.column(0))
-        if rows.total_rows is not None and received != rows.total_rows:
+        if received != rows.total_rows:
             raise ServiceError(f"BigQuery sent {received:,} of the result's {rows.total_rows:,} rows")
 
 
 def _run(query: DayQuery, client: Any) -> Any:
-    from google.cloud.bigquery import DEFAULT_RETRY, QueryJobConfig, ScalarQueryParameter
+    from google.cloud.bigquery import QueryJobConfig, ScalarQueryParameter
+    from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY, DEFAULT_RETRY
 
     start = dt.datetime.combine(query.day, dt.time(), dt.UTC)
     config = QueryJobConfig(
@@ -106,9 +110,10 @@ def _run(query: DayQuery, client: Any) -> Any:
     )
     if query.settings.max_bytes_billed:
         config.maximum_bytes_billed = query.settings.max_bytes_billed
-    retries = {"retry": DEFAULT_RETRY.with_timeout(RETRY_SECONDS), "job_retry": None}
-    job = client.query(_SQL.format(table=query.settings.table_id), config, timeout=REQUEST_SECONDS, **retries)
-    return job.result(timeout=JOB_SECONDS, **retries)
+    sql, retry = _SQL.format(table=query.settings.table_id), DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
+    # Given here, any job_retry would bring back the library's ten minutes.
+    job = client.query(sql, config, timeout=REQUEST_SECONDS, retry=retry, job_retry=None)
+    return job.result(timeout=JOB_SECONDS, retry=retry, job_retry=DEFAULT_JOB_RETRY.with_timeout(RETRY_SECONDS))
 
 
 def _pieces(texts: pa.Array) -> Iterator[Records]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any, BinaryIO
 
 from hang_assets.errors import MissingExtraError, UnreadableInputError, UsageError
@@ -22,8 +23,6 @@ class BucketPath:
     """An object or a prefix. Only a plain "not found" counts as absence; any other failure is a ServiceError."""
 
     def __init__(self, url: str) -> None:
-        import fsspec  # Local runs should not pay for the import.
-
         scheme, _, path = url.partition("://")
         self._protocol, self._path = scheme.lower(), path.rstrip("/")
         self._bucket = self._path.partition("/")[0]
@@ -33,11 +32,11 @@ class BucketPath:
             raise UsageError(f"Write {scheme}://BUCKET/PATH. Credentials and endpoints go in the environment.")
         extra = _EXTRA_BY_PROTOCOL[self._protocol]
         try:
-            file_system = fsspec.get_filesystem_class(self._protocol)
+            connect = _connector(extra)
         except ImportError:
             raise MissingExtraError(f"Reading {self._protocol}://", extra) from None
         with self._explained():
-            self._file_system = file_system(use_listings_cache=False)
+            self._file_system = connect()
 
     def exists(self) -> bool:
         # fsspec's own `exists` also says no when the service is down, or refuses.
@@ -73,6 +72,21 @@ class BucketPath:
             denied = isinstance(error, PermissionError) or cause.startswith("Forbidden")
             problem = "refused access; check the credentials, which must list and read" if denied else "failed"
             raise ServiceError(f"the bucket {self._protocol}://{self._bucket} {problem} ({cause})") from error
+
+
+def _connector(extra: str) -> Callable[..., Any]:
+    if extra == "s3":
+        from s3fs import S3FileSystem
+
+        return partial(S3FileSystem, use_listings_cache=False)
+    from fsspec.config import apply_config
+
+    # The package's default class is experimental, and first asks a gRPC service what kind each bucket is.
+    from gcsfs.core import GCSFileSystem
+
+    # An object with `Content-Encoding: gzip` must arrive as it is stored, since a range of it cannot be unpacked.
+    session = apply_config(GCSFileSystem, {}).get("session_kwargs", {}) | {"auto_decompress": False}
+    return partial(GCSFileSystem, use_listings_cache=False, session_kwargs=session)
 
 
 class _Ranges(io.RawIOBase):

@@ -1,16 +1,13 @@
 """Symbols in object storage, laid out as on a symbol server."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.storage.buckets import RANGE_BYTES, BucketPath, ServiceError
-from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES, Module
-
-_GZIP_MAGIC = b"\x1f\x8b"
+from hang_assets.storage.buckets import BucketPath, ServiceError
+from hang_assets.symbols.downloads import BadContentError, unpack
+from hang_assets.symbols.module import Module
 
 
 class SymbolBucket:
@@ -35,14 +32,7 @@ class SymbolBucket:
                 self._require_root()
                 return False
             with file:
-                # A bucket behind a symbol server usually holds its files gzipped, under their plain names.
-                packed = file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
-                file.seek(0)
-                content = gzip.GzipFile(fileobj=file) if packed else file
-                while block := content.read(RANGE_BYTES):
-                    into.write(block)
-                    if into.tell() > MAX_SYMBOL_FILE_BYTES:
-                        raise HangAssetsError(f"The symbols for {module} are past the size limit of 8 GiB.")
+                unpack(file, module, into)
         return True
 
     def _path(self, module: Module) -> BucketPath:
@@ -57,5 +47,5 @@ class SymbolBucket:
     def _naming(self, module: Module) -> Iterator[None]:
         try:
             yield
-        except (ServiceError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except (ServiceError, BadContentError) as error:
             raise HangAssetsError(f"Cannot get the symbols for {module} from {self._url}: {error}.") from None

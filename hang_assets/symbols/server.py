@@ -1,19 +1,21 @@
-"""A symbol server. Only a 404 means "no such file"; any other failure must never pass for missing symbols."""
+"""A symbol server. A failure must never pass for "no such file"."""
 
-import gzip
 import logging
+import os
+import re
 import tempfile
-import zlib
-from codecs import BOM_UTF8
+import time
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import BinaryIO
 from urllib.parse import quote
 
 import httpx
 import stamina
 
-from hang_assets.errors import HangAssetsError
-from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES, Module
+from hang_assets.errors import HangAssetsError, UsageError
+from hang_assets.symbols.downloads import BadContentError, is_gzipped, refuse_oversize, unpack
+from hang_assets.symbols.module import Module
 
 log = logging.getLogger(__name__)
 
@@ -22,9 +24,14 @@ ATTEMPTS = 5
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 12.0
 TIMEOUT_SECONDS = 10.0
+LONGEST_ASKED_WAIT_SECONDS = 60.0
+"""Of a Retry-After. Rate limits are counted by the minute."""
 _LARGE_BYTES = 2**25
+_STORABLE = re.compile(r"""[^\x80-\U0010ffff^`<>{}[\]#%"'|]+/[0-9A-Fa-f]+""")
+"""Mozilla's server holds no other names, and may answer 400 for them."""
 
 stamina.instrumentation.set_on_retry_hooks([])
+logging.getLogger("httpx").setLevel(logging.WARNING)  # Below that, it logs each URL with its password or signature.
 
 
 class _TransientError(Exception):
@@ -35,13 +42,18 @@ class _TransientError(Exception):
 
 class SymbolServer:
     def __init__(self, url: str, scratch: Path) -> None:
-        self._url = httpx.URL(url)
+        self._url = _parsed(url)
         self._scratch = scratch
-        self._client = httpx.Client(
-            headers={"User-Agent": "hang-assets", "Accept-Encoding": "gzip"},
-            follow_redirects=True,
-            timeout=TIMEOUT_SECONDS,
-        )
+        try:
+            self._client = httpx.Client(
+                headers={"User-Agent": "hang-assets", "Accept-Encoding": "gzip"},
+                follow_redirects=True,
+                timeout=TIMEOUT_SECONDS,
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise UsageError(
+                f"Cannot connect to the symbol server {self}: {error}. Check the *_PROXY and SSL_CERT_* variables."
+            ) from None
 
     def __str__(self) -> str:
         """Without credentials, for messages."""
@@ -84,57 +96,61 @@ class SymbolServer:
         into.truncate()
         try:
             with self._client.stream("GET", self._address(module)) as response:
-                if response.status_code == httpx.codes.NOT_FOUND:
+                if _says_missing(response, module):
                     response.read()  # Keeps the connection for the next request.
                     return False
                 self._raise_for_status(response, module)
                 self._save_body(response, module, into)
-        except (httpx.HTTPError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except (httpx.HTTPError, BadContentError) as error:
             raise _TransientError(str(error) or type(error).__name__) from None
-        into.seek(0)
-        if not into.read(64).removeprefix(BOM_UTF8).lstrip().startswith(b"MODULE "):
-            raise _TransientError("its answer is not a Breakpad symbol file")
         return True
 
     def _raise_for_status(self, response: httpx.Response, module: Module) -> None:
         status = response.status_code
         if status in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS) or response.is_server_error:
-            after = response.headers.get("Retry-After", "")
-            raise _TransientError(f"status {status}", float(after) if after.isdecimal() else 0)
+            raise _TransientError(f"status {status}", _asked_wait(response.headers.get("Retry-After", "")))
         if status != httpx.codes.OK:
             raise HangAssetsError(f"The symbol server {self} answered {status} for {module}. Check its URL and access.")
 
     def _save_body(self, response: httpx.Response, module: Module, into: BinaryIO) -> None:
         length = response.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > _LARGE_BYTES:
-            _refuse_oversize(int(length), module)
+            refuse_oversize(int(length), module)
             log.info("Downloading symbols for %s (%d MB)", module, int(length) // 10**6)
-        if response.headers.get("Content-Encoding", "").lower() != "gzip":
-            _save_raw(response, module, into)
-            into.seek(max(0, into.tell() - 1))
-            if not length and "Transfer-Encoding" not in response.headers and into.read(1) != b"\n":
-                raise _TransientError("its answer was cut off")
-            return
-        # httpx would accept a gzip stream that stops short; the gzip module does not.
-        with tempfile.TemporaryFile(dir=self._scratch) as packed:
-            _save_raw(response, module, packed)
-            packed.seek(0)
-            with gzip.open(packed) as unpacked:
-                while block := unpacked.read(2**20):
-                    into.write(block)
-                    _refuse_oversize(into.tell(), module)
+        # httpx would accept a gzip stream that stops short, so the body is taken as it was sent.
+        with tempfile.TemporaryFile(dir=self._scratch) as body:
+            for block in response.iter_raw():
+                body.write(block)
+                refuse_oversize(body.tell(), module)
+            unpack(body, module, into)
+            if not length and "Transfer-Encoding" not in response.headers and not is_gzipped(body):
+                body.seek(-1, os.SEEK_END)
+                if body.read() != b"\n":
+                    raise BadContentError("its answer was cut off")
 
 
-def _save_raw(response: httpx.Response, module: Module, into: IO[bytes]) -> None:
-    for block in response.iter_raw():
-        into.write(block)
-        _refuse_oversize(into.tell(), module)
+def _parsed(url: str) -> httpx.URL:
+    """The message leaves the URL out, since it may hold a password."""
+    try:
+        if (parsed := httpx.URL(url)).host and (parsed.port or 0) < 2**16:
+            return parsed
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise UsageError("Write a symbol server as https://HOST[:PORT]/PATH, and percent-encode any password in it.")
 
 
-def _refuse_oversize(size: int, module: Module) -> None:
-    if size > MAX_SYMBOL_FILE_BYTES:
-        raise HangAssetsError(f"The symbols for {module} are past the size limit of 8 GiB for a symbol file.")
+def _says_missing(response: httpx.Response, module: Module) -> bool:
+    if response.status_code == httpx.codes.BAD_REQUEST:
+        return not _STORABLE.fullmatch(str(module))
+    return response.status_code == httpx.codes.NOT_FOUND
+
+
+def _asked_wait(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    if date := parsedate_tz(retry_after):
+        return max(0, mktime_tz(date) - time.time())
+    return float(retry_after) if retry_after.isdecimal() else 0
 
 
 def _wait_for(error: BaseException) -> bool | float:
-    return isinstance(error, _TransientError) and (min(error.retry_after, LONGEST_WAIT_SECONDS) or True)
+    return isinstance(error, _TransientError) and (min(error.retry_after, LONGEST_ASKED_WAIT_SECONDS) or True)

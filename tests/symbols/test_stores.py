@@ -1,10 +1,13 @@
 import gzip
 import itertools
+import logging
 import shutil
+import time
+from email.utils import formatdate
 
 import pytest
 
-from hang_assets.errors import HangAssetsError
+from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.pipeline.planning import has_new_symbols
 from hang_assets.pipeline.receipts import ProcessedReceipt, read_receipt
 from hang_assets.symbols import server as server_module
@@ -24,12 +27,14 @@ FAULTS = {
     "a cut body of no stated length": (200, WRONG[:-3], {"Content-Length": None}),
     "a cut archive": (200, gzip.compress(WRONG)[:-9], {"Content-Encoding": "gzip"}),
 }
+LASTING_FAULTS = FAULTS | {"forbidden": (403,), "bad request": (400,), "a loop": (302, b"", {"Location": "/again"})}
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(server_module, "FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setattr(server_module, "LONGEST_WAIT_SECONDS", 0.002)
+    monkeypatch.setattr(server_module, "LONGEST_ASKED_WAIT_SECONDS", 0.002)
     write_pings(tmp_path / "pings/a.jsonl", [ping(hang(1))])
     write_symbols(tmp_path / "served", "FUNC 0 10 0 Work()")
     return tmp_path
@@ -46,7 +51,7 @@ def test_a_passing_fault_is_retried(folder, fault):
     assert {agent for _, agent in server.requests} == {"hang-assets"}
 
 
-@pytest.mark.parametrize("fault", [*FAULTS.values(), (403,)], ids=[*FAULTS, "forbidden"])
+@pytest.mark.parametrize("fault", LASTING_FAULTS.values(), ids=LASTING_FAULTS)
 def test_a_lasting_fault_fails_the_day_and_is_not_cached(folder, fault):
     with symbol_server(folder / "served", itertools.repeat(fault)) as server:
         with pytest.raises(HangAssetsError, match=r"symbol server http://127\.0\.0\.1.*xul\.pdb") as caught:
@@ -54,6 +59,54 @@ def test_a_lasting_fault_fails_the_day_and_is_not_cached(folder, fault):
         assert "secret" not in str(caught.value)
     assert published_bytes(folder / "out") == {}
     assert list((folder / "out/cache/symbols").iterdir()) == []
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Encoding": "x-gzip"}, {"Content-Length": None}])
+def test_gzip_is_known_by_its_content(folder, headers):
+    packed = gzip.compress(symbol_text("FUNC 0 10 0 Packed()").encode())
+    with symbol_server(folder / "served", [(200, packed, headers)]) as server:
+        assert stacks(folder, server.url) == ["Packed()@xul"]
+
+
+@pytest.mark.parametrize(
+    ("name", "debug_id"), [("hook[1].dll", "AB"), ("h\u00f6\u00f6k.dll", "AB"), ("hook.dll", "NOT-HEX")]
+)
+def test_a_400_for_a_name_that_mozilla_cannot_store_means_no_symbols(folder, name, debug_id):
+    write_pings(folder / "pings/a.jsonl", [ping(hang(1), modules=[[name, debug_id]])])
+    with symbol_server(folder / "served", [(400,)]) as server:
+        assert stacks(folder, server.url) == [f"<unsymbolicated>@{name}"]
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_server_is_left_alone_for_as_long_as_it_asks(folder, monkeypatch, as_date):
+    waits, now = [], int(time.time())
+    monkeypatch.setattr(server_module, "LONGEST_ASKED_WAIT_SECONDS", 60)
+    monkeypatch.setattr(time, "time", lambda: now)
+    monkeypatch.setattr(time, "sleep", waits.append)
+    asked = [formatdate(now + seconds, usegmt=True) if as_date else seconds for seconds in (30, 3600)]
+    with symbol_server(folder / "served", [(429, b"", {"Retry-After": after}) for after in asked]) as server:
+        assert stacks(folder, server.url) == ["Work()@xul"]
+    assert waits == [30, 60]
+
+
+def test_no_url_is_logged(folder, caplog):
+    with caplog.at_level(logging.INFO), symbol_server(folder / "served") as server:
+        assert stacks(folder, server.url.replace("//", "//user:secret@")) == ["Work()@xul"]
+    assert "secret" not in caplog.text
+
+
+@pytest.mark.parametrize("url", ["http://", "http://user:secret@127.0.0.1:port/", "http://127.0.0.1:99999"])
+def test_an_unusable_url_is_refused_without_repeating_it(folder, url):
+    with pytest.raises(UsageError, match="Write a symbol server as") as caught:
+        stacks(folder, url)
+    assert "secret" not in str(caught.value)
+
+
+def test_an_unusable_proxy_is_named(folder, monkeypatch):
+    monkeypatch.setenv("all_proxy", "gopher://127.0.0.1")
+    with symbol_server(folder / "served") as server, pytest.raises(UsageError, match="PROXY"):
+        stacks(folder, server.url)
 
 
 def test_a_404_is_counted_and_asked_again(folder):
