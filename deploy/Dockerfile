@@ -2,7 +2,7 @@
 FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /src
-COPY pyproject.toml requirements.lock README.md ./
+COPY pyproject.toml requirements.lock LICENSE README.md ./
 COPY hang_assets hang_assets
 RUN uv venv /opt/venv && uv pip install --no-cache --python /opt/venv --constraint requirements.lock '.[all]'
 

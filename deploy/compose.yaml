@@ -74,11 +74,15 @@ services:
     deploy:
       replicas: ${WORKERS:-2}
 
+  # It may face the public, so it gets no secret. Until there is a site to serve, it exits and is restarted.
   site:
     <<: *image
     command: [hang-assets, serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      HANG_ASSETS_CONFIG: /config/hang-assets.toml
     volumes:
       - ${STORE:-store}:/data:ro
+      - ./config/hang-assets.toml:/config/hang-assets.toml:ro
     ports:
       - ${SITE_ADDRESS:-127.0.0.1}:${SITE_PORT:-8000}:8000
     depends_on:

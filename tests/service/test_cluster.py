@@ -8,12 +8,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from tests.support.cluster import WORKERS, cluster
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
-from tests.support.servers import LOOPBACK, wait_for
+from tests.support.servers import LOOPBACK, free_ports, wait_for
 from tests.support.stores import command, published_bytes
+from tests.support.webhooks import serving_webhook
 
 pytestmark = pytest.mark.service
 
@@ -52,15 +54,18 @@ def week(tmp_path_factory):
         hangs = [hang("main", 0x1000 * (n % 8 + 1), 0x1000 * (n % 3 + 1), ms=130 + n + number) for n in range(40)]
         pings = [ping(one, date=date, client=n % 9, modules=[module_of(date)]) for n, one in enumerate(hangs)]
         write_pings(folder / "pings" / f"{date}.jsonl", pings)
-    with SymbolServer(folder / "symbols") as symbols:
+    with SymbolServer(folder / "symbols") as symbols, serving_webhook() as webhook:
         threading.Thread(target=symbols.serve_forever, daemon=True).start()
         config = folder / "hang-assets.toml"
-        config.write_text(f'pings = "pings"\nsymbols = "http://{LOOPBACK}:{symbols.server_port}"\n')
+        sources = f'pings = "pings"\nsymbols = "http://{LOOPBACK}:{symbols.server_port}"\n'
+        config.write_text(f"{sources}[automation]\npoll_seconds = 5\nmax_age_days = 0\n")
         command("run", "--config", config, "--out", folder / "local")
         expected = published_bytes(folder / "local")
         assert all(b"Function8" in expected[f"hangs_main_{date.replace('-', '')}.json"] for date in WEEK)
-        with cluster(folder, config, folder / "out") as stack:
-            yield SimpleNamespace(cluster=stack, symbols=symbols, out=folder / "out", expected=expected)
+        with cluster(folder, config, folder / "out", HANG_ASSETS_ALERT_URLS=webhook.url) as stack:
+            yield SimpleNamespace(
+                cluster=stack, symbols=symbols, webhook=webhook, config=config, out=folder / "out", expected=expected
+            )
         symbols.release.set()
         symbols.shutdown()
 
@@ -111,6 +116,10 @@ def test_a_backfill_uses_both_workers_and_gives_the_bytes_of_a_local_run(week):
     assert sorted((run.date, run.status) for run in runs) == [(date, "SUCCESS") for date in WEEK]
     assert {worker_of(week, run) for run in runs} == set(WORKERS)
     assert published_bytes(week.out) == week.expected
+    (port,) = free_ports(1)
+    week.cluster.start("site", "--host", LOOPBACK, "--port", port, port=port)
+    served = httpx.get(f"http://{LOOPBACK}:{port}/data/hangs_main_current.json", trust_env=False)
+    assert served.content == week.expected["hangs_main_current.json"]
 
 
 def test_a_backfill_outlives_a_worker_that_is_killed_in_mid_run(week):
@@ -128,3 +137,16 @@ def test_a_backfill_outlives_a_worker_that_is_killed_in_mid_run(week):
     assert sorted(run.date for run in runs if run.status == "SUCCESS") == WEEK
     assert len(runs) == len(WEEK) + 1
     assert published_bytes(week.out) == week.expected
+
+
+def test_the_daemon_takes_late_pings_and_alerts_of_a_bad_file(week):
+    folder, local = week.config.parent, week.config.parent / "local"
+    late = ping(hang("main", "late"), date=WEEK[1], client=99, modules=[module_of(WEEK[1])])
+    write_pings(folder / "pings" / "late.jsonl", [late])
+    (folder / "pings" / "broken.jsonl.gz").write_bytes(b"\x1f\x8b\x08")
+    week.config.write_text(week.config.read_text().replace("max_age_days = 0", "max_age_days = 3650"))
+    command("run", "--config", week.config, "--out", local, status=2)
+    assert published_bytes(local) != week.expected
+
+    wait_for(lambda: published_bytes(week.out) == published_bytes(local), "the late ping", seconds=600, pause=1)
+    wait_for(lambda: "broken.jsonl.gz" in str(week.webhook.received), "the alert")

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,8 @@ def compose_services(*files, **variables):
 class Cluster:
     url: str
     workers: dict[str, subprocess.Popen]
+    start: Callable[..., subprocess.Popen]
+    """Starts one more service, with these arguments added to its command."""
 
     def ask(self, query, **variables):
         answer = httpx.post(self.url, json={"query": query, "variables": variables}, timeout=60, trust_env=False).json()
@@ -46,7 +49,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder, config, out):
+def cluster(folder, config, out, **dot_env):
     postgres_port, redis_port, ui_port = free_ports(3)
     addresses = {"CLUSTER_ADDRESS": LOOPBACK, "POSTGRES_PORT": str(postgres_port), "REDIS_PORT": str(redis_port)}
     services = compose_services("compose.yaml", **addresses)
@@ -57,8 +60,10 @@ def cluster(folder, config, out):
         home.mkdir()
         for file in ("deploy/dagster.yaml", "workspace.yaml"):
             shutil.copy(ROOT / file, home)
-        paths = {"DAGSTER_HOME": str(home), "HANG_ASSETS_CONFIG": str(config), "HANG_ASSETS_OUT": str(out)}
-        return {"cwd": home, "env": os.environ | services[service]["environment"] | paths}
+        variables = services[service].get("environment", {}) | dot_env
+        if "HANG_ASSETS_CONFIG" in variables:
+            variables["HANG_ASSETS_CONFIG"] = str(config)
+        return {"cwd": home, "env": os.environ | variables | {"DAGSTER_HOME": str(home), "HANG_ASSETS_OUT": str(out)}}
 
     with ExitStack() as stack:
 
@@ -74,7 +79,7 @@ def cluster(folder, config, out):
         start("daemon")
         for name in WORKERS:
             wait_for(lambda name=name: f"{name} ready" in (folder / f"{name}.log").read_text(), name)
-        yield Cluster(f"http://{LOOPBACK}:{ui_port}/graphql", workers)
+        yield Cluster(f"http://{LOOPBACK}:{ui_port}/graphql", workers, start)
 
 
 @contextmanager

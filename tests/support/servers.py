@@ -40,14 +40,14 @@ def listens(port):
 
 
 @contextmanager
-def serving(command, log, port=None, stop=signal.SIGKILL, **options):
+def serving(command, log, port=None, stop=signal.SIGKILL, seconds=120, **options):
     """Run a server in a process group of its own, and wait until it listens on `port`."""
     command = [program(command[0]), *map(str, command[1:])]
     with log.open("ab") as output:
         server = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True, **options)
     try:
         if port:
-            wait_for(lambda: listens(port) or server.poll() is not None, f"{command[0]}; see {log}")
+            wait_for(lambda: listens(port) or server.poll() is not None, f"{command[0]}; see {log}", seconds)
             assert server.poll() is None, log.read_text()
         yield server
     finally:
