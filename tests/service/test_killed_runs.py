@@ -1,6 +1,7 @@
 """The real command, killed, starved and run twice at once."""
 
 import datetime as dt
+import fnmatch
 import os
 import resource
 import shutil
@@ -45,6 +46,11 @@ def start(*arguments, **options):
     )
 
 
+def heed_ctrl_c():
+    """If the tests are a background job, their children would ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def stop_at(run, out, point, how):
     def written():
         try:
@@ -59,10 +65,18 @@ def stop_at(run, out, point, how):
         time.sleep(0.001)
     run.send_signal(how)
     assert "Traceback" not in run.communicate(timeout=60)[1]
+    assert run.returncode != 0
 
 
 def assert_recovers(flags, out, earlier, expected):
-    assert all(content in (earlier.get(name), expected[name]) for name, content in published_bytes(out).items())
+    for name, content in published_bytes(out).items():
+        # `current` follows the newest day that is built so far.
+        versions = [
+            files[other]
+            for files in (earlier, expected)
+            for other in fnmatch.filter(files, name.replace("current", "2*"))
+        ]
+        assert content in versions, f"{name} is neither as it was nor as it will be"
     assert published_bytes(out).keys() >= earlier.keys()
     command(*flags, "--rules", "firefox", "--out", out)
     assert published_bytes(out) == expected
@@ -81,7 +95,7 @@ def test_a_stopped_run_is_finished_by_the_next(sample, tmp_path, redo, point, ho
     if redo:
         shutil.copytree(folder / "firefox-classic", out)
     earlier = published_bytes(out)
-    stop_at(start(*flags, "--rules", "firefox", "--out", out), out, point, how)
+    stop_at(start(*flags, "--rules", "firefox", "--out", out, preexec_fn=heed_ctrl_c), out, point, how)
     assert_recovers(flags, out, earlier, published_bytes(folder / "firefox"))
 
 
