@@ -13,7 +13,19 @@ from hang_assets.stacks.columns import encode_sorted, numbers
 def day_files(day: ThreadDay) -> Iterator[SiteFile]:
     hotspots, cells = day.tables["hotspots"], day.tables["hotspot_platforms"]
     lib, libs = encode_sorted(hotspots["lib"])
-    yield json_file("names", name=hotspots["name"].to_pylist(), lib=lib, libs=libs.to_pylist())
+    annotations = annotation_cells(day)
+    yield json_file(
+        "names",
+        name=hotspots["name"].to_pylist(),
+        lib=lib,
+        libs=libs.to_pylist(),
+        # So that the list can offer its filters without loading their cells.
+        filters={
+            "platforms": annotations.platforms,
+            "annotations": annotations.annotations,
+            "left_out": annotations.left_out,
+        },
+    )
     yield json_file(
         "sums",
         id=day.ids,
@@ -31,7 +43,6 @@ def day_files(day: ThreadDay) -> Iterator[SiteFile]:
         count=compact(numbers(cells["count"])),
         clients=numbers(cells["clients"]),
     )
-    annotations = annotation_cells(day)
     yield json_file("annotations", **vars(annotations))
     breakdowns = day_breakdowns(day, annotations)
     yield json_file("leaves", **vars(breakdowns["leaves"]))

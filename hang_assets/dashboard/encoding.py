@@ -8,7 +8,7 @@ import orjson
 
 from hang_assets.stacks.columns import Ints, Numbers
 
-SITE_FORMAT = 2
+SITE_FORMAT = 3
 """Raise it when a day's or a month's files change in form, and they are all written again."""
 
 _ID_BITS = 48

@@ -108,15 +108,13 @@ export interface Bug {
 
 type Columns<Name extends string> = Record<Name, number[]>;
 
-export type NamesFile = { name: string[]; lib: number[]; libs: string[] };
+type Names = { name: string[]; lib: number[]; libs: string[] };
+export type Filters = { platforms: string[]; annotations: string[]; left_out: number };
+export type NamesFile = Names & { filters: Filters };
 export type SumsFile = Columns<"id" | "weight" | "count" | "clients">;
 export type PlatformsFile = Columns<"hotspot" | "platform" | "weight" | "count" | "clients"> & { platforms: string[] };
-export type AnnotationsFile = Columns<"hotspot" | "platform" | "annotation" | "weight" | "count"> & {
-  platforms: string[];
-  annotations: string[];
-  left_out: number;
-};
-export type FunctionsFile = NamesFile & Columns<"noise" | "inclusive" | "reach_firsts"> & { noise_classes: string[] };
+export type AnnotationsFile = Columns<"hotspot" | "platform" | "annotation" | "weight" | "count"> & Filters;
+export type FunctionsFile = Names & Columns<"noise" | "inclusive" | "reach_firsts"> & { noise_classes: string[] };
 export type ReachFile = Columns<"offsets" | "steps">;
 export type HistoryFile = Columns<"id" | "offsets" | "day" | "platform" | "weight" | "count" | "clients"> & {
   platforms: string[];

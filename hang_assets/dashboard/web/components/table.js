@@ -6,7 +6,7 @@ import { go, param } from "../route.js";
 
 /** @import { Child } from "../dom.js" */
 
-const PAGE_ROWS = 100;
+const PAGE_ROWS = 50;
 
 /**
  * @template Row

@@ -22,6 +22,11 @@ export async function prepareSearch(part) {
   return { functions, names };
 }
 
+/** The first letter typed matches nearly every function, and so needs all of these. @param {Part} part */
+export async function loadReach(part) {
+  return Promise.all((await loadFunctions(part)).reach_firsts.map((_, shard) => partFile(part, `reach-${shard}`)));
+}
+
 /**
  * Gives, for a hotspot's row, a function in its stacks whose name or lib holds the text, in any letter case.
  * @param {ThreadDay} day @param {string} text In lower case. @returns {Promise<(hotspot: number) => string | undefined>}
@@ -49,14 +54,16 @@ export function taggedFunctions(functions, tags) {
 
 /**
  * For each hotspot's row, one of these functions that its stacks hold, or NONE.
- * @param {ThreadDay} day @param {number[]} rows Of functions.
+ * @param {ThreadDay} day @param {number[]} rows Of functions, in order.
  */
 export async function hotspotsReached(day, rows) {
   const firsts = (await loadFunctions(day)).reach_firsts;
   const reached = new Int32Array(day.hotspots).fill(NONE);
+  let taken = 0;
   const shards = firsts.map(async (first, shard) => {
-    const end = firsts[shard + 1] ?? Infinity;
-    const own = rows.filter((row) => row >= first && row < end);
+    const [start, end] = [taken, firsts[shard + 1] ?? Infinity];
+    while (taken < rows.length && rows[taken] < end) taken++;
+    const own = rows.slice(start, taken);
     if (!own.length) return;
     /** @type {ReachFile} */
     const { offsets, steps } = await partFile(day, `reach-${shard}`);

@@ -12,7 +12,7 @@ import { bugOfFunction, bugsOfHotspots } from "../data/bugs.js";
 import { loadHotspots } from "../data/day.js";
 import { idText, parseId, partFile } from "../data/files.js";
 import { findingsOn } from "../data/findings.js";
-import { prepareSearch, searchStacks } from "../data/search.js";
+import { loadReach, prepareSearch, searchStacks } from "../data/search.js";
 import { chosenDate, whyUnknown, words } from "../data/site.js";
 import { fill, h } from "../dom.js";
 import { amount, capitalized, counted, number, percent, relativeChange, signed, sum } from "../format.js";
@@ -21,7 +21,7 @@ import { go, linkTo, param, remember } from "../route.js";
 /** @import { Choice } from "../components/controls.js" */
 /** @import { Column } from "../components/table.js" */
 /** @import { Hotspot } from "../data/day.js" */
-/** @import { AnnotationsFile, Breakdown, Bug, Finding, Site, ThreadDay, View } from "../types.js" */
+/** @import { Breakdown, Bug, Filters, Finding, NamesFile, Site, ThreadDay, View } from "../types.js" */
 /** @typedef {Hotspot & {key: string, area: string, finding?: Finding, bug?: Bug, isOwnBug: boolean}} Row */
 
 const TITLE = "Hotspots";
@@ -42,10 +42,10 @@ export async function hotspots(site) {
     const cause = site.known.has(date) ? `Nothing in ${site.thread.name} on ${date}.` : whyUnknown(site, date);
     return { title: TITLE, content: [head, panel({ title: date }, empty(cause))] };
   }
-  /** @type {[Row[], AnnotationsFile, Breakdown]} */
-  const [rows, annotations, leaves] = await Promise.all([
+  /** @type {[Row[], NamesFile, Breakdown]} */
+  const [rows, { filters: choices }, leaves] = await Promise.all([
     filteredRows(site, date, day),
-    partFile(day, "annotations"),
+    partFile(day, "names"),
     partFile(day, "leaves"),
   ]);
   /** @type {(row: Row) => string | undefined} */
@@ -83,7 +83,7 @@ export async function hotspots(site) {
         );
       fill(
         results,
-        isWhole ? resultsPanel(site, date, shown, columns, order, annotations.left_out) : soFar(),
+        isWhole ? resultsPanel(site, date, shown, columns, order, choices.left_out) : soFar(),
         shown.length > 0 && h("div", { class: "column" }, portionPanels(site, shown, leaves)),
       );
       results.ariaBusy = isWhole ? null : "true";
@@ -103,8 +103,10 @@ export async function hotspots(site) {
   });
   await showMatches();
   // A failure here is shown by the first search, which asks again.
-  setTimeout(() => Promise.allSettled([prepareSearch(day)]), 50);
-  return { title: TITLE, content: [head, h("div", { class: "toolbar" }, search, filters(site, annotations)), results] };
+  setTimeout(() => search.isConnected && Promise.allSettled([prepareSearch(day)]), 50);
+  for (const sign of ["focus", "pointerenter"])
+    search.addEventListener(sign, () => Promise.allSettled([loadReach(day)]));
+  return { title: TITLE, content: [head, h("div", { class: "toolbar" }, search, filters(site, choices)), results] };
 }
 
 /** @param {Site} site @param {string} date @param {ThreadDay} day @returns {Promise<Row[]>} */
@@ -136,7 +138,7 @@ async function filteredRows(site, date, day) {
     .filter((row) => !wantedArea || row.area === wantedArea);
 }
 
-/** @param {Site} site @param {AnnotationsFile} file */
+/** @param {Site} site @param {Filters} choices */
 function filters(site, { platforms, annotations }) {
   /** @param {string} name @param {string} label @param {string} all @param {Choice[]} choices */
   const filter = (name, label, all, choices) =>

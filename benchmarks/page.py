@@ -1,0 +1,126 @@
+"""Time the dashboard of a built store, in Chromium, on loopback.
+
+    .venv/bin/python benchmarks/page.py --out hang-data
+
+Every round starts with an empty cache. Times are the page's own, from the user's action to the frame that shows its
+result. Sizes are of the files fetched for it, gzipped as a static host would send them.
+"""
+
+import argparse
+import gzip
+import shutil
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Page, sync_playwright
+
+from hang_assets.dashboard.server import serving
+from hang_assets.errors import HangAssetsError
+from hang_assets.pipeline.dashboard_site import published_site
+from hang_assets.pipeline.workspace import open_workspace
+
+QUIET_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+GLANCE_MS = 1000
+"""Between a screen and the next action."""
+REACH_MS = 300
+"""Between a click in the search box and the first key."""
+COMMONEST_LETTER = "e"
+"""It matches nearly every function, so no search has more to load."""
+
+# shown(selector) gives the time of the first frame that has such an element.
+STOPWATCH = """
+window.shown = async (selector) => {
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(selector));
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now();
+};
+window.firstScreen = shown("main:not([aria-busy]) tbody tr");
+"""
+CLICK = """async ([link, selectors]) => {
+  const started = performance.now();
+  document.querySelector(link).click();
+  return (await Promise.all(selectors.map(shown))).map((time) => time - started);
+}"""
+TYPE = """async (text) => {
+  const started = performance.now();
+  Object.assign(document.getElementById("search"), { value: text }).dispatchEvent(new Event("input"));
+  return (await shown("main:not(:has([aria-busy]))")) - started;
+}"""
+
+Timing = tuple[str, float]
+
+
+def timings(page: Page, address: str) -> Iterator[Timing]:
+    page.add_init_script(STOPWATCH)
+    page.goto(address)
+    yield "first screen", page.evaluate("firstScreen")
+
+    page.wait_for_timeout(GLANCE_MS)
+    heaviest = '[aria-label="Heaviest hotspots"] tbody a'
+    name = page.locator(heaviest).first.inner_text()
+    stages = {
+        "heaviest hotspot": ".hotspot-head",
+        "  with its stacks": ".flame",
+        "  with its charts": ".history .point",
+    }
+    yield from zip(stages, page.evaluate(CLICK, [heaviest, list(stages.values())]), strict=True)
+
+    page.go_back()
+    page.wait_for_timeout(GLANCE_MS)
+    lightest = '[aria-label="Heaviest hotspots"] tbody tr:last-child a'
+    yield "next hotspot, whole", page.evaluate(CLICK, [lightest, ["main:has(.flame):has(.history .point)"]])[0]
+
+    # Loaded again, so that the search gains nothing from what the hotspot parsed.
+    page.goto("about:blank")
+    page.goto(address)
+    page.evaluate("firstScreen")
+    yield "list of hotspots", page.evaluate(CLICK, ["#tab-hotspots", ["#search"]])[0]
+    page.wait_for_timeout(GLANCE_MS)
+    page.locator("#search").focus()
+    page.wait_for_timeout(REACH_MS)
+    yield "first search", page.evaluate(TYPE, COMMONEST_LETTER)
+    yield "slowest later key", max(page.evaluate(TYPE, name[-length:]) for length in range(1, 13))
+
+
+def gzipped_size(site: Path, address: str) -> int:
+    return len(gzip.compress((site / (urlsplit(address).path.lstrip("/") or "index.html")).read_bytes(), 6))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True, help="a store that `hang-assets run` has built")
+    parser.add_argument("--rounds", type=int, default=5, help="(default: 5)")
+    options = parser.parse_args()
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or sys.exit("This needs chromium on PATH.")
+    try:
+        site = published_site(open_workspace(options.out))
+    except HangAssetsError as error:
+        sys.exit(str(error))
+
+    times: dict[str, list[float]] = defaultdict(list)
+    fetched: dict[str, set[str]] = {}
+    with serving(site, "127.0.0.1", 0) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET_FLAGS)
+        requests: list[str] = []
+        for _ in range(options.rounds):
+            with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+                page.on("request", lambda request: requests.append(request.url))
+                for step, ms in timings(page, address):
+                    times[step].append(ms)
+                    fetched[step] = set(requests)
+                    requests.clear()
+
+    print(f"{'':<26}{'median':>9}{'best':>9}{'worst':>9}{'fetched':>12}")
+    for step, all_ms in times.items():
+        size = sum(gzipped_size(site, request) for request in fetched[step])
+        figures = "".join(f"{pick(all_ms):>6.0f} ms" for pick in (statistics.median, min, max))
+        print(f"{step:<26}{figures}{f'{size / 1000:,.0f} kB' if size else '':>12}")
+
+
+if __name__ == "__main__":
+    main()
