@@ -4,6 +4,7 @@ These names are the public Python interface. Everything else in the package may 
 """
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,5 +28,5 @@ def build_definitions(
     from hang_assets.orchestration.factory import workspace_definitions
     from hang_assets.pipeline.workspace import open_workspace
 
-    workspace = open_workspace(Path(out) if out else None, Path(config) if config else None)
-    return workspace_definitions(workspace.with_a_dataset())
+    reopen = partial(open_workspace, Path(out) if out else None, Path(config) if config else None)
+    return workspace_definitions(reopen().with_a_dataset(), reopen)

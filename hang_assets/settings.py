@@ -97,6 +97,8 @@ class AutomationSettings(Section, frozen=True):
 class FindingSettings(Section, frozen=True):
     min_change: Annotated[float, Meta(gt=0, lt=1)] = 0.2
     """The least lasting change, as a share of the earlier rate, that is worth a finding."""
+    min_share: Share = 0.0001
+    """A hotspot is watched once it has had this share of its thread on one day."""
     false_alarms_per_month: Annotated[float, Meta(gt=0)] = 0.1
     """Over all of a thread's hotspots, if nothing changes."""
 

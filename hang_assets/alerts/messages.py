@@ -35,7 +35,7 @@ class Message:
 
 def compose(events: Sequence[Event]) -> list[Message]:
     """A message for each event, or a digest of many. Regressions are never buried in a digest of other things."""
-    messages = []
+    messages: list[Message] = []
     for regressions in (False, True):
         group = [event for event in events if (event.kind == "regression") == regressions]
         messages += [_digest(group)] if len(group) > MOST_SINGLE_MESSAGES else map(_single, group)

@@ -1,3 +1,143 @@
 """The `findings`, `verdict` and `diff` commands."""
 
-COMMANDS = ()
+import datetime as dt
+from typing import Annotated
+
+import typer
+
+from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, date_option
+from hang_assets.cli.printing import counted, note, plain, print_json, print_table, warn
+from hang_assets.history.denominators import BIASES
+from hang_assets.history.finding import Finding
+from hang_assets.history.rates.effects import change_text, rate_text
+from hang_assets.pipeline import diffs, verdicts
+from hang_assets.pipeline.bugs import read_bugs
+from hang_assets.pipeline.history_store import History, read_findings
+from hang_assets.pipeline.rollups import findings_are_current
+from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.stacks.units import format_amount
+
+RECENT_DAYS = 28
+
+
+def findings(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also what began over four weeks ago and is not open.")
+    ] = False,
+    thread: Thread = None,
+    dataset: DatasetName = None,
+    as_json: AsJson = False,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """List what got slower, what got better or moved, and notices about the data. JSON has them all."""
+    chosen = open_workspace(out, config).dataset(dataset)
+    history = History(chosen)
+    newest = history.newest()
+    threads = ("", history.thread_named(thread)) if thread else ("", *history.threads)
+    found = [finding for finding in read_findings(chosen) if finding.thread in threads]
+    if not findings_are_current(chosen):
+        warn("Days or settings have changed since these were found. To renew them: hang-assets run")
+    for bug in read_bugs(chosen):
+        for tag in bug.dead_tags:
+            warn(f"Bug {bug.id}'s tag {tag!r} matches no function.")
+    if as_json:
+        print_json(found)
+        return
+    shown = [f for f in found if everything or _is_open(f) or (newest - (f.recovered or f.onset)).days < RECENT_DAYS]
+    changes, notices = ([f for f in shown if (f.kind == "data") == wanted] for wanted in (False, True))
+    note(f"{counted(sum(map(_is_open, found)), 'open regression')}, in the builds up to {newest}.")
+    if changes:
+        headings = ("kind", "thread", "last good", "onset", ">change", "99% interval", ">a day", ">clients")
+        print_table((*headings, "where", "hotspot", "function"), [_change_row(finding) for finding in changes])
+    if notices:
+        print()
+        rows = [
+            [f.pattern.replace("_", " "), str(f.onset), f"{f.function}: " * bool(f.function) + f.summary]
+            for f in notices
+        ]
+        print_table(("data notice", "onset", "what"), rows)
+    if per := next((finding.effect.per for finding in changes if finding.effect), None):
+        note(f"Rates are per {per}. {BIASES[per]}")
+    if len(shown) < len(found):
+        note(f"For {counted(len(found) - len(shown), 'older finding')}, add --all.")
+
+
+def _is_open(finding: Finding) -> bool:
+    return finding.kind == "regression" and not finding.recovered
+
+
+def _change_row(finding: Finding) -> list[str]:
+    effect = None if finding.moved_to else finding.effect
+    remarks = [f"bug {finding.bug} returned" if finding.bug else finding.pattern] * (finding.pattern != "moved")
+    remarks += [f"over {finding.recovered}"] * bool(finding.recovered)
+    return [
+        finding.kind + (f" ({', '.join(remarks)})" if remarks else ""),
+        finding.thread,
+        str(finding.last_good),
+        str(finding.onset),
+        "-" if not effect else "new" if effect.ratio is None else change_text(effect.ratio),
+        f"{change_text(effect.low)} to {change_text(effect.high)}" if effect and effect.high else "-",
+        "+" * (finding.added_per_day > 0) + format_amount(finding.added_per_day, finding.unit) if effect else "-",
+        f"{finding.clients:,}" if finding.clients else "-",
+        " ".join(filter(None, [finding.platform, finding.annotation])) or "-",
+        finding.hotspot,
+        finding.function + (f" -> {finding.moved_to}" if finding.moved_to else ""),
+    ]
+
+
+def verdict(
+    subject: Annotated[
+        str,
+        typer.Argument(metavar="FUNCTION_OR_BUG", help="A function's whole name, a hotspot id, a bug, or [bhr:TEXT]."),
+    ],
+    since: Annotated[
+        dt.date | None,
+        date_option("--since", help="The first build date with the change.  [default: the bug's fixed_in]"),
+    ] = None,
+    thread: Thread = None,
+    dataset: DatasetName = None,
+    as_json: AsJson = False,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Say whether something is fixed, reduced, moved, unchanged or worse, as text to paste into a bug."""
+    judged = verdicts.verdict(open_workspace(out, config).dataset(dataset), subject, since, thread)
+    if as_json:
+        print_json(judged)
+    else:
+        print(*map(plain, judged.text.split("\n")), sep="\n")
+
+
+def diff(
+    a: Annotated[str, typer.Argument(metavar="A", help="A build date, or a range such as 2026-04-01..2026-04-07.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The date or range to compare with it.")],
+    thread: Thread = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many hotspots to list.")] = 20,
+    dataset: DatasetName = None,
+    as_json: AsJson = False,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Show what changed between two dates or ranges, by hotspot, split into more hangs and longer hangs."""
+    chosen = open_workspace(out, config).dataset(dataset)
+    result = diffs.diff(chosen, diffs.parse_range(a), diffs.parse_range(b), thread, limit)
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result)
+        return
+
+    def cells(change: diffs.Change) -> list[str]:
+        parts = (change.change, change.more_hangs, change.longer_hangs)
+        levels = [rate_text(rate, result.unit) for rate in (change.before, change.after)]
+        return [*levels, *("+" * (part > 0) + rate_text(part, result.unit) for part in parts)]
+
+    rows = [[*cells(hotspot), hotspot.thread, hotspot.id, hotspot.function] for hotspot in result.hotspots]
+    rows += [[*cells(result.others), "", "", "(all others)"], [*cells(result.total), "", "", "(total)"]]
+    print_table((">A", ">B", ">change", ">by count", ">by size", "thread", "hotspot", "function"), rows)
+    days = (counted(len(dates), "build date") for dates in (result.before_dates, result.after_dates))
+    note(f"Rates are per {result.per}, over {' and '.join(days)}. {BIASES[result.per]}")
+
+
+COMMANDS = (findings, verdict, diff)

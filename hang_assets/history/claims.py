@@ -1,6 +1,7 @@
 """Known bugs, and which stacks their tags claim."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,3 +45,8 @@ def claim_signatures(profile: ThreadProfile, bugs: Sequence[KnownBug]) -> Ints:
     bug_of_frame = bug_of_function.take(profile.signatures.values)
     claims: Ints = np.append(bug_of_frame, NONE)[profile.signatures.last_where(bug_of_frame != NONE)]
     return claims
+
+
+def whiteboard_tags(whiteboard: str) -> list[str]:
+    """The TEXT of each `[bhr:TEXT]` that is not empty."""
+    return list(dict.fromkeys(tag for tag in re.findall(r"\[bhr:([^\]]*)\]", whiteboard) if tag.strip()))

@@ -44,6 +44,11 @@ class ThreadSummaryTables:
     signature_hotspots: pa.Table
     """Parallel to the profile's signatures: `hotspot`, its `leaf_function` (or NONE), `weight` and `count`."""
 
+    def platform_counts(self) -> dict[str, float]:
+        rows, platforms = encode_sorted(self.hotspot_platforms["platform"])
+        counts = sum_by(rows, numbers(self.hotspot_platforms["count"]), len(platforms))
+        return dict(zip(platforms.to_pylist(), counts.tolist(), strict=True))
+
 
 def summarize_thread(profile: ThreadProfile, rules: Rules, has_durations: bool) -> ThreadSummaryTables:
     """`has_durations` says that each row of `profile.hangs` is one hang, and not a sum."""

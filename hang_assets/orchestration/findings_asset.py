@@ -2,11 +2,25 @@
 
 import dagster as dg
 
-from hang_assets.orchestration.steps import Built, Step, rollup_asset
+from hang_assets.orchestration import metadata
+from hang_assets.orchestration.steps import Built, Check, Step, rollup_asset
+from hang_assets.pipeline.findings import KNOWN_BUGS, REGRESSIONS, build_findings, check_findings
 from hang_assets.pipeline.workspace import Dataset
+
+FINDINGS = Step(
+    "findings",
+    "A row is a lasting change in a hotspot, named for the function that explains it, or a notice about the data.",
+    after=["hotspot_history"],
+    checks=[
+        Check(REGRESSIONS, "No regression that is still open was raised in the last seven build dates."),
+        Check(KNOWN_BUGS, "Each known bug's tags match a function, and Bugzilla answers."),
+    ],
+)
 
 
 def findings_asset(dataset: Dataset) -> dg.AssetsDefinition:
-    return rollup_asset(
-        dataset.workspace, dataset.name, Step("findings", "", after=["hotspot_history"]), lambda _: Built({})
-    )
+    return rollup_asset(dataset.workspace, dataset.name, FINDINGS, _build, check_findings)
+
+
+def _build(dataset: Dataset) -> Built:
+    return Built(metadata.findings_metadata(build_findings(dataset)))

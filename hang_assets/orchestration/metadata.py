@@ -5,11 +5,13 @@ from typing import Any
 
 import dagster as dg
 
+from hang_assets.history.finding import Finding
 from hang_assets.pipeline.receipts import GroupsReceipt, HistoryReceipt, ProcessedReceipt, PublishedReceipt, RawReceipt
 from hang_assets.stacks.units import Unit, format_amount, weight_per_unit
 
 Metadata = dict[str, Any]
 SHOWN_MISSING_MODULES = 10
+SHOWN_FINDINGS = 25
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str | float]]) -> dg.TableMetadataValue | str:
@@ -66,6 +68,15 @@ def history_metadata(history: HistoryReceipt) -> Metadata:
     return {
         "hotspots": sum(history.hotspots.values()),
         "threads": table(("thread", "hotspots"), list(history.hotspots.items())),
+    }
+
+
+def findings_metadata(findings: Sequence[Finding]) -> Metadata:
+    rows = [(f.kind, f.thread, str(f.onset), f.function, f.summary) for f in findings if not f.recovered]
+    return {
+        "open regressions": sum(kind == "regression" for kind, *_ in rows),
+        "findings": len(findings),
+        "first of those that stand": table(("kind", "thread", "onset", "function", "what"), rows[:SHOWN_FINDINGS]),
     }
 
 

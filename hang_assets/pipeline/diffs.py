@@ -12,7 +12,7 @@ from hang_assets.errors import UsageError
 from hang_assets.history.denominators import Per, denominators
 from hang_assets.history.diff import split_change
 from hang_assets.history.naming import id_text
-from hang_assets.pipeline.history_store import History
+from hang_assets.pipeline.history_store import History, read_findings
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.columns import Floats, encode, numbers
 from hang_assets.stacks.units import Unit, weight_per_unit
@@ -89,7 +89,17 @@ def diff(dataset: Dataset, a: DateRange, b: DateRange, thread: str | None = None
         for row in listed
     ]
     total, others = (Change(*_floats(rows.sum(axis=0))) for rows in (parts, parts[order[len(listed) :]]))
-    return Diff(dataset.unit, per, sides[0], sides[1], total, hotspots, others, [])
+    return Diff(dataset.unit, per, sides[0], sides[1], total, hotspots, others, _warnings(history, sides))
+
+
+def _warnings(history: History, sides: list[list[dt.date]]) -> list[str]:
+    """A diff takes the days as they are, so it names what findings leave out."""
+    return [
+        f"{notice.onset}: {f'{notice.function}: ' * bool(notice.function)}{notice.summary.rpartition('. ')[0]}."
+        for notice in read_findings(history.dataset)
+        if notice.pattern in ("symbols", "loud_client")
+        and any(notice.onset <= date < (notice.recovered or dt.date.max) for side in sides for date in side)
+    ]
 
 
 def _built_dates(history: History, span: DateRange) -> list[dt.date]:

@@ -1,10 +1,148 @@
-"""`findings`: lasting changes and notices about the data."""
+"""`findings`: lasting changes and notices about the data. Only the days from the first changed one are replayed."""
 
+import datetime as dt
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from hang_assets.history.changes import notices
+from hang_assets.history.changes.change import Change
+from hang_assets.history.changes.describing import describe
+from hang_assets.history.changes.replay import Replay, window_up_to
+from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Finding
+from hang_assets.history.naming import hotspot_name
+from hang_assets.pipeline.bugs import read_bugs, watch_bugs
+from hang_assets.pipeline.day_log import CheckResult
+from hang_assets.pipeline.evidence import StoredEvidence
+from hang_assets.pipeline.history_store import History, read_findings
+from hang_assets.pipeline.known_bugs import refresh_bugzilla
 from hang_assets.pipeline.workspace import Dataset
-from hang_assets.storage.files import read_record
+from hang_assets.storage.files import fingerprint, read_record, write_record
+
+REGRESSIONS, KNOWN_BUGS = "regressions", "known_bugs"
+NEW_FOR_DAYS = 7
+"""A regression fails its check for this many build dates. It stays a finding until it recovers."""
+METHOD = 1
+"""Raise it when the replay changes, so that stores are replayed again."""
+_NAMED = 3
+_ORDER = ("regression", "data", "improvement", "moved")
 
 
-def read_findings(dataset: Dataset) -> list[Finding]:
-    """As the asset last left them: open regressions first, by added amount. Recovered ones are included."""
-    return read_record(dataset.store.root / "findings" / "findings.json", list[Finding]) or []
+class _Replayed(Struct):
+    days: list[str] = []
+    """A fingerprint of each day that was replayed, and of how."""
+    changes: dict[str, list[Change]] = {}
+    """By thread."""
+
+
+def build_findings(dataset: Dataset) -> list[Finding]:
+    history, folder = History(dataset), dataset.store.findings
+    days = history.rate_days
+    evidence = {thread: StoredEvidence(history, thread) for thread in history.threads}
+    findings = [*notices.volume_notices(days), *notices.symbol_notices(days), *notices.basis_notices(days)]
+    for thread, changes in _replay(history, evidence).items():
+        findings += notices.loud_client_notices(days, thread, evidence[thread])
+        findings += [
+            describe(change, _next_onset(change, changes), days, thread, evidence[thread]) for change in changes
+        ]
+
+    write_record(folder / "bugzilla_fault.json", refresh_bugzilla(dataset) or "")
+    bugs, returned = watch_bugs(history, findings)
+    findings = [finding for finding in findings if not _is_a_return(finding, returned, bugs)] + returned
+    _give_ids(dataset, findings)
+    findings.sort(key=_rank)
+    write_record(folder / "bugs.json", bugs)
+    write_record(folder / "findings.json", findings)
+    return findings
+
+
+def check_findings(dataset: Dataset) -> list[CheckResult]:
+    return [_check_regressions(dataset), _check_bugs(dataset)]
+
+
+def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, list[Change]]:
+    workspace, days = history.dataset.workspace, history.rate_days
+    path = history.dataset.store.findings / f"replay-{METHOD}.json"
+    keys = [
+        fingerprint(workspace.settings.findings, day.date, day.era, history.days[day.date].fingerprint) for day in days
+    ]
+    earlier = read_record(path, _Replayed) or _Replayed()
+    same = next(
+        (at for at, (key, old) in enumerate(zip(keys, [*earlier.days, ""], strict=False)) if key != old), len(keys)
+    )
+    resume = days[same - 1].date + dt.timedelta(days=1) if same else dt.date.min
+    replays = {
+        thread: Replay(
+            own,
+            workspace.settings.findings,
+            [change.before(resume) for change in earlier.changes.get(thread, ()) if change.raised < resume],
+        )
+        for thread, own in evidence.items()
+    }
+    for done, day in enumerate(days[same:], start=1):
+        window = window_up_to(days, day)
+        for replay in replays.values():
+            replay.add_day(window)
+        workspace.progress("Looking for changes", done, len(days) - same)
+    changes = {thread: replay.changes for thread, replay in replays.items()}
+    write_record(path, _Replayed(keys, changes))
+    return changes
+
+
+def _next_onset(change: Change, changes: Sequence[Change]) -> dt.date | None:
+    """A regression that was eased is still described as it stands, since it is still open."""
+    later = [
+        other.step.onset
+        for other in changes
+        if other.step.hotspot == change.step.hotspot and other.step.onset > change.step.onset
+        if other.is_regression or not change.is_regression
+    ]
+    return min(later, default=None)
+
+
+def _is_a_return(finding: Finding, returned: Sequence[Finding], bugs: Sequence[KnownBug]) -> bool:
+    """One cause is one finding, and the one that names the bug says more."""
+    tags = {bug.id: [hotspot_name(tag.partition("(")[0]) for tag in bug.tags] for bug in bugs}
+    return finding.kind == "regression" and any(
+        abs((finding.onset - other.onset).days) <= 3
+        and (finding.hotspot == other.hotspot or any(tag in finding.function for tag in tags[other.bug or ""]))
+        for other in returned
+    )
+
+
+def _give_ids(dataset: Dataset, findings: list[Finding]) -> None:
+    """A change's onset can shift while young days fill, so its id counts the function's changes instead."""
+    seen: Counter[str] = Counter()
+    for finding in sorted(findings, key=lambda finding: (finding.raised, finding.onset, finding.hotspot)):
+        subject = [finding.bug] if finding.bug else [finding.thread, finding.function]
+        if finding.kind == "data":
+            subject += [finding.pattern, finding.platform or "", str(finding.onset)]
+        key = fingerprint(dataset.name, finding.kind, subject)
+        finding.id = fingerprint(key, seen[key])[:8]
+        seen[key] += 1
+
+
+def _rank(finding: Finding) -> tuple[bool, int, float, int, str]:
+    is_open = finding.kind == "regression" and not finding.recovered
+    added = -finding.added_per_day if is_open else 0
+    return not is_open, _ORDER.index(finding.kind), added, -finding.onset.toordinal(), finding.id
+
+
+def _check_regressions(dataset: Dataset) -> CheckResult:
+    newest = max(History(dataset).days, default=dt.date.min)
+    still_open = [f for f in read_findings(dataset) if f.kind == "regression" and not f.recovered]
+    new = [finding for finding in still_open if (newest - finding.raised).days < NEW_FOR_DAYS]
+    summary = f"Regressions: {len(still_open)} open, {len(new)} of them raised in the last {NEW_FOR_DAYS} build dates"
+    return CheckResult(REGRESSIONS, not new, summary + (". See: hang-assets findings" if still_open else ""))
+
+
+def _check_bugs(dataset: Dataset) -> CheckResult:
+    bugs = read_bugs(dataset)
+    faults = [f"bug {bug.id}'s tag {tag!r} matches no function" for bug in bugs for tag in bug.dead_tags]
+    faults += [f"bug {bug.id} has no tag" for bug in bugs if not bug.tags]
+    faults[_NAMED:] = [f"and {len(faults) - _NAMED} more"] * (len(faults) > _NAMED)
+    if fault := read_record(dataset.store.findings / "bugzilla_fault.json", str):
+        faults.insert(0, f"Bugzilla's last answer stands, since {fault}")
+    return CheckResult(KNOWN_BUGS, not faults, "; ".join(faults) or f"Known bugs: {len(bugs)}, and no dead tag")

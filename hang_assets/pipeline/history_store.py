@@ -1,4 +1,4 @@
-"""Reading `hotspot_history` across days."""
+"""Reading `hotspot_history` across days, and the findings that were made of it."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -7,12 +7,15 @@ from functools import cached_property
 import pyarrow as pa
 
 from hang_assets.errors import UsageError
+from hang_assets.history.changes.notices import with_volume_levels
 from hang_assets.history.denominators import DayBasis
+from hang_assets.history.finding import Finding
+from hang_assets.history.rates.window import Day
 from hang_assets.pipeline.processing import read_thread_profile
 from hang_assets.pipeline.receipts import HistoryReceipt, ThreadSummary, read_receipt
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.thread_profile import ThreadProfile
-from hang_assets.storage.files import map_table, read_table
+from hang_assets.storage.files import map_table, read_record, read_table
 from hang_assets.storage.layout import thread_folder
 
 
@@ -45,6 +48,19 @@ class History:
             )
             for date, day in self.days.items()
         }
+
+    @cached_property
+    def rate_days(self) -> list[Day]:
+        """What findings and verdicts need to know of each day."""
+        dataset = self.dataset
+        return with_volume_levels(
+            [
+                Day(
+                    self.bases[date], dataset.unit, day.has_durations, dataset.is_provisional(date), day.platform_counts
+                )
+                for date, day in self.days.items()
+            ]
+        )
 
     @cached_property
     def threads(self) -> dict[str, str]:
@@ -82,7 +98,7 @@ class History:
         return read_table(thread_folder(day, summary.tag) / f"{name}.parquet", columns) if summary else None
 
     def mapped(self, date: dt.date, thread: str, name: str) -> pa.Table | None:
-        """`signature_index`, `function_index` or `clients`."""
+        """`signature_index`, `hotspot_index`, `function_index` or `clients`."""
         summary = self.summary(date, thread)
         day = self.dataset.store.day(HistoryReceipt.asset, date)
         return map_table(thread_folder(day, summary.tag) / f"{name}.arrow") if summary else None
@@ -90,3 +106,8 @@ class History:
     def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         summary = self.summary(date, thread)
         return read_thread_profile(self.dataset.store.day(HistoryReceipt.asset, date), summary) if summary else None
+
+
+def read_findings(dataset: Dataset) -> list[Finding]:
+    """As the asset last left them: open regressions first, by added amount. Recovered ones are included."""
+    return read_record(dataset.store.findings / "findings.json", list[Finding]) or []

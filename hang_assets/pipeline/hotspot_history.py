@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
+from hang_assets.history.rates.sums import index_hotspots
 from hang_assets.history.signature_index import heaviest_signatures, index_signatures
-from hang_assets.history.summary import summarize_thread
+from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
 from hang_assets.history.timeseries import TOP_COUNT
 from hang_assets.pipeline.audit import require_passed_audit
 from hang_assets.pipeline.processing import read_thread_profile
@@ -43,21 +44,26 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryReceipt:
         processed.coverage,
         has_durations=processed.raw.kind == "pings" or bool(measure and measure.name.startswith("hangs")),
         hotspots={},
+        platform_counts={},
     )
     with replacing_folder(dataset.store.day(receipt.asset, date)) as folder:
 
-        def summarize(thread: ThreadSummary) -> int:
+        def summarize(thread: ThreadSummary) -> ThreadSummaryTables:
             return _write_thread(dataset, dataset.store.day(processed.asset, date), thread, receipt, folder)
 
-        counts = map_in_threads(summarize, processed.threads, dataset.workspace.workers)
-        for thread, count in zip(processed.threads, counts, strict=True):
-            receipt.hotspots[thread.name] = count
+        summaries = map_in_threads(summarize, processed.threads, dataset.workspace.workers)
+        for thread, summary in zip(processed.threads, summaries, strict=True):
+            receipt.hotspots[thread.name] = len(summary.hotspots)
+            for platform, count in summary.platform_counts().items():
+                receipt.platform_counts[platform] = receipt.platform_counts.get(platform, 0) + count
             dataset.workspace.progress("Summing hotspots", len(receipt.hotspots), len(processed.threads))
         write_receipt(folder, receipt)
     return receipt
 
 
-def _write_thread(dataset: Dataset, processed: Path, thread: ThreadSummary, receipt: HistoryReceipt, day: Path) -> int:
+def _write_thread(
+    dataset: Dataset, processed: Path, thread: ThreadSummary, receipt: HistoryReceipt, day: Path
+) -> ThreadSummaryTables:
     folder = thread_folder(day, thread.tag)
     # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
     shutil.copytree(thread_folder(processed, thread.tag), folder)
@@ -67,6 +73,8 @@ def _write_thread(dataset: Dataset, processed: Path, thread: ThreadSummary, rece
         write_table(folder / f"{name}.parquet", table)
     write_table(folder / "heaviest.parquet", heaviest_signatures(profile, TOP_COUNT))
     write_mappable_table(folder / "signature_index.arrow", index_signatures(profile))
+    by_sender = receipt.raw.kind == "pings"
+    write_mappable_table(folder / "hotspot_index.arrow", index_hotspots(summary.hotspot_platforms, by_sender))
     write_mappable_table(folder / "function_index.arrow", summary.inclusive)
     write_mappable_table(folder / "clients.arrow", pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()}))
-    return len(summary.hotspots)
+    return summary

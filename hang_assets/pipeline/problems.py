@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from hang_assets.alerts.events import Condition, Event
 from hang_assets.alerts.ledger import announce
 from hang_assets.pipeline.day_log import LOG_TABLE, DayLog, Scope, read_day_log
-from hang_assets.pipeline.findings import read_findings
+from hang_assets.pipeline.findings import REGRESSIONS
 from hang_assets.pipeline.health import check_freshness
+from hang_assets.pipeline.history_store import read_findings
 from hang_assets.pipeline.status import unreadable_inputs
 from hang_assets.pipeline.workspace import Dataset
-
-_ALERTED_BY_FINDING = "regressions"
 
 
 def send_alerts(dataset: Dataset, *, unattended: bool) -> list[Event]:
@@ -35,7 +34,8 @@ def _steps_and_checks(dataset: Dataset, scope: Scope) -> Iterator[Condition]:
     date = scope if isinstance(scope, dt.date) else None
     link = _run_link(dataset, log)
     for check in log.checks.values():
-        if check.name != _ALERTED_BY_FINDING:
+        # Each regression has an alert of its own.
+        if check.name != REGRESSIONS:
             yield Condition(
                 key=f"check {scope} {check.name}",
                 kind="blocking check" if check.blocking else "warning",

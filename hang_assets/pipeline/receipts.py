@@ -130,6 +130,7 @@ class HistoryReceipt(Receipt):
     has_durations: bool
     """Whether single hangs are known, and not only their sums."""
     hotspots: dict[str, int]
+    platform_counts: dict[str, float]
 
 
 AnyReceipt = TypeVar("AnyReceipt", bound=Receipt)

@@ -7,9 +7,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from hang_assets.clock import today
 from hang_assets.pipeline.dashboard_site import site_is_whole
 from hang_assets.pipeline.day_log import LOG_TABLE, day_lock, read_day_log
 from hang_assets.pipeline.history_store import History
+from hang_assets.pipeline.known_bugs import bugzilla_url
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.storage.files import fingerprint, read_record, write_record
 
@@ -33,6 +35,11 @@ def rollups_out_of_date(dataset: Dataset) -> bool:
     return not (stand and site_is_whole(dataset)) or bool(read_day_log(dataset.store, "rollups").faults)
 
 
+def findings_are_current(dataset: Dataset) -> bool:
+    rollup = read_record(_path(dataset, "findings"), _Rollup)
+    return bool(rollup and rollup.built_from == rollups_fingerprint(dataset))
+
+
 def rollups_lock(dataset: Dataset) -> AbstractContextManager[None]:
     return day_lock(dataset.store, "rollups")
 
@@ -50,7 +57,9 @@ def rollup_step(dataset: Dataset, asset: str) -> Iterator[None]:
 def rollups_fingerprint(dataset: Dataset) -> str:
     days = [(date, day.fingerprint, dataset.is_provisional(date)) for date, day in History(dataset).days.items()]
     logs = [(date, read_day_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
-    return fingerprint(days, logs, msgspec.structs.replace(dataset.workspace.settings, workers=None, out=""))
+    # Bugzilla cannot tell us when it changes, so it is asked once a day.
+    asked = bugzilla_url(dataset) and today()
+    return fingerprint(days, logs, asked, msgspec.structs.replace(dataset.workspace.settings, workers=None, out=""))
 
 
 def _path(dataset: Dataset, asset: str) -> Path:

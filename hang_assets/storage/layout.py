@@ -78,6 +78,10 @@ class DatasetStore:
     def quarantine(self) -> Path:
         return self.root / "quarantine"
 
+    @property
+    def findings(self) -> Path:
+        return self.root / "findings"
+
     def quarantine_file(self, source: int) -> Path:
         return self.quarantine / f"{source:016x}.jsonl"
 

@@ -13,8 +13,7 @@ from hang_assets.history.finding import Finding
 from hang_assets.history.naming import parse_id
 from hang_assets.history.summary import DURATION_EDGES_MS
 from hang_assets.pipeline.bugs import read_bugs
-from hang_assets.pipeline.findings import read_findings
-from hang_assets.pipeline.history_store import History
+from hang_assets.pipeline.history_store import History, read_findings
 from hang_assets.pipeline.site.parts import Part
 from hang_assets.pipeline.status import DayStatus, dataset_status
 from hang_assets.stacks.units import weight_per_unit

@@ -1,0 +1,135 @@
+"""Which series have stepped to a new level, as seen on a window's last day."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hang_assets.history.changes.change import Step
+from hang_assets.history.rates.effects import rounded
+from hang_assets.history.rates.series import Series, contrast, dispersion, divide, step_deviances, without_spike
+from hang_assets.history.rates.window import Cells, Lookup, Measure, Window
+from hang_assets.settings import FindingSettings
+from hang_assets.stacks.columns import Floats, Ints, Mask
+
+WINDOW_DAYS = 56
+FEWEST_DAYS_BEFORE, FEWEST_DAYS_AFTER = 5, 2
+LASTING_SCORE = 3.0**2
+"""What a step must still score without its most extreme day."""
+_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What a step must clear."""
+
+    score: float
+    min_change: float
+
+    @staticmethod
+    def for_series(count: int, settings: FindingSettings) -> "Bar":
+        """Bonferroni's, over a month of daily looks at that many series."""
+        from scipy.special import ndtri
+
+        chance = min(settings.false_alarms_per_month / (30 * max(count, 1)), 0.001)
+        return Bar(float(ndtri(chance / 2)) ** 2, settings.min_change)
+
+    def is_large(self, ratios: Floats) -> Mask:
+        return (ratios >= 1 + self.min_change) | (ratios <= 1 - self.min_change)
+
+
+def detect(
+    window: Window, lookup: Lookup, hotspots: Ints, starts: Mapping[int, dt.date], settings: FindingSettings
+) -> list[Step]:
+    """Each hotspot's clearest step since its start, the clearest first."""
+    platforms = [None, *window.platforms] if len(window.platforms) > 1 else [None]
+    bar = Bar.for_series(len(hotspots) * len(platforms) * len(window.measures), settings)
+    steps = []
+    for first in range(0, len(hotspots), _BLOCK):
+        ids = hotspots[first : first + _BLOCK]
+        cells = window.cells(lookup, ids)
+        firsts = np.array([window.position(starts[id]) if id in starts else 0 for id in ids.tolist()])
+        for measure in window.measures:
+            clumping = cells.clumping(measure)
+            for platform in platforms:
+                series = view(cells, measure, platform, clumping).sides(firsts)[1]
+                steps += [
+                    step_at(cells, row, measure, platform, series.take([row]), int(ids[row]), onset, spread, score)
+                    for row, onset, spread, score in find_steps(series, measure, bar)
+                    if _moves_weight(cells, row, platform, series, onset, bar)
+                ]
+    clearest: dict[int, Step] = {}
+    for step in sorted(steps, key=lambda step: (-step.score, step.hotspot)):
+        clearest.setdefault(step.hotspot, step)
+    return list(clearest.values())
+
+
+def view(cells: Cells, measure: Measure, platform: str | None, clumping: Floats) -> Series:
+    if platform is None:
+        return cells.series(measure, clumping)
+    return cells.on_platform(measure, cells.window.platform_rows([platform])[0], clumping)
+
+
+def ratios(before: Series, after: Series, measure: Measure) -> Floats:
+    if measure == "octaves":
+        return np.asarray(2 ** (after.rate - before.rate))
+    return np.where(before.rate > 0, divide(after.rate, before.rate), np.where(after.rate > 0, np.inf, 1))
+
+
+def find_steps(
+    series: Series, measure: Measure, bar: Bar, fewest_before: int = FEWEST_DAYS_BEFORE
+) -> Iterator[tuple[int, int, float, float]]:
+    """The row, onset, dispersion and score of each series whose best step is sure, large and lasting."""
+    # Clumping is the least that the dispersion can be. Half the bar leaves room for a spike that hides a step.
+    likely = step_deviances(series, fewest_before, FEWEST_DAYS_AFTER).max(axis=1) > series.clumping * bar.score / 2
+    if not likely.any():
+        return
+    series = without_spike(series.take(likely))
+    onsets = step_deviances(series, fewest_before, FEWEST_DAYS_AFTER).argmax(axis=1)
+    before, after = series.sides(onsets)
+    spread = dispersion(series, onsets, bar.score**0.5)
+    scores = divide(contrast(before, after), spread)
+
+    direction = np.sign(after.rate - before.rate)[:, None]
+    pull = np.where(after.exposure > 0, (after.amount - before.rate[:, None] * after.exposure) * direction, -np.inf)
+    rest = after.only(np.arange(pull.shape[1]) != pull.argmax(axis=1)[:, None])
+    lasts = (contrast(before, rest) >= LASTING_SCORE * spread) & (np.sign(rest.rate - before.rate) == direction[:, 0])
+    # A rate that has already gone back made a spike of a few days, which is over.
+    latest = after.only(np.cumsum((after.exposure > 0)[:, ::-1], axis=1)[:, ::-1] <= FEWEST_DAYS_AFTER)
+    lasts &= (latest.rate - (before.rate + after.rate) / 2) * direction[:, 0] > 0
+    large = bar.is_large(ratios(before, after, measure)) & bar.is_large(ratios(before, rest, measure))
+    for at in np.flatnonzero((scores >= bar.score) & lasts & large):
+        yield int(np.flatnonzero(likely)[at]), int(onsets[at]), float(spread[at]), float(scores[at])
+
+
+def step_at(
+    cells: Cells,
+    row: int,
+    measure: Measure,
+    platform: str | None,
+    series: Series,
+    hotspot: int,
+    onset: int,
+    spread: float,
+    score: float,
+) -> Step:
+    """`series` is that row's, with only the days that count."""
+    window, known = cells.window, without_spike(series).exposure[0] > 0
+    by_platform = Series(cells[measure][row], cells.exposure(measure)[row], series.clumping).only(known)
+    before, after = by_platform.sides(onset)
+    seen = (before.exposed > 0) & (after.exposed > 0) & [platform in (None, name) for name in window.platforms]
+    rates = [{window.platforms[at]: rounded(side.rate[at]) for at in np.flatnonzero(seen)} for side in (before, after)]
+    was, now = series.only(known).sides(onset)
+    dates = (window.dates[int(known.argmax())], window.dates[onset])
+    rises = bool(now.rate[0] > was.rate[0])
+    return Step(hotspot, measure, platform, rises, *dates, rates[0], rates[1], rounded(spread), rounded(score))
+
+
+def _moves_weight(cells: Cells, row: int, platform: str | None, series: Series, onset: int, bar: Bar) -> bool:
+    """Fewer short hangs make the rest look longer, and a long hang cut in two makes more: neither costs time."""
+    own = without_spike(series.take([row]))
+    before, after = own.sides(onset)
+    weights = view(cells.row(row), "weight", platform, np.ones(1)).only(own.exposure > 0)
+    ratio = ratios(*weights.sides(onset), "weight")[0]
+    return bool((ratio - 1) * np.sign(after.rate - before.rate)[0] >= bar.min_change / 2)

@@ -1,0 +1,150 @@
+"""Notices about the data: what would pass for a change in the product, and is not."""
+
+import datetime as dt
+import math
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from hang_assets.history.changes.evidence import Evidence
+from hang_assets.history.changes.replay import window_up_to
+from hang_assets.history.denominators import denominators
+from hang_assets.history.finding import Finding, Pattern
+from hang_assets.history.naming import id_text
+from hang_assets.history.rates.window import LOST_COVERAGE, Day
+from hang_assets.stacks.units import format_amount, weight_per_unit
+
+VOLUME_JUMP = 1.4
+_VOLUME_SIGMAS = 5
+_WEEKS_COMPARED = 4
+LOUD_SHARE, LOUD_HANGS = 0.01, 100
+"""One client's least share of a thread's hangs, and their least number, in one hotspot."""
+
+
+def volume_notices(days: Sequence[Day]) -> list[Finding]:
+    """Of jumps from one settled day to the next, against what those two weekdays usually do."""
+    settled = [day for day in days if not (day.provisional and day.basis.kind == "pings")]
+    volumes = {day.date: _volume(day) for day in settled}
+    notices: list[Finding] = []
+    jumps: dict[dt.date, float] = {}
+    for earlier, day in pairwise(settled):
+        was, now = volumes[earlier.date], volumes[day.date]
+        if earlier.era != day.era or not was or not now:
+            continue
+        usual = _usual_ratio(volumes, jumps, earlier.date, day.date)
+        crosses_weekend = (earlier.date.weekday() >= 5) != (day.date.weekday() >= 5)
+        ratio = now / was / (usual or 1)
+        least = VOLUME_JUMP ** (2 if usual is None and crosses_weekend else 1)
+        if 1 / least < ratio < least or abs(math.log(ratio)) < _VOLUME_SIGMAS * math.sqrt(1 / was + 1 / now):
+            continue
+        jumps[day.date] = ratio
+        if notices and not notices[-1].recovered and 1 / VOLUME_JUMP < ratio * jumps[notices[-1].onset] < VOLUME_JUMP:
+            notices[-1].recovered = day.date
+            continue
+        per = denominators([day.basis])[0]
+        noun = "hangs" if per == "day" else f"{per}s" if day.basis.kind != "pings" else "pings"
+        outcome = "Rates are compared only since then" if per == "day" else "Rates allow for it"
+        summary = f"The number of {noun} went from {was:,.0f} to {now:,.0f}, as if the sample rate changed. {outcome}."
+        notices.append(_notice("volume", day, earlier.date, summary))
+    return notices
+
+
+def with_volume_levels(days: Sequence[Day]) -> list[Day]:
+    """Without a denominator, a jump in volume starts a new era."""
+    notices = volume_notices(days)
+
+    def level(date: dt.date) -> str:
+        return " ".join(str(n.onset) for n in notices if n.onset <= date < (n.recovered or dt.date.max))
+
+    return [replace(day, level=level(day.date)) if denominators([day.basis])[0] == "day" else day for day in days]
+
+
+def basis_notices(days: Sequence[Day]) -> Iterator[Finding]:
+    for earlier, day in pairwise(days):
+        if replace(earlier, level="").era != replace(day, level="").era:
+            same_rules = earlier.basis.rules == day.basis.rules
+            what = "source or denominator" if same_rules or earlier.basis.kind != day.basis.kind else "rules"
+            yield _notice(
+                "basis", day, earlier.date, f"The {what} changed, so earlier rates are not compared with these."
+            )
+
+
+def symbol_notices(days: Sequence[Day]) -> list[Finding]:
+    notices: list[Finding] = []
+    lost: dict[str, Finding] = {}
+    for day in days:
+        window = window_up_to(days, day)
+        for platform in day.basis.coverage:
+            if (coverage := day.coverage(platform)) is None:
+                continue
+            best = max(other.coverage(platform) or 0 for other in window.days)
+            if coverage >= best - LOST_COVERAGE:
+                if platform in lost:
+                    lost.pop(platform).recovered = day.date
+            elif platform not in lost:
+                summary = (
+                    f"Symbols were lost on {platform}: {coverage:.0%} of frames have one, against {best:.0%}. "
+                    "Its hangs are left out of findings while that lasts."
+                )
+                lost[platform] = _notice("symbols", day, window.dates[-2], summary)
+                lost[platform].platform = platform
+                notices.append(lost[platform])
+    return notices
+
+
+def loud_client_notices(days: Sequence[Day], thread: str, evidence: Evidence) -> list[Finding]:
+    """Of each day's loudest. Days in a row with the same hotspot make one notice."""
+    notices: list[Finding] = []
+    for position, day in enumerate(days):
+        hotspot, going_on = None, notices[-1] if notices and not notices[-1].recovered else None
+        if sums := evidence.hotspots(day.date):
+            counts = sums.columns["loud_count"]
+            row = int(counts.argmax())
+            share = counts[row] / ((counts.sum() + sums.columns["count"].sum()) or 1)
+            hotspot = int(sums.ids[row]) if counts[row] >= LOUD_HANGS and share >= LOUD_SHARE else None
+        if going_on and (hotspot is None or going_on.hotspot != id_text(hotspot)):
+            going_on.recovered, going_on = day.date, None
+        if sums and hotspot is not None and not going_on:
+            total = format_amount(sums.columns["loud_weight"][row] / weight_per_unit(day.unit), day.unit)
+            summary = (
+                f"One client sent {counts[row]:,.0f} of its hangs ({total}), {share:.0%} of the thread's. "
+                "They are left out of findings."
+            )
+            notice = _notice("loud_client", day, days[position - 1].date if position else None, summary)
+            notice.thread, notice.hotspot, notice.clients = thread, id_text(hotspot), 1
+            notice.function = evidence.name(day.date, hotspot)
+            notices.append(notice)
+    return notices
+
+
+def _volume(day: Day) -> float:
+    per, (amount,) = denominators([day.basis])
+    return (
+        day.basis.pings if day.basis.kind == "pings" else sum(day.platform_counts.values()) if per == "day" else amount
+    )
+
+
+def _usual_ratio(
+    volumes: Mapping[dt.date, float], jumps: Mapping[dt.date, float], earlier: dt.date, date: dt.date
+) -> float | None:
+    weeks = (dt.timedelta(weeks=n + 1) for n in range(_WEEKS_COMPARED))
+    ratios = [
+        volumes[date - week] / volumes[earlier - week]
+        for week in weeks
+        if volumes.get(date - week) and volumes.get(earlier - week)
+        if not any(earlier - week < jump <= date - week for jump in jumps)
+    ]
+    return statistics.median(ratios) if ratios else None
+
+
+def _notice(pattern: Pattern, day: Day, last_good: dt.date | None, summary: str) -> Finding:
+    return Finding(
+        kind="data",
+        pattern=pattern,
+        onset=day.date,
+        last_good=last_good,
+        raised=day.date,
+        unit=day.unit,
+        summary=summary,
+    )

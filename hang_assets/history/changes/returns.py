@@ -1,0 +1,67 @@
+"""Fixed bugs that came back."""
+
+import datetime as dt
+from collections.abc import Iterator
+
+import numpy as np
+
+from hang_assets.history.changes.change import Step
+from hang_assets.history.changes.describing import RECENT_DAYS, added_per_day
+from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER, WINDOW_DAYS, Bar, find_steps, step_at
+from hang_assets.history.changes.recovery import recovery_date
+from hang_assets.history.claims import KnownBug
+from hang_assets.history.finding import Finding
+from hang_assets.history.rates.effects import effect_of, effect_text
+from hang_assets.history.rates.series import Series
+from hang_assets.history.rates.window import Cells
+
+RETURN_SCORE = 4.0**2
+"""Lower than a regression's, since few bugs are watched, and each in one direction."""
+RETURNED_SHARE = 0.25
+"""Of the rate before the fix. The rate must also have doubled."""
+
+
+def returns(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -> Iterator[Finding]:
+    """`cells` has the sums of the bug's tags, from before the fix to the latest day. They are replayed in order."""
+    window, start = cells.window, cells.window.position(fixed_in)
+    open_return: tuple[Step, dt.date] | None = None
+    unfixed = cells.series("weight", np.ones(1)).sides(start)[0].rate[0]
+    for last in range(start + FEWEST_DAYS_AFTER, len(window.days)):
+        seen = cells.up_to(last)
+        if open_return:
+            if recovered := recovery_date(open_return[0], seen, min_change):
+                yield _finding(bug, *open_return, recovered, cells)
+                open_return, start = None, window.position(recovered)
+            continue
+        series = seen.series("weight", seen.clumping("weight")).sides(max(start, last + 1 - WINDOW_DAYS))[1]
+        for row, onset, spread, score in find_steps(series, "weight", Bar(RETURN_SCORE, min_change), fewest_before=1):
+            before, after = series.sides(onset)
+            if after.rate[0] >= max(2 * before.rate[0], RETURNED_SHARE * unfixed):
+                open_return = step_at(seen, row, "weight", None, series, 0, onset, spread, score), window.dates[last]
+    if open_return:
+        yield _finding(bug, *open_return, None, cells)
+
+
+def _finding(bug: KnownBug, step: Step, raised: dt.date, recovered: dt.date | None, cells: Cells) -> Finding:
+    window, unit = cells.window, cells.window.days[0].unit
+    onset, end = window.position(step.onset), window.position(recovered or dt.date.max)
+    series = cells.series("weight", cells.clumping("weight"))
+
+    def between(first: int, stop: int) -> Series:
+        return series.sides(first)[1].sides(stop)[0]
+
+    before, after = between(window.position(step.baseline_from), onset), between(max(onset, end - RECENT_DAYS), end)
+    effect = effect_of(before, after, window.per, unit)
+    return Finding(
+        kind="regression",
+        pattern="returned",
+        onset=step.onset,
+        last_good=window.dates[onset - 1],
+        raised=raised,
+        recovered=recovered,
+        effect=effect,
+        added_per_day=added_per_day(effect, window),
+        unit=unit,
+        bug=bug.id,
+        summary=f"Bug {bug.id}, fixed in {bug.fixed_in}, is back since {step.onset}: {effect_text(effect, unit)}.",
+    )

@@ -1,0 +1,98 @@
+"""From a subject's daily weights to its verdict."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import structs
+
+from hang_assets.history.changes.detection import Bar, find_steps
+from hang_assets.history.denominators import BIASES
+from hang_assets.history.rates.effects import clump_size, effect_of, effect_text, ratio_interval
+from hang_assets.history.rates.series import Series, without_spike
+from hang_assets.history.rates.window import Day, Window
+from hang_assets.history.verdict import Outcome, Verdict
+
+DAYS_EACH_SIDE, FEWEST_DAYS = 28, 2
+FIXED_RATIO, FIXED_HIGH = 0.1, 0.25
+"""At most this much is left, and the interval rules out more than that much."""
+UNCHANGED_LOW = 0.6
+"""The interval must lie between this and its inverse."""
+LONGEST_WAIT_DAYS = 90
+_LEVEL_SCORE = 5.0**2
+
+_HEADLINES: dict[Outcome, str] = {
+    "fixed": "Fixed",
+    "reduced": "Reduced",
+    "moved": "Moved",
+    "unchanged": "Unchanged",
+    "worse": "Worse",
+    "too_early": "Too early to tell",
+}
+
+
+def verdict_window(days: Sequence[Day], since: dt.date) -> Window:
+    """The days just before, and the latest since that can be compared with them."""
+    earlier = [day for day in days if day.date < since]
+    era = (earlier or days)[-1].era
+    before = [day for day in earlier if day.era == era][-DAYS_EACH_SIDE:]
+    return Window(before + [day for day in days if day.date >= since and day.era == era][-DAYS_EACH_SIDE:])
+
+
+def judge(blank: Verdict, weights: Series, window: Window, min_change: float, moved_to: str | None) -> Verdict:
+    """`blank` names the subject and the date. Each side is judged by its latest level."""
+    bar = Bar(_LEVEL_SCORE, min_change)
+    before, after = (_latest_level(side, bar) for side in without_spike(weights).sides(window.position(blank.since)))
+    verdict = structs.replace(blank, days_before=int(before.known_days[0]), days_after=int(after.known_days[0]))
+    if verdict.days_before and verdict.days_after:
+        verdict.effect = effect_of(before, after, window.per, verdict.unit)
+    if verdict.days_before >= FEWEST_DAYS:
+        outcomes = (_outcome_in(more, before, after, min_change) for more in range(LONGEST_WAIT_DAYS + 1))
+        wait, outcome = next(((more, found) for more, found in enumerate(outcomes) if found), (None, None))
+        verdict.verdict, verdict.more_days = (outcome, None) if outcome and not wait else ("too_early", wait)
+    if moved_to and verdict.verdict in ("fixed", "reduced", "too_early") and verdict.days_after:
+        verdict.verdict, verdict.moved_to, verdict.more_days = "moved", moved_to, None
+    verdict.text = _text(verdict, before, after, window)
+    return verdict
+
+
+def _latest_level(side: Series, bar: Bar) -> Series:
+    while step := next(find_steps(side, "weight", bar, fewest_before=FEWEST_DAYS), None):
+        side = side.sides(step[1])[1]
+    return side
+
+
+def _outcome_in(more_days: int, before: Series, after: Series, min_change: float) -> Outcome | None:
+    """If so many more days were like those so far. None while it is too early."""
+    if after.known_days[0] + more_days < FEWEST_DAYS:
+        return None
+    exposed = after.exposed[0] + more_days * before.exposed[0] / before.known_days[0]
+    was, now = before.rate[0], (after if after.known_days[0] else before).rate[0]
+    clump = clump_size(before, after)
+    low, high = ratio_interval(before.total[0] / clump, now * exposed / clump, exposed / before.exposed[0])
+    if now <= FIXED_RATIO * was:
+        return "fixed" if was and high <= FIXED_HIGH else None
+    if high < 1 and now <= (1 - min_change) * was:
+        return "reduced"
+    if low > 1 and now >= (1 + min_change) * was:
+        return "worse"
+    return "unchanged" if low >= UNCHANGED_LOW and high <= 1 / UNCHANGED_LOW else None
+
+
+def _text(verdict: Verdict, before: Series, after: Series, window: Window) -> str:
+    def span(side: Series) -> str:
+        dates = [window.dates[day] for day in np.flatnonzero(side.exposure[0])]
+        return f"{dates[0]}" if len(dates) == 1 else f"{len(dates)} build dates ({dates[0]} to {dates[-1]})"
+
+    lines = [f"{_HEADLINES[verdict.verdict]}: {verdict.subject}, in builds since {verdict.since}."]
+    if verdict.moved_to:
+        lines.append(f"Its weight moved to {verdict.moved_to}; the sum did not change.")
+    if verdict.effect:
+        lines.append(f"Change: {effect_text(verdict.effect, verdict.unit)}.")
+        lines.append(f"This compares {span(after)} with {span(before)}, in {', '.join(verdict.threads)}.")
+    if verdict.more_days:
+        lines.append(f"It needs about {verdict.more_days} more day{'s' * (verdict.more_days > 1)}.")
+    elif verdict.verdict == "too_early":
+        few_days = verdict.days_before < FEWEST_DAYS
+        lines.append(f"Waiting will not help: there were too few {'build dates' if few_days else 'hangs'} before.")
+    return "\n".join([*lines, BIASES[window.per]])

@@ -1,0 +1,152 @@
+"""Daily rates as quasi-Poisson series: where one steps, by how much, and how sure that is."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hang_assets.stacks.columns import Floats, Ints
+
+STEADIEST = 0.05
+"""No rate is taken to vary less than this from one build date to the next."""
+_CHANCE_EXCESS = 1.25
+"""Day-to-day scatter passes what senders explain by this much through chance alone."""
+_MOST_WIDENING = 6.0
+_AS_GOOD_A_FIT = 8
+_SPIKE_SCORE = 12
+_SHORTEST_RAMP_DAYS = 10
+
+
+@dataclass(frozen=True)
+class Series:
+    """A row is a series and a column a day. A day without exposure is unknown."""
+
+    amount: Floats
+    exposure: Floats
+    clumping: Floats
+    """For each row, the variance of a unit of amount that comes of its arriving in clumps."""
+
+    def take(self, rows: Any) -> "Series":
+        return Series(self.amount[rows], self.exposure[rows], self.clumping[rows])
+
+    def only(self, days: Any) -> "Series":
+        """With the other days unknown. `days` is a mask, for all rows or for each."""
+        return replace(self, amount=self.amount * days, exposure=self.exposure * days)
+
+    def sides(self, onsets: Any) -> tuple["Series", "Series"]:
+        after = np.arange(self.amount.shape[1]) >= np.reshape(onsets, (-1, 1))
+        return self.only(~after), self.only(after)
+
+    @property
+    def total(self) -> Floats:
+        return np.asarray(self.amount.sum(axis=1))
+
+    @property
+    def exposed(self) -> Floats:
+        return np.asarray(self.exposure.sum(axis=1))
+
+    @property
+    def rate(self) -> Floats:
+        return divide(self.total, self.exposed)
+
+    @property
+    def known_days(self) -> Ints:
+        return np.asarray((self.exposure > 0).sum(axis=1))
+
+
+def divide(top: Any, bottom: Any) -> Floats:
+    """0 where there is nothing to divide by."""
+    return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
+
+
+def deviance(observed: Any, expected: Any) -> Floats:
+    """Twice the log likelihood ratio. Over the dispersion it is a *score*: the square of a z value."""
+    tiny = 1e-9
+    return np.asarray(2 * (observed * np.log((observed + tiny) / (expected + tiny)) - observed + expected))
+
+
+def split_deviance(before: Any, exposed_before: Any, after: Any, exposed_after: Any) -> Floats:
+    rate = divide(before + after, exposed_before + exposed_after)
+    return np.maximum(deviance(before, rate * exposed_before) + deviance(after, rate * exposed_after), 0)
+
+
+def contrast(before: Series, after: Series) -> Floats:
+    """The deviance of two rates against one."""
+    return split_deviance(before.total, before.exposed, after.total, after.exposed)
+
+
+def step_deviances(series: Series, fewest_before: int = 1, fewest_after: int = 1) -> Floats:
+    """Of a step that starts on each day; 0 where it would have too few known days on a side."""
+    known = series.exposure > 0
+    amount, exposed, days = series.amount.cumsum(axis=1), series.exposure.cumsum(axis=1), known.cumsum(axis=1)
+    before, exposed_before, days_before = amount - series.amount, exposed - series.exposure, days - known
+    deviances = split_deviance(before, exposed_before, amount[:, -1:] - before, exposed[:, -1:] - exposed_before)
+    return np.where(known & (days_before >= fewest_before) & (days[:, -1:] - days_before >= fewest_after), deviances, 0)
+
+
+def fits_onset(series: Series, onset: int) -> bool:
+    """For one series, whose clumping is its dispersion: whether no step fits it clearly better than one at `onset`."""
+    best = step_deviances(series).max()
+    return bool(contrast(*series.sides(onset))[0] >= min(best - _AS_GOOD_A_FIT * series.clumping[0], 0.9 * best))
+
+
+def ramp_advantage(series: Series, day_numbers: Floats) -> tuple[float, int]:
+    """For one series: by how much deviance the best ramp beats the best step, and the ramp's first day."""
+    since = day_numbers[None, :] - day_numbers[:-1, None]
+    ramps = np.maximum(since, 0) * (since[:, -1:] >= _SHORTEST_RAMP_DAYS)
+    exposure, rate = series.exposure[0], series.rate[0]
+
+    def fit(shapes: Floats) -> Floats:
+        spread = shapes**2 @ exposure - divide((shapes @ exposure) ** 2, exposure.sum())
+        return divide((shapes @ (series.amount[0] - rate * exposure)) ** 2, rate * spread * (spread > 1e-9))
+
+    fits = fit(ramps)
+    return float(fits.max() - fit((since > 0).astype(np.float64)).max()), int(fits.argmax()) + 1
+
+
+def without_spike(series: Series) -> Series:
+    """Without each row's day that stands farthest from both its neighbours, if chance cannot explain it."""
+    known, rows = series.exposure > 0, np.arange(len(series.amount))
+    rises = _jumps(series)
+    falls = _jumps(replace(series, amount=series.amount[:, ::-1], exposure=series.exposure[:, ::-1]))[:, ::-1]
+    heights = np.where(rises * falls > 0, np.minimum(rises**2, falls**2), 0)
+    day = heights.argmax(axis=1)
+    others = (rises**2).sum(axis=1) - rises[rows, day] ** 2 - falls[rows, day] ** 2
+    usual = np.maximum(series.clumping, divide(others, series.known_days - 3))
+    known[rows, day] &= heights[rows, day] <= _SPIKE_SCORE * usual
+    return series.only(known)
+
+
+def dispersion(series: Series, onsets: Any, sigmas: float) -> Floats:
+    """The variance of a unit of amount: its clumping, and what more the days' scatter shows, the onset aside.
+
+    That excess is known from few days only, so it is widened as Student's t is at `sigmas`.
+    """
+    from scipy.special import ndtr, stdtrit  # A fifth of a second, which a first day should not cost.
+
+    jumps = sum(_jumps(side) for side in series.sides(onsets))
+    pairs = sum(((_earlier_known(side) >= 0) & (_pair_amounts(side) > 0)).sum(axis=1) for side in series.sides(onsets))
+    excess = np.maximum(divide((np.square(jumps)).sum(axis=1), pairs) - _CHANCE_EXCESS * series.clumping, 0)
+    # Neighbouring differences share a day, so three of them are worth two.
+    widening = np.minimum((stdtrit(np.maximum(pairs * 2 / 3, 1), ndtr(-sigmas)) / sigmas) ** 2, _MOST_WIDENING)
+    least = STEADIEST**2 * divide(series.total, series.known_days)
+    return np.asarray(series.clumping + np.maximum(excess * widening, least))
+
+
+def _earlier_known(series: Series) -> Ints:
+    """For each known day, the known day before it; otherwise -1."""
+    known = series.exposure > 0
+    latest = np.maximum.accumulate(np.where(known, np.arange(known.shape[1]), -1), axis=1)
+    return np.where(known, np.pad(latest, ((0, 0), (1, 0)), constant_values=-1)[:, :-1], -1)
+
+
+def _pair_amounts(series: Series) -> Floats:
+    return np.asarray(series.amount + np.take_along_axis(series.amount, _earlier_known(series), axis=1))
+
+
+def _jumps(series: Series) -> Floats:
+    """From the known day before to each day, scaled so that their variance is the dispersion."""
+    earlier = _earlier_known(series)
+    amount, exposure = (np.take_along_axis(values, earlier, axis=1) for values in (series.amount, series.exposure))
+    scale = np.sqrt((series.amount + amount) * series.exposure * exposure) * (earlier >= 0)
+    return divide(series.amount * exposure - amount * series.exposure, scale)
