@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint lint-web bench lock
 
 demo: $(READY)
 	$(BIN)/hang-assets demo $(ARGS)
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web:
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	npm run --silent check
 
 bench: $(READY)
 	$(BIN)/python benchmarks/bench.py $(ARGS)
