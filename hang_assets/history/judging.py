@@ -57,8 +57,10 @@ def judge(blank: Verdict, weights: Series, window: Window, min_change: float, mo
 
 
 def _latest_level(side: Series, bar: Bar) -> Series:
-    while step := next(find_steps(side, "weight", bar, fewest_before=FEWEST_DAYS), None):
-        side = side.sides(step[1])[1]
+    """Day by day, since a series with two steps in it looks merely noisy."""
+    for last in np.flatnonzero(side.exposure[0]):
+        for _, onset, _, _ in find_steps(side.sides(last + 1)[0], "weight", bar, fewest_before=FEWEST_DAYS):
+            side = side.sides(onset)[1]
     return side
 
 

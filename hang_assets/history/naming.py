@@ -58,7 +58,7 @@ def _without_brackets(name: str) -> str:
     """Drop each bracket that hangs on a word. One left open, as in a name that was cut short, runs to the end."""
     kept, depth = [""], 0
     for token in _TOKEN.findall(name):
-        if token in "(<" and (depth or kept[-1][-1:] not in " :.(<"):
+        if token in "(<" and (depth or kept[-1][-1:] not in " :.(<" or kept[-1].startswith("operator")):
             depth += 1
         elif depth:
             depth -= token in ")>"

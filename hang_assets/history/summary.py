@@ -25,6 +25,7 @@ from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
+FOREGROUND_HOTSPOTS = 10
 DURATION_EDGES_MS = 128 * 2 ** (np.arange(1, 18) / 2)
 """Half-octave steps. The first bucket is everything below the first edge, and the last everything from the last."""
 
@@ -43,6 +44,9 @@ class ThreadSummaryTables:
     """Parallel to the profile's functions: `function_id`, and the normalised `name`."""
     signature_hotspots: pa.Table
     """Parallel to the profile's signatures: `hotspot`, its `leaf_function` (or NONE), `weight` and `count`."""
+
+    def background_count(self) -> float:
+        return float(np.sort(numbers(self.hotspots["count"]))[:-FOREGROUND_HOTSPOTS].sum())
 
     def platform_counts(self) -> dict[str, float]:
         rows, platforms = encode_sorted(self.hotspot_platforms["platform"])

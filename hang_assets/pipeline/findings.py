@@ -66,7 +66,8 @@ def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, 
     workspace, days = history.dataset.workspace, history.rate_days
     path = history.dataset.store.findings / f"replay-{METHOD}.json"
     keys = [
-        fingerprint(workspace.settings.findings, day.date, day.era, history.days[day.date].fingerprint) for day in days
+        fingerprint(workspace.settings.findings, day.date, day.era, day.volume, history.days[day.date].fingerprint)
+        for day in days
     ]
     earlier = read_record(path, _Replayed) or _Replayed()
     same = next(

@@ -7,8 +7,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from hang_assets.errors import UsageError
-from hang_assets.history.changes.notices import with_volume_levels
-from hang_assets.history.denominators import DayBasis
+from hang_assets.history.denominators import DayBasis, denominators
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.window import Day
 from hang_assets.pipeline.processing import read_thread_profile
@@ -17,6 +16,9 @@ from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import map_table, read_record, read_table
 from hang_assets.storage.layout import thread_folder
+
+FEWEST_HOTSPOTS_TO_SIZE = 50
+"""With fewer, the lesser hotspots say too little of a day's size."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,17 @@ class History:
     @cached_property
     def rate_days(self) -> list[Day]:
         """What findings and verdicts need to know of each day."""
-        dataset = self.dataset
-        return with_volume_levels(
-            [
-                Day(
-                    self.bases[date], dataset.unit, day.has_durations, dataset.is_provisional(date), day.platform_counts
-                )
-                for date, day in self.days.items()
-            ]
-        )
+        dataset, days = self.dataset, []
+        first_files = next((day for day in self.days.values() if day.raw.kind == "daily_files"), None)
+        sized = first_files and sum(first_files.hotspots.values()) >= FEWEST_HOTSPOTS_TO_SIZE
+        for date, day in self.days.items():
+            basis, provisional = self.bases[date], dataset.is_provisional(date)
+            per, (volume,) = denominators([basis])
+            size = day.background_count if basis.kind == "daily_files" else basis.pings
+            if per == "day" and first_files and sized:
+                volume = size / (first_files.background_count or 1)
+            days.append(Day(basis, dataset.unit, day.has_durations, provisional, day.platform_counts, size, volume))
+        return [day for day in days if day.volume]
 
     @cached_property
     def threads(self) -> dict[str, str]:

@@ -45,6 +45,7 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryReceipt:
         has_durations=processed.raw.kind == "pings" or bool(measure and measure.name.startswith("hangs")),
         hotspots={},
         platform_counts={},
+        background_count=0,
     )
     with replacing_folder(dataset.store.day(receipt.asset, date)) as folder:
 
@@ -54,6 +55,7 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryReceipt:
         summaries = map_in_threads(summarize, processed.threads, dataset.workspace.workers)
         for thread, summary in zip(processed.threads, summaries, strict=True):
             receipt.hotspots[thread.name] = len(summary.hotspots)
+            receipt.background_count += summary.background_count()
             for platform, count in summary.platform_counts().items():
                 receipt.platform_counts[platform] = receipt.platform_counts.get(platform, 0) + count
             dataset.workspace.progress("Summing hotspots", len(receipt.hotspots), len(processed.threads))

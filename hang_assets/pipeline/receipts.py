@@ -131,6 +131,8 @@ class HistoryReceipt(Receipt):
     """Whether single hangs are known, and not only their sums."""
     hotspots: dict[str, int]
     platform_counts: dict[str, float]
+    background_count: float
+    """Hangs outside each thread's commonest hotspots: a measure of the day's size that no one fix moves."""
 
 
 AnyReceipt = TypeVar("AnyReceipt", bound=Receipt)

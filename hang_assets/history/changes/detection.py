@@ -2,21 +2,36 @@
 
 import datetime as dt
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hang_assets.history.changes.change import Step
 from hang_assets.history.rates.effects import rounded
-from hang_assets.history.rates.series import Series, contrast, dispersion, divide, step_deviances, without_spike
+from hang_assets.history.rates.series import (
+    STEADIEST,
+    Series,
+    contrast,
+    could_step,
+    dispersion,
+    divide,
+    step_deviances,
+    usual_wobble,
+    without_spike,
+)
+from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import Cells, Lookup, Measure, Window
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Floats, Ints, Mask
 
 WINDOW_DAYS = 56
 FEWEST_DAYS_BEFORE, FEWEST_DAYS_AFTER = 5, 2
+FEWEST_CLUMPS = 12
+"""Added or taken away. With fewer, a score overstates how sure a step is."""
 LASTING_SCORE = 3.0**2
 """What a step must still score without its most extreme day."""
+_POOLED = 40
+"""How many of the heaviest hotspots show how much rates usually wobble."""
 _BLOCK = 2048
 
 
@@ -26,6 +41,7 @@ class Bar:
 
     score: float
     min_change: float
+    wobble: float = STEADIEST
 
     @staticmethod
     def for_series(count: int, settings: FindingSettings) -> "Bar":
@@ -45,15 +61,21 @@ def detect(
     """Each hotspot's clearest step since its start, the clearest first."""
     platforms = [None, *window.platforms] if len(window.platforms) > 1 else [None]
     bar = Bar.for_series(len(hotspots) * len(platforms) * len(window.measures), settings)
+    heaviest = window.cells(lookup, _heaviest(lookup(window.dates[-1])))
+    bars = {
+        measure: replace(bar, wobble=usual_wobble(heaviest.series(measure, heaviest.clumping(measure))))
+        for measure in window.measures
+    }
     steps = []
     for first in range(0, len(hotspots), _BLOCK):
         ids = hotspots[first : first + _BLOCK]
         cells = window.cells(lookup, ids)
         firsts = np.array([window.position(starts[id]) if id in starts else 0 for id in ids.tolist()])
-        for measure in window.measures:
+        since_start = np.arange(len(window.days)) >= firsts[:, None]
+        for measure, bar in bars.items():
             clumping = cells.clumping(measure)
             for platform in platforms:
-                series = view(cells, measure, platform, clumping).sides(firsts)[1]
+                series = view(cells, measure, platform, clumping).only(since_start)
                 steps += [
                     step_at(cells, row, measure, platform, series.take([row]), int(ids[row]), onset, spread, score)
                     for row, onset, spread, score in find_steps(series, measure, bar)
@@ -63,6 +85,10 @@ def detect(
     for step in sorted(steps, key=lambda step: (-step.score, step.hotspot)):
         clearest.setdefault(step.hotspot, step)
     return list(clearest.values())
+
+
+def _heaviest(sums: DaySums | None) -> Ints:
+    return np.unique(sums.ids[np.argsort(sums.columns["weight"])[-_POOLED:]]) if sums else np.empty(0, np.int64)
 
 
 def view(cells: Cells, measure: Measure, platform: str | None, clumping: Floats) -> Series:
@@ -81,14 +107,14 @@ def find_steps(
     series: Series, measure: Measure, bar: Bar, fewest_before: int = FEWEST_DAYS_BEFORE
 ) -> Iterator[tuple[int, int, float, float]]:
     """The row, onset, dispersion and score of each series whose best step is sure, large and lasting."""
-    # Clumping is the least that the dispersion can be. Half the bar leaves room for a spike that hides a step.
-    likely = step_deviances(series, fewest_before, FEWEST_DAYS_AFTER).max(axis=1) > series.clumping * bar.score / 2
-    if not likely.any():
+    likely = np.flatnonzero(series.total >= FEWEST_CLUMPS * series.clumping)
+    likely = likely[could_step(series.take(likely), bar.score)]
+    if not len(likely):
         return
     series = without_spike(series.take(likely))
     onsets = step_deviances(series, fewest_before, FEWEST_DAYS_AFTER).argmax(axis=1)
     before, after = series.sides(onsets)
-    spread = dispersion(series, onsets, bar.score**0.5)
+    spread = dispersion(series, onsets, bar.score**0.5, bar.wobble)
     scores = divide(contrast(before, after), spread)
 
     direction = np.sign(after.rate - before.rate)[:, None]
@@ -99,8 +125,9 @@ def find_steps(
     latest = after.only(np.cumsum((after.exposure > 0)[:, ::-1], axis=1)[:, ::-1] <= FEWEST_DAYS_AFTER)
     lasts &= (latest.rate - (before.rate + after.rate) / 2) * direction[:, 0] > 0
     large = bar.is_large(ratios(before, after, measure)) & bar.is_large(ratios(before, rest, measure))
+    large &= np.abs(after.total - before.rate * after.exposed) >= FEWEST_CLUMPS * series.clumping
     for at in np.flatnonzero((scores >= bar.score) & lasts & large):
-        yield int(np.flatnonzero(likely)[at]), int(onsets[at]), float(spread[at]), float(scores[at])
+        yield int(likely[at]), int(onsets[at]), float(spread[at]), float(scores[at])
 
 
 def step_at(

@@ -4,12 +4,10 @@ import datetime as dt
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.changes.replay import window_up_to
-from hang_assets.history.denominators import denominators
 from hang_assets.history.finding import Finding, Pattern
 from hang_assets.history.naming import id_text
 from hang_assets.history.rates.window import LOST_COVERAGE, Day
@@ -25,7 +23,7 @@ LOUD_SHARE, LOUD_HANGS = 0.01, 100
 def volume_notices(days: Sequence[Day]) -> list[Finding]:
     """Of jumps from one settled day to the next, against what those two weekdays usually do."""
     settled = [day for day in days if not (day.provisional and day.basis.kind == "pings")]
-    volumes = {day.date: _volume(day) for day in settled}
+    volumes = {day.date: day.size for day in settled}
     notices: list[Finding] = []
     jumps: dict[dt.date, float] = {}
     for earlier, day in pairwise(settled):
@@ -42,27 +40,15 @@ def volume_notices(days: Sequence[Day]) -> list[Finding]:
         if notices and not notices[-1].recovered and 1 / VOLUME_JUMP < ratio * jumps[notices[-1].onset] < VOLUME_JUMP:
             notices[-1].recovered = day.date
             continue
-        per = denominators([day.basis])[0]
-        noun = "hangs" if per == "day" else f"{per}s" if day.basis.kind != "pings" else "pings"
-        outcome = "Rates are compared only since then" if per == "day" else "Rates allow for it"
-        summary = f"The number of {noun} went from {was:,.0f} to {now:,.0f}, as if the sample rate changed. {outcome}."
+        noun = "hangs in lesser hotspots" if day.basis.kind == "daily_files" else day.basis.kind
+        summary = f"The {noun} went from {was:,.0f} to {now:,.0f}, as if the sample rate changed. Rates allow for it."
         notices.append(_notice("volume", day, earlier.date, summary))
     return notices
 
 
-def with_volume_levels(days: Sequence[Day]) -> list[Day]:
-    """Without a denominator, a jump in volume starts a new era."""
-    notices = volume_notices(days)
-
-    def level(date: dt.date) -> str:
-        return " ".join(str(n.onset) for n in notices if n.onset <= date < (n.recovered or dt.date.max))
-
-    return [replace(day, level=level(day.date)) if denominators([day.basis])[0] == "day" else day for day in days]
-
-
 def basis_notices(days: Sequence[Day]) -> Iterator[Finding]:
     for earlier, day in pairwise(days):
-        if replace(earlier, level="").era != replace(day, level="").era:
+        if earlier.era != day.era:
             same_rules = earlier.basis.rules == day.basis.rules
             what = "source or denominator" if same_rules or earlier.basis.kind != day.basis.kind else "rules"
             yield _notice(
@@ -116,13 +102,6 @@ def loud_client_notices(days: Sequence[Day], thread: str, evidence: Evidence) ->
             notice.function = evidence.name(day.date, hotspot)
             notices.append(notice)
     return notices
-
-
-def _volume(day: Day) -> float:
-    per, (amount,) = denominators([day.basis])
-    return (
-        day.basis.pings if day.basis.kind == "pings" else sum(day.platform_counts.values()) if per == "day" else amount
-    )
 
 
 def _usual_ratio(

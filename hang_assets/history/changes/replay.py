@@ -74,7 +74,7 @@ class Replay:
         )
         # A lone hang can be no part of a finding, and most hotspots are that.
         lone = (counts < 2) & (sums.columns["timed"].sum() > 0)
-        return sums.ids.take(firsts[(weights >= self.settings.min_share * weights.sum()) & ~lone])
+        return np.asarray(sums.ids[firsts[(weights >= self.settings.min_share * weights.sum()) & ~lone]])
 
     def _close_recovered(self, window: Window, changes: list[Change]) -> None:
         followed = [

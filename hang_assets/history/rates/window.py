@@ -37,17 +37,23 @@ class Day:
     provisional: bool
     platform_counts: Mapping[str, float]
     """Hangs, over all threads."""
-    level: str = ""
-    """Tells volumes apart, where there is no denominator to allow for them."""
+    size: float
+    """Pings or profiles; or, of daily files, the hangs outside the commonest hotspots."""
+    volume: float
+    """The denominator. Where that is a day, it is the day's size beside that of the first."""
 
     @property
     def date(self) -> dt.date:
         return self.basis.date
 
     @property
+    def per(self) -> Per:
+        return denominators([self.basis])[0]
+
+    @cached_property
     def era(self) -> str:
         """Rates can be compared only within one."""
-        return f"{self.basis.kind} {self.basis.rules} {denominators([self.basis])[0]} {self.level}"
+        return f"{self.basis.kind} {self.basis.rules} {self.per}"
 
     def coverage(self, platform: str) -> float | None:
         enough = self.basis.platform_pings.get(platform, 0) >= FEWEST_PINGS_FOR_COVERAGE
@@ -76,12 +82,11 @@ class Window:
 
     @property
     def per(self) -> Per:
-        return denominators([self.days[0].basis])[0]
+        return self.days[0].per
 
     @cached_property
     def volumes(self) -> Floats:
-        """Each day's denominator."""
-        return np.array(denominators([day.basis for day in self.days])[1])
+        return np.array([day.volume for day in self.days])
 
     @property
     def measures(self) -> tuple[Measure, ...]:
