@@ -44,7 +44,8 @@ def timed_run(arguments: list[str]) -> tuple[float, int, int]:
     started = time.perf_counter()
     run = psutil.Popen([sys.executable, "-m", "hang_assets", "run", *arguments], stdout=subprocess.DEVNULL)
     private = resident = 0
-    processes, samples = [run], 0
+    processes: list[psutil.Process] = [run]
+    samples = 0
     while True:
         with suppress(psutil.TimeoutExpired):
             if run.wait(SAMPLE_SECONDS):

@@ -137,6 +137,10 @@ class Settings(Section, frozen=True):
     bugzilla_url: str | None = None
     datasets: dict[DatasetName, DatasetSettings] = {}
 
+    def __post_init__(self) -> None:
+        if self.bugzilla_url is not None and not re.match(r"(?i)https?://\S+\Z", self.bugzilla_url):
+            raise ValueError("write `bugzilla_url` as https://HOST/")
+
 
 LOCATION_KEYS = ("pings", "daily_files", "profiles", "symbols")
 
@@ -159,6 +163,9 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         for dataset in datasets.values():
             if isinstance(dataset, dict):
                 dataset.update({key: [dataset[key]] for key in LOCATION_KEYS if isinstance(dataset.get(key), str)})
+    for bug in table["bugs"] if isinstance(table.get("bugs"), list) else ():
+        if isinstance(bug, dict) and isinstance(bug.get("tags"), str):
+            bug["tags"] = [bug["tags"]]
     validated(table, Settings, str(path))
     table["datasets"] = {name: anchored(dataset, path.parent) for name, dataset in datasets.items()}
     if "out" in table:
@@ -189,6 +196,8 @@ def is_url(location: str) -> bool:
 
 def absolute_location(location: str, folder: Path) -> str:
     location = location.removeprefix("file://")
+    if not location.strip():
+        raise UsageError("A path is empty. Write . if you mean the folder itself.")
     return location if is_url(location) else str((folder / Path(location).expanduser()).resolve())
 
 
@@ -205,6 +214,8 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
     """`table` as a `model`, or an error that names the key at fault."""
     try:
         return msgspec.convert(_with_dates(table), model, strict=False)
+    except UsageError as error:
+        message = f"`fixed_in`: {error}"
     except msgspec.ValidationError as error:
         message = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown key")
     if unknown := re.match(r"unknown key `(.*?)`", message):
@@ -218,12 +229,12 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
 
 
 def _with_dates(value: Any) -> Any:
-    """TOML has its own dates, but people also write them as text and as numbers."""
+    """TOML has its own dates, but people also write them as text, as numbers and with a time."""
     if isinstance(value, list):
         return [_with_dates(item) for item in value]
     if isinstance(value, dict):
         return {
-            key: parse_date(str(item)) if key == "fixed_in" and not isinstance(item, dt.date) else _with_dates(item)
+            key: parse_date(re.split("[ T]", str(item).strip())[0]) if key == "fixed_in" else _with_dates(item)
             for key, item in value.items()
         }
     return value

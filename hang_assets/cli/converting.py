@@ -25,7 +25,7 @@ def convert(
     hang_threshold_ms: HangThreshold = None,
     output: Output = None,
 ) -> None:
-    """Rewrite one profiler file in another format, with its stacks whole."""
+    """Rewrite one profiler file, whole, in another format."""
     from hang_assets.pipeline.convert import convert_file
 
     threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms

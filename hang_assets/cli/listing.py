@@ -27,7 +27,7 @@ def status(
     out: Out = None,
     config: Config = None,
 ) -> None:
-    """Show each day's pings, hangs, rejects, symbol coverage and checks, and the latest alerts."""
+    """Show each day's figures and checks, and the latest alerts."""
     workspace = open_workspace(out, config)
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
     events = sorted((event for chosen in datasets for event in read_ledger(chosen.store).log), key=lambda e: e.time)
@@ -37,7 +37,7 @@ def status(
         _print_alerts(events, in_full=True)
     else:
         for chosen in datasets:
-            print_days(dataset_status(chosen))
+            print_days(chosen, dataset_status(chosen))
         if events:
             print()
             _print_alerts(events[-SHOWN_ALERTS:], in_full=False)
@@ -73,12 +73,13 @@ def _warn_of_dataset(dataset: Dataset) -> None:
         warn(f"{dataset.name}: a channel has yet to get {counted(undelivered, 'alert')}.")
 
 
-def print_days(days: Sequence[DayStatus]) -> None:
+def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
     """One dataset's days, and below them what went wrong."""
     if not days:
         note("No day has been ingested yet.")
         return
-    headings = (days[0].dataset, "state", ">pings", ">hangs", ">total", ">symbols", "checks", "rejected")
+    counts = (">profiles", ">events") if dataset.settings.profiles else (">pings", ">hangs")
+    headings = (dataset.name, "state", *counts, ">total", ">symbols", "checks", "rejected")
     print_table(headings, [_day_row(day) for day in days])
     warnings = [
         f"{day.date} {check.name}: {check.summary}"

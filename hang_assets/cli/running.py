@@ -12,6 +12,7 @@ from hang_assets.cli.printing import complain, counted, note, progress_bars, war
 from hang_assets.clock import dates_between
 from hang_assets.errors import UsageError
 from hang_assets.orchestration import runner
+from hang_assets.pipeline.history_store import read_findings
 from hang_assets.pipeline.run_request import requested_workspace
 from hang_assets.pipeline.status import day_status
 from hang_assets.pipeline.workspace import Workspace
@@ -63,7 +64,7 @@ def run_and_report(workspace: Workspace, datasets: list[str], dates: list[dt.dat
     for dataset in map(workspace.dataset, datasets):
         manifest = dataset.manifest()
         if days := [day_status(dataset, manifest, date) for name, date in report.built if name == dataset.name]:
-            print_days(days)
+            print_days(dataset, days)
     if report.without_pings:
         first, *rest = report.without_pings
         warn(f"There is no input for {first}" + (f" and {counted(len(rest), 'more day')}." if rest else "."))
@@ -75,6 +76,9 @@ def run_and_report(workspace: Workspace, datasets: list[str], dates: list[dt.dat
         complain(f"Cannot read {file}: {cause}.")
     for failure in report.failures:
         complain(failure)
+    for dataset in map(workspace.dataset, datasets):
+        if count := sum(finding.is_open_regression for finding in read_findings(dataset)):
+            note(f"{dataset.name} has {counted(count, 'open regression')}. See: hang-assets findings")
     note(f"{counted(len(report.built), 'day')} built, {report.up_to_date} up to date, in {workspace.store.root}")
     if report.failures or report.unreadable:
         raise typer.Exit(1 if report.failures else 2)

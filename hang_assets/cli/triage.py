@@ -30,7 +30,10 @@ def findings(
     out: Out = None,
     config: Config = None,
 ) -> None:
-    """List what got slower, what got better or moved, and notices about the data. JSON has them all."""
+    """List what got slower, better or moved, and data notices.
+
+    JSON has every finding, however old.
+    """
     chosen = open_workspace(out, config).dataset(dataset)
     history = History(chosen)
     newest = history.newest()
@@ -44,9 +47,11 @@ def findings(
     if as_json:
         print_json(found)
         return
-    shown = [f for f in found if everything or _is_open(f) or (newest - (f.recovered or f.onset)).days < RECENT_DAYS]
+    shown = [
+        f for f in found if everything or f.is_open_regression or (newest - (f.recovered or f.onset)).days < RECENT_DAYS
+    ]
     changes, notices = ([f for f in shown if (f.kind == "data") == wanted] for wanted in (False, True))
-    note(f"{counted(sum(map(_is_open, found)), 'open regression')}, in the builds up to {newest}.")
+    note(f"{counted(sum(f.is_open_regression for f in found), 'open regression')}, in the builds up to {newest}.")
     if changes:
         headings = ("kind", "thread", "last good", "onset", ">change", "99% interval", ">a day", ">clients")
         print_table((*headings, "where", "hotspot", "function"), [_change_row(finding) for finding in changes])
@@ -61,10 +66,6 @@ def findings(
         note(f"Rates are per {per}. {BIASES[per]}")
     if len(shown) < len(found):
         note(f"For {counted(len(found) - len(shown), 'older finding')}, add --all.")
-
-
-def _is_open(finding: Finding) -> bool:
-    return finding.kind == "regression" and not finding.recovered
 
 
 def _change_row(finding: Finding) -> list[str]:
@@ -101,7 +102,10 @@ def verdict(
     out: Out = None,
     config: Config = None,
 ) -> None:
-    """Say whether something is fixed, reduced, moved, unchanged or worse, as text to paste into a bug."""
+    """Say what became of a hotspot, function or bug.
+
+    It is fixed, reduced, moved, unchanged, worse, or too early to tell. The text is for pasting into a bug.
+    """
     judged = verdicts.verdict(open_workspace(out, config).dataset(dataset), subject, since, thread)
     if as_json:
         print_json(judged)
@@ -119,7 +123,10 @@ def diff(
     out: Out = None,
     config: Config = None,
 ) -> None:
-    """Show what changed between two dates or ranges, by hotspot, split into more hangs and longer hangs."""
+    """Show what changed between two dates or ranges.
+
+    Each hotspot's change in rate is split into more hangs (by count) and longer hangs (by size).
+    """
     chosen = open_workspace(out, config).dataset(dataset)
     result = diffs.diff(chosen, diffs.parse_range(a), diffs.parse_range(b), thread, limit)
     for warning in result.warnings:

@@ -57,3 +57,7 @@ class Finding(Struct, kw_only=True):
     bug: str | None = None
     """The fixed bug that has returned."""
     summary: str = ""
+
+    @property
+    def is_open_regression(self) -> bool:
+        return self.kind == "regression" and not self.recovered

@@ -126,14 +126,14 @@ def _give_ids(dataset: Dataset, findings: list[Finding]) -> None:
 
 
 def _rank(finding: Finding) -> tuple[bool, int, float, int, str]:
-    is_open = finding.kind == "regression" and not finding.recovered
+    is_open = finding.is_open_regression
     added = -finding.added_per_day if is_open else 0
     return not is_open, _ORDER.index(finding.kind), added, -finding.onset.toordinal(), finding.id
 
 
 def _check_regressions(dataset: Dataset) -> CheckResult:
     newest = max(History(dataset).days, default=dt.date.min)
-    still_open = [f for f in read_findings(dataset) if f.kind == "regression" and not f.recovered]
+    still_open = [f for f in read_findings(dataset) if f.is_open_regression]
     new = [finding for finding in still_open if (newest - finding.raised).days < NEW_FOR_DAYS]
     summary = f"Regressions: {len(still_open)} open, {len(new)} of them raised in the last {NEW_FOR_DAYS} build dates"
     return CheckResult(REGRESSIONS, not new, summary + (". See: hang-assets findings" if still_open else ""))

@@ -45,5 +45,9 @@ def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
         for location in flags.get(key, () if held else getattr(settings, key)):
             if key == "symbols" and not is_url(location) and Path(location).is_file():
                 raise UsageError(f"{location} is a file. Symbols are a folder of <debug name>/<debug id>/<name>.sym.")
-            if key != "symbols" or not location.lower().startswith(("http://", "https://")):
+            if key == "symbols" and location.lower().startswith(("http://", "https://")):
+                from hang_assets.symbols.server import server_url  # Only a run with a server waits for httpx.
+
+                server_url(location)
+            else:
                 require_place(location)

@@ -42,7 +42,7 @@ class _TransientError(Exception):
 
 class SymbolServer:
     def __init__(self, url: str, scratch: Path) -> None:
-        self._url = _parsed(url)
+        self._url = server_url(url)
         self._scratch = scratch
         try:
             self._client = httpx.Client(
@@ -129,7 +129,7 @@ class SymbolServer:
                     raise BadContentError("its answer was cut off")
 
 
-def _parsed(url: str) -> httpx.URL:
+def server_url(url: str) -> httpx.URL:
     """The message leaves the URL out, since it may hold a password."""
     try:
         if (parsed := httpx.URL(url)).host and (parsed.port or 0) < 2**16:

@@ -44,7 +44,9 @@ def test_flags_override_the_file_which_overrides_what_is_remembered(tmp_path):
         ('[datasets."../x"]\npings = "a"', "dataset's name"),
         ('pings = "a"\n[datasets.firefox]\nsymbols = "b"', "move pings under"),
         ('pings = "a"\nprofiles = "b"', "cannot share a dataset"),
-        ('[[bugs]]\nid = 1\ntags = ["a"]\nfixed_in = "01/04/2026"', "'01/04/2026' is not a date"),
+        ('[[bugs]]\nid = 1\ntags = ["a"]\nfixed_in = "01/04/2026"', "toml: `fixed_in`: '01/04/2026' is not a date"),
+        ('pings = ""', "path is empty"),
+        ('bugzilla_url = "bugzilla.mozilla.org"', "write `bugzilla_url` as"),
         ("pings = ", "not valid TOML.*line 1|not valid TOML.*end of document"),
     ],
 )
@@ -53,7 +55,7 @@ def test_a_fault_is_named(tmp_path, text, message):
         opened(tmp_path, text)
 
 
-@pytest.mark.parametrize("spelling", ["2026-04-01", '"2026-04-01"', '"20260401"', "20260401"])
+@pytest.mark.parametrize("spelling", ["2026-04-01", '"2026-04-01"', '"20260401"', "20260401", "2026-04-01T10:00:00Z"])
 def test_a_date_in_the_settings(tmp_path, spelling):
     (bug,) = opened(tmp_path, f'[[bugs]]\nid = 1\ntags = ["a"]\nfixed_in = {spelling}').settings.bugs
     assert bug.fixed_in == dt.date(2026, 4, 1)
@@ -74,6 +76,7 @@ def test_typed_dates():
         (None, {}, "holds no data"),
         (None, {"pings": ["nowhere"]}, "no file or folder .*nowhere"),
         (None, {"pings": ["."], "symbols": ["nowhere"]}, "no file or folder .*nowhere"),
+        (None, {"pings": ["."], "symbols": ["https://"]}, "Write a symbol server as"),
         (None, {"symbols": ["."]}, "has no input"),
         (None, {"profiles": ["."]}, "needs --dataset"),
         ("Node App", {"profiles": ["."]}, "dataset's name"),
