@@ -118,6 +118,17 @@ def test_an_unknown_day_is_a_gap_and_a_quiet_day_is_zero(page, serve, dataset):
     expect(panel(page, "Data health")).to_contain_text("Failed days12026-04-02Missing days12026-04-03")
 
 
+def test_history_is_sketched_until_the_chart_library_comes(page, serve, dataset):
+    held = []
+    page.route("**/plotly.min.js", lambda route: held.append(route))
+    page.goto(f"{serve(dataset)}#/{link_to('Save')}", wait_until="commit")
+    expect(page.locator(".history .sparkline")).to_be_visible()
+    expect(page.locator(".flame")).to_be_visible()
+    held[0].continue_()
+    settle(page)
+    expect(page.locator(".history .sparkline")).to_have_count(0)
+
+
 def test_a_click_on_the_chart_opens_that_day(page, serve, dataset):
     visit(page, serve(dataset), link_to("Save"))
     box = page.locator(".history .point").first.bounding_box()

@@ -69,12 +69,12 @@ export function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }
 
-const PRECISE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const PRECISE = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 
 /** Rates are often well below one, so they keep three digits. @param {number} value @param {Unit} unit */
 export function rate(value, unit) {
   const { name, size } = scaleOf(value, unit);
-  return `${PRECISE.format(value / size)} ${name}`;
+  return `${value && PRECISE.format(value / size)} ${name}`;
 }
 
 /** @param {number} before @param {number} after */

@@ -18,8 +18,10 @@ export function webAddress(text) {
   return /^https?:\/\//i.test(text) ? text : null;
 }
 
-/** What to look for in the source: a function without its parameters, or a script without its line. @param {string} name */
+/** What to look for in the source: a function without its parameters or its script, or else the script's file. @param {string} name */
 export function sourceQuery(name) {
+  const script = /^(?:(\S+) )?(?:\S*\/)?([^\s/]+\.(?:[cm]?[jt]sx?|jsm|py))(?::\d+)*$/.exec(name);
+  if (script) return /^[\w$.#]+$/.test(script[1] ?? "") ? script[1] : script[2];
   const cut = name.replaceAll("(anonymous namespace)::", "").replace(/(?<=\w)[(<].*$/s, "");
   return cut.replace(/(:\d+)+$/, "");
 }

@@ -103,7 +103,11 @@ export interface Bug {
   tags: string[];
   fixed_in: string | null;
   dead_tags: string[];
-  verdict: { verdict: "fixed" | "reduced" | "moved" | "unchanged" | "worse" | "too_early"; text: string } | null;
+  verdict: {
+    verdict: "fixed" | "reduced" | "moved" | "unchanged" | "worse" | "too_early";
+    effect: Effect | null;
+    text: string;
+  } | null;
 }
 
 type Columns<Name extends string> = Record<Name, number[]>;

@@ -9,7 +9,7 @@ import { amount, counted, percent, sum } from "../format.js";
 import { fromTemplate } from "../links.js";
 import { linkTo, param, remember } from "../route.js";
 import { copyButton, outsideLink } from "./controls.js";
-import { bugBadge, bugLink, bugName } from "./labels.js";
+import { bugBadge, bugLink, bugName, deadTags } from "./labels.js";
 import { failure, functionName, panel } from "./panel.js";
 
 /** @import { Bug, Detail, Site, Stack, ThreadDay } from "../types.js" */
@@ -40,16 +40,15 @@ export function bugPanel(report) {
   );
 }
 
-/** @param {Site} site @param {Bug} bug @param {import("../dom.js").Child} note */
-export function bugCard(site, bug, note) {
-  const { verdict, dead_tags: dead } = bug;
+/** @param {Site} site @param {Bug} bug @param {string} note */
+function bugCard(site, bug, note) {
+  const { verdict } = bug;
   return h(
     "div",
     { class: "stacked" },
     h("div", {}, h("b", {}, bugLink(site, bug)), " ", bugBadge(bug), " ", bug.summary),
     verdict && h("p", { class: "verdict" }, verdict.text),
-    dead.length > 0 &&
-      h("p", { class: "warn" }, `No function matches ${dead.map((tag) => `[bhr:${tag}]`).join(", ")}.`),
+    deadTags(bug),
     h(
       "div",
       { class: "toolbar" },

@@ -36,7 +36,7 @@ class Chart extends HTMLElement {
   #darkness = matchMedia("(prefers-color-scheme: dark)");
 
   connectedCallback() {
-    fill(this, this.#plot);
+    this.append(this.#plot);
     this.#sizes.observe(this);
     this.#themes.observe(document.documentElement, { attributeFilter: ["data-theme"] });
     this.#darkness.addEventListener("change", this.#redraw);
@@ -70,6 +70,7 @@ class Chart extends HTMLElement {
     };
     const isFirst = !this.#plotly;
     this.#plotly = plotly;
+    if (isFirst) fill(this, this.#plot);
     const plot = await plotly.react(this.#plot, data, themed, {
       displayModeBar: false,
       showTips: false,
@@ -91,7 +92,11 @@ class Chart extends HTMLElement {
 
 customElements.define("plotly-chart", Chart);
 
-/** @param {string} label @param {Chart["figure"]} figure @param {Chart["handlers"]} handlers By Plotly's event names. */
-export function chart(label, figure, handlers = {}) {
-  return Object.assign(new Chart(), { figure, handlers, role: "img", ariaLabel: label, ariaBusy: "true" });
+/**
+ * @param {string} label @param {Chart["figure"]} figure @param {Chart["handlers"]} handlers By Plotly's event names.
+ * @param {Element} [sketch] Stands in until the library has loaded, which is most of the wait on a first visit.
+ */
+export function chart(label, figure, handlers = {}, sketch) {
+  const element = Object.assign(new Chart(), { figure, handlers, role: "img", ariaLabel: label, ariaBusy: "true" });
+  return fill(element, sketch);
 }

@@ -1,49 +1,63 @@
 // A finding on its hotspot's page: what changed, when, and whether to believe it.
 
+import { bugOfFunction } from "../data/bugs.js";
 import { rangesAround, rangeText } from "../data/comparison.js";
+import { words } from "../data/site.js";
 import { addDays } from "../dates.js";
 import { h } from "../dom.js";
 import { amount, counted, number, percent, rate, relativeChange, signed } from "../format.js";
 import { linkTo } from "../route.js";
-import { findingBadge } from "./labels.js";
+import { findingBadge, hotspotLink } from "./labels.js";
 import { figures, functionName, panel } from "./panel.js";
 
-/** @import { Finding, Site } from "../types.js" */
+/** @import { Detail, Finding, Site } from "../types.js" */
 
-/** @param {Site} site @param {Finding} finding */
-export function findingPanel(site, finding) {
-  const { effect, onset, last_good: lastGood, folded } = finding;
+/** @param {Site} site @param {Finding} finding @param {Detail} detail Of the hotspot on whose page it stands. */
+export function findingPanel(site, finding, detail) {
+  const { effect, onset, last_good: lastGood, moved_to: movedTo, folded } = finding;
   const { unit } = site.index;
-  const [a, b] = rangesAround(onset).map(rangeText);
-  const tools = [
-    lastGood && h("a", { href: linkTo("compare", { a: lastGood, b: onset }) }, "Diff the two days"),
-    lastGood && h("span", { class: "dim" }, "·"),
-    lastGood && h("a", { href: linkTo("compare", { a, b }) }, "Diff the weeks"),
-  ];
-  const interval = effect?.high
-    ? `, 99% interval ${relativeChange(1, effect.low)} to ${relativeChange(1, effect.high)}`
-    : "";
+  const tools = lastGood && diffLinks(site, finding, lastGood);
+  const isOwn = finding.function === detail.name;
   return panel(
     { title: "Finding", note: findingBadge(finding), tools },
     h(
       "div",
       { class: "body" },
+      !isOwn && h("p", {}, "This is part of a finding about ", hotspotLink(finding.hotspot, finding.function), "."),
       figures([
-        ["Onset", onset, lastGood && `last good ${lastGood}`],
-        effect && [
-          "Change",
-          relativeChange(effect.before, effect.after),
-          `${rate(effect.before, unit)} → ${rate(effect.after, unit)} per ${effect.per}${interval}`,
-        ],
+        ["Onset", onset, lastGood && `${finding.kind === "regression" ? "last good" : "last before it"} ${lastGood}`],
+        finding.kind !== "moved" &&
+          effect && [
+            "Change",
+            relativeChange(effect.before, effect.after),
+            `${rate(effect.before, unit)} → ${rate(effect.after, unit)} per ${effect.per}`,
+          ],
         finding.added_per_day !== 0 && [
           "A day",
           signed(finding.added_per_day, (size) => amount(size, unit)),
-          finding.clients !== null && counted(finding.clients, "client"),
+          finding.clients !== null && counted(finding.clients, words(site).client),
         ],
         finding.recovered !== null && ["Over since", finding.recovered],
       ]),
       h("p", {}, finding.summary),
-      finding.kind !== "data" && lastGood && evidence(site, finding, lastGood),
+      movedTo &&
+        movedTo !== detail.name &&
+        h("p", {}, h("a", { href: linkTo("hotspots", { q: movedTo }) }, "Follow it there")),
+      finding.kind !== "data" && lastGood && evidence(site, finding, lastGood, detail),
+      finding.added_per_day !== 0 &&
+        h(
+          "p",
+          { class: "note" },
+          "The change is of all platforms, and of the function with all that it calls. The chart is of this hotspot alone.",
+        ),
+      finding.kind === "improvement" &&
+        !bugOfFunction(site.index.bugs, finding.function)?.verdict &&
+        h(
+          "p",
+          { class: "note" },
+          "For a verdict to paste: ",
+          h("code", {}, `hang-assets verdict ${finding.hotspot} --since ${onset} --dataset ${site.index.name}`),
+        ),
       folded.length > 0 &&
         h(
           "details",
@@ -61,8 +75,18 @@ export function findingPanel(site, finding) {
   );
 }
 
-/** What else could explain it, on the two sides of the onset. @param {Site} site @param {Finding} finding @param {string} lastGood */
-function evidence(site, { onset, hotspot }, lastGood) {
+/** A creep shows only between its start and now. @param {Site} site @param {Finding} finding @param {string} lastGood */
+function diffLinks(site, { pattern, onset, recovered }, lastGood) {
+  const [a, b] = rangesAround(onset).map(rangeText);
+  /** @param {string} label @param {string} a @param {string} b */
+  const link = (label, a, b) => h("a", { href: linkTo("compare", { a, b }) }, label);
+  return pattern === "creep"
+    ? link("Diff its start and its end", a, rangeText(rangesAround(recovered ?? addDays(site.newest, 1))[0]))
+    : [link("Diff the two days", lastGood, onset), h("span", { class: "dim" }, "·"), link("Diff the weeks", a, b)];
+}
+
+/** What else could explain it, on the two sides of the onset. @param {Site} site @param {Finding} finding @param {string} lastGood @param {Detail} detail */
+function evidence(site, { onset, hotspot }, lastGood, detail) {
   const [good, bad] = [site.known.get(lastGood), site.known.get(onset)];
   if (!good || !bad) return null;
   const coverage = [good, bad].map((day) => Math.min(...Object.values(day.symbol_coverage)));
@@ -74,7 +98,7 @@ function evidence(site, { onset, hotspot }, lastGood) {
       [hotspot, ""].includes(other.hotspot),
   );
   const facts = [
-    good.pings !== null && `volume ${number(good.pings)} → ${number(bad.pings)}`,
+    good.pings !== null && `${number(good.pings)} → ${number(bad.pings)} ${words(site).sender}s`,
     coverage.every(Number.isFinite) && `symbol coverage ${coverage.map(percent).join(" → ")}`,
     !notices.length && "no notice about the data",
   ];
@@ -83,6 +107,8 @@ function evidence(site, { onset, hotspot }, lastGood) {
     { class: "note" },
     h("b", {}, "Is it real? "),
     `Across the onset: ${facts.filter(Boolean).join("; ") || "see the notice"}. `,
+    detail.clients > 0 &&
+      `On the day shown, no ${words(site).client} had more than ${percent(detail.topSenderShare)} of this hotspot. `,
     notices.map((notice) => h("span", { class: "warn" }, `${notice.onset}: ${notice.summary} `)),
   );
 }

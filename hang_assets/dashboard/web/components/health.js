@@ -5,6 +5,7 @@ import { addDays, datesBetween, daysBetween } from "../dates.js";
 import { h } from "../dom.js";
 import { capitalized, counted, number, percent, sum } from "../format.js";
 import { linkTo } from "../route.js";
+import { hotspotLink } from "./labels.js";
 import { badge, empty, panel } from "./panel.js";
 
 /** @import { Child } from "../dom.js" */
@@ -12,7 +13,7 @@ import { badge, empty, panel } from "./panel.js";
 
 const RECENT_DAYS = 42;
 const MOST_DATES = 3;
-const MOST_NOTICES = 6;
+const MOST_NOTICES = 5;
 
 /** @param {Site} site */
 export function healthPanel(site) {
@@ -99,7 +100,7 @@ function newestFacts(site, day) {
   const quarantined = sum(Object.values(day.quarantined));
   const volume = [
     day.pings !== null && counted(day.pings, words(site).sender),
-    day.clients && counted(day.clients, "client"),
+    words(site).client === "client" && day.clients && counted(day.clients, "client"),
   ];
   return [
     fact("Newest day", age > 1 ? `${day.date}, ${age} days ago` : day.date),
@@ -137,7 +138,11 @@ function notices({ index }, since) {
   const all = [
     ...index.findings
       .filter(({ kind }) => kind === "data")
-      .map(({ onset, summary }) => ({ date: onset, text: summary, label: "notice" })),
+      .map(({ onset, summary, hotspot, function: name, thread }) => ({
+        date: onset,
+        text: [hotspot && h("div", { class: "line" }, hotspotLink(hotspot, name, { date: onset, thread })), summary],
+        label: "notice",
+      })),
     ...index.days.flatMap(({ date, problems, state }) =>
       (state === "failed" && !problems.length ? ["A step failed. See hang-assets status."] : problems).map((text) => ({
         date,

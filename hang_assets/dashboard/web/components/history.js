@@ -9,6 +9,7 @@ import { go, param, remember } from "../route.js";
 import { chart } from "./chart.js";
 import { segments, select } from "./controls.js";
 import { footnote, panel } from "./panel.js";
+import { sparkline } from "./sparkline.js";
 
 /** @import { Cell } from "../data/history.js" */
 /** @import { Site } from "../types.js" */
@@ -28,7 +29,7 @@ export function historyPanel(site, cells, date, marks) {
     ["total", capitalized(total)],
     ["count", `${capitalized(event)}s`],
   ];
-  if (cells.some((cell) => cell.clients)) measures.push(["clients", "Clients"]);
+  if (cells.some((cell) => cell.clients)) measures.push(["clients", `${capitalized(words(site).client)}s`]);
 
   /** @param {import("../route.js").Changes} changes */
   function change(changes) {
@@ -53,12 +54,17 @@ export function historyPanel(site, cells, date, marks) {
         remember({ range: ends.every(isDate) ? ends.join("..") : null });
       },
     };
+    const sketch = sparkline(
+      days.map(({ value }) => value),
+      "History",
+      { mark: days.findIndex((day) => day.date === marks[0]?.date), height: 100 },
+    );
     const gaps = days.filter(({ value }) => value === null).length;
     fill(
       place,
       panel(
         { title: "History", note, tools },
-        chart(`History: ${days.map((day) => `${day.date} ${day.text}`).join("; ")}`, figure, handlers),
+        chart(`History: ${days.map((day) => `${day.date} ${day.text}`).join("; ")}`, figure, handlers, sketch),
         footnote(
           "Click a day to open it, drag to zoom, and double-click to zoom out.",
           days.some((day) => day.provisional) && " Hollow points are provisional.",
@@ -83,7 +89,7 @@ function series(site, cells, shown, marks) {
   const measure = /** @type {const} */ (["total", "count", "clients"]).find((name) => name === param("measure"));
   const { per, rateOn } = rateScale(site, shown, platform);
   const { total, event } = words(site);
-  const noun = measure === "count" ? event : measure === "clients" ? "client" : null;
+  const noun = measure === "count" ? event : measure === "clients" ? words(site).client : null;
 
   /** @type {Map<string, number>} */
   const sums = new Map();

@@ -56,6 +56,12 @@ export function bugBadge({ verdict, status }) {
     : status && badge(`status: ${status}`);
 }
 
+/** @param {Bug} bug */
+export function deadTags({ dead_tags: dead }) {
+  const text = `No function matches ${dead.map((tag) => `[bhr:${tag}]`).join(", ")}.`;
+  return dead.length > 0 && h("span", { class: "warn", title: text }, text);
+}
+
 /** A day's total, with its margin where it is a sampling heap profiler's estimate. @param {Site} site @param {string} date @param {number} total */
 export function estimate(site, date, total) {
   const { unit } = site.index;

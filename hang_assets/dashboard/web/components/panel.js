@@ -66,10 +66,17 @@ export function functionName(name) {
   return h(
     "span",
     { class: "function", title: name },
-    h("span", { class: "dim" }, namespaces),
-    name.slice(namespaces.length, end),
+    h("span", { class: "dim" }, breakable(namespaces)),
+    breakable(name.slice(namespaces.length, end)),
     parameters >= 0 && h("span", { class: "parameters" }, name.slice(end)),
   );
+}
+
+/** So that a name that must wrap does so between its parts. @param {string} text */
+function breakable(text) {
+  return text
+    .split(/(?<=::)/)
+    .flatMap((part) => (part.endsWith("::") ? [part, h("span", { class: "break" })] : [part]));
 }
 
 /** @param {unknown} error */

@@ -33,6 +33,7 @@ export function sparkline(values, label, { mark = -1, tone = "plain", height = 3
       viewBox: `0 0 ${WIDTH} ${height}`,
       width: WIDTH,
       height,
+      preserveAspectRatio: "none",
       role: "img",
       "aria-label": label,
     },

@@ -66,6 +66,8 @@ export function words({ index, known, newest }) {
     total: index.unit === "ms" ? "time" : index.unit,
     event: countsHangs ? "hang" : index.unit === "allocations" ? "allocation" : "sample",
     sender: ofProfiles ? "profile" : "ping",
+    // Each profile counts as a client of its own.
+    client: ofProfiles ? "profile" : "client",
     bigger: index.unit === "ms" ? "longer" : "larger",
   };
 }

@@ -1,11 +1,12 @@
 // Two dates or ranges, by hotspot.
 
-import { hotspotLink } from "../components/labels.js";
+import { findingBadge, hotspotLink } from "../components/labels.js";
 import { empty, failure, figures, footnote, panel } from "../components/panel.js";
 import { pager, pageOf, sorted, table } from "../components/table.js";
 import { downloadCsv } from "../csv.js";
 import { compare, loadNames, parseRange, rangesAround, rangeText } from "../data/comparison.js";
 import { idText, Problem } from "../data/files.js";
+import { findingsOn } from "../data/findings.js";
 import { chosenDate, words } from "../data/site.js";
 import { addDays, daysBetween } from "../dates.js";
 import { h } from "../dom.js";
@@ -97,12 +98,20 @@ async function resultPanels(site, ranges) {
       h("i", { class: change > 0 ? "bad" : "good", style: `width:${(50 * Math.abs(change)) / widest}%` }),
     );
 
+  const findingOf = findingsOn(site, sides[1][sides[1].length - 1].date);
+  /** @param {Change} row */
+  function name({ id, date }) {
+    const name = names.get(id) ?? "";
+    const finding = findingOf({ id, name });
+    return h("div", { class: "line" }, hotspotLink(id, name, { date }), finding && findingBadge(finding));
+  }
+
   /** @type {Column<Change>[]} */
   const columns = [
     {
       title: "Function",
       class: "name",
-      cell: ({ id, date }) => h("div", { class: "line" }, hotspotLink(id, names.get(id) ?? "", { date })),
+      cell: name,
     },
     {
       title: "Size",
@@ -179,7 +188,7 @@ async function resultPanels(site, ranges) {
       table(columns, shown, order),
       pager(rows.length),
       footnote(
-        "The same numbers: ",
+        "A change with no finding may be chance. The same numbers: ",
         h("code", {}, `hang-assets diff ${a} ${b} --dataset ${site.index.name} --thread ${site.thread.tag}`),
       ),
     ),

@@ -58,6 +58,7 @@ export async function hotspot(site) {
       .join("\n"),
   };
   const stacks = detail.loadStacks();
+  const durations = words(site).event === "hang" && durationsPanel(detail.durations, site.index.duration_edges);
   const absence = site.known.has(wanted) ? `Not seen on ${wanted}.` : whyUnknown(site, wanted);
   const content = [
     h(
@@ -79,7 +80,7 @@ export async function hotspot(site) {
       h(
         "div",
         { class: "column" },
-        findings.map((finding) => findingPanel(site, finding)),
+        findings.map((finding) => findingPanel(site, finding, detail)),
         historyPanel(site, cells, site.known.has(wanted) ? wanted : date, marksOf(site, detail, findings)),
       ),
       h(
@@ -87,13 +88,16 @@ export async function hotspot(site) {
         { class: "column" },
         dayPanel(site, date, detail),
         later(stacks.then((loaded) => bugPanel({ site, date, day, detail, stacks: loaded, ...report }))),
+        // A finding makes the other column longer, and this fills the room beside it.
+        findings.length > 0 && durations,
       ),
     ),
     h(
       "div",
       { class: "row" },
-      words(site).event === "hang" && durationsPanel(detail.durations, site.index.duration_edges),
-      sharesPanel("At the leaf", detail.leaves, { name: noiseName }),
+      !findings.length && durations,
+      detail.leaves.some(({ label, usual }) => label || usual < 1) &&
+        sharesPanel("At the leaf", detail.leaves, { name: noiseName }),
       detail.platforms.some(({ usual }) => usual < 1) && sharesPanel("Platforms", detail.platforms),
       detail.annotations.length > 0 && sharesPanel("Annotations", detail.annotations, { overlap: true }),
       detail.runnables.some(({ label }) => label) && sharesPanel("Runnables", detail.runnables),
@@ -126,9 +130,9 @@ function summaryOf(
   date,
   { total, share, count, clients, durations, leaves: [leaf], platforms, annotations, topSenderShare },
 ) {
-  const { event, total: what } = words(site);
+  const { event, client, total: what } = words(site);
   const { unit } = site.index;
-  const who = clients ? ` on ${counted(clients, "client")}` : "";
+  const who = clients ? ` on ${counted(clients, client)}` : "";
   const skewed = [...platforms, ...annotations].filter((part) => part.share - part.usual > SKEW).slice(0, 2);
   return [
     `On ${date} it accounts for ${amount(total, unit)}, ${percent(share)} of the ${what} in ${site.thread.name}, from ${counted(count, event)}${who}.`,
@@ -137,7 +141,7 @@ function summaryOf(
     ...skewed.map(
       ({ label, share, usual }) => `${label} has ${percent(share)} of it, against a usual ${percent(usual)}.`,
     ),
-    clients > 1 && topSenderShare > MOSTLY && `One client sent ${percent(topSenderShare)} of it.`,
+    clients > 1 && topSenderShare > MOSTLY && `One ${client} had ${percent(topSenderShare)} of it.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -154,7 +158,11 @@ function dayPanel(site, date, detail) {
       figures([
         [capitalized(total), estimate(site, date, detail.total), `${percent(detail.share)} of thread`],
         [`${capitalized(event)}s`, number(detail.count)],
-        detail.clients > 0 && ["Clients", number(detail.clients), `loudest ${percent(detail.topSenderShare)}`],
+        detail.clients > 0 && [
+          `${capitalized(words(site).client)}s`,
+          number(detail.clients),
+          `loudest ${percent(detail.topSenderShare)}`,
+        ],
       ]),
     ),
   );

@@ -181,7 +181,7 @@ function columnsOf(site, date, day, rows, matchOf) {
       hotspotLink(row.id, row.name, { date: param("date"), platform: param("platform") }),
       row.finding && findingBadge(row.finding),
       row.bug && badge(`${bugName(row.bug)}${row.isOwnBug ? "" : " in a stack"}`),
-      h("span", { class: "note", title: match }, match ? `in a stack: ${match}` : row.lib),
+      h("span", { class: match ? "note" : "note wide", title: match }, match ? `in a stack: ${match}` : row.lib),
     );
   }
   return [
@@ -210,7 +210,7 @@ function columnsOf(site, date, day, rows, matchOf) {
       sort: ["count", (row) => row.count],
     },
     Boolean(site.known.get(date)?.basis.has_clients) && {
-      title: "Clients",
+      title: `${capitalized(words(site).client)}s`,
       class: "num wide",
       cell: (row) => number(row.clients),
       sort: ["clients", (row) => row.clients],

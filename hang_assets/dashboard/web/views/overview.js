@@ -1,11 +1,12 @@
 // The morning check: what got slower, what got better, and whether the data can be believed.
 
-import { bugCard } from "../components/bug.js";
 import { healthPanel } from "../components/health.js";
-import { estimate, FINDING_TONES, findingBadge, hotspotLink } from "../components/labels.js";
+import { knownBugsPanel } from "../components/known-bugs.js";
+import { bugName, estimate, FINDING_TONES, findingBadge, hotspotLink } from "../components/labels.js";
 import { badge, empty, footnote, panel } from "../components/panel.js";
 import { sparkline } from "../components/sparkline.js";
 import { table } from "../components/table.js";
+import { bugOfFunction } from "../data/bugs.js";
 import { findingsOn, threadFindings } from "../data/findings.js";
 import { rateScale, trendRates } from "../data/rates.js";
 import { words } from "../data/site.js";
@@ -18,7 +19,7 @@ import { linkTo } from "../route.js";
 
 const RECENT_DAYS = 42;
 const SHORT_HISTORY_DAYS = 7;
-const MOST_BUGS = 5;
+const FRESH_DAYS = 3;
 
 /** @type {Record<string, string | undefined>} */
 const PATTERNS = {
@@ -69,11 +70,12 @@ export function overview(site) {
           { title: "Recent fixes" },
           fixes.length ? findingsTable(site, fixes) : empty(`None in the last ${RECENT_DAYS} days.`),
         ),
+        knownBugsPanel(site),
         moved.length > 0 &&
           panel({ title: "Moved", note: "renamed, or charged to another function" }, findingsTable(site, moved)),
         heaviestPanel(site),
       ),
-      h("div", { class: "column" }, healthPanel(site), bugsPanel(site)),
+      healthPanel(site),
     ),
   ];
   return { title: "Overview", content };
@@ -119,15 +121,25 @@ function findingsTable(site, findings) {
   /** @param {Finding} finding */
   function name(finding) {
     const { hotspot, platform, annotation, folded, moved_to: movedTo, recovered } = finding;
+    const bug =
+      site.index.bugs.find(({ id }) => id === finding.bug) ?? bugOfFunction(site.index.bugs, finding.function);
+    const isFresh = isOpenRegression(finding) && finding.raised > addDays(site.newest, -FRESH_DAYS);
     const facts = [
       recovered ? `recovered on ${recovered}` : PATTERNS[finding.pattern],
       movedTo && `to ${movedTo}`,
       annotation && `with ${annotation}`,
-      finding.clients && `${counted(finding.clients, "client")} a day`,
+      finding.clients && `${counted(finding.clients, words(site).client)} a day`,
       folded.length && `with ${counted(folded.length, "other hotspot")}`,
     ];
     return [
-      h("div", { class: "line" }, hotspotLink(hotspot, finding.function, { platform }), platform && badge(platform)),
+      h(
+        "div",
+        { class: "line" },
+        hotspotLink(hotspot, finding.function, { platform }),
+        isFresh && badge("just raised", "bad"),
+        platform && badge(platform),
+        bug && badge(bugName(bug)),
+      ),
       h("div", { class: "note", title: finding.summary }, facts.filter(Boolean).join(" · ")),
     ];
   }
@@ -141,6 +153,7 @@ function findingsTable(site, findings) {
   const toneOf = ({ kind, recovered }) => (recovered ? "good" : FINDING_TONES[kind]);
   /** @param {Finding} finding */
   function added({ added_per_day: added, recovered, kind }) {
+    if (!added) return h("span", { class: "note" }, "no change");
     const text = signed(added, (size) => amount(size, site.index.unit));
     return recovered ? h("span", { class: "note" }, `was ${text}`) : h("b", { class: FINDING_TONES[kind] }, text);
   }
@@ -152,7 +165,7 @@ function findingsTable(site, findings) {
       {
         title: "Change",
         class: "num fixed wide",
-        cell: ({ effect }) => effect && relativeChange(effect.before, effect.after),
+        cell: ({ kind, effect }) => kind !== "moved" && effect && relativeChange(effect.before, effect.after),
       },
       { title: "A day", class: "num fixed", cell: added },
     ],
@@ -189,7 +202,7 @@ function heaviestPanel(site) {
       { title: "Share", class: "num", cell: (row) => percent(row.weight / day.weight) },
       { title: `${capitalized(event)}s`, class: "num wide", cell: (row) => number(row.count) },
       Boolean(site.known.get(site.newest)?.basis.has_clients) && {
-        title: "Clients",
+        title: `${capitalized(words(site).client)}s`,
         class: "num wide",
         cell: (row) => number(row.clients),
       },
@@ -199,35 +212,5 @@ function heaviestPanel(site) {
   return panel(
     { title, note: site.newest, tools: h("a", { href: linkTo("hotspots") }, `All ${number(day.hotspots)}`) },
     rows,
-  );
-}
-
-/** Those that need a look come first: the latest fixes, and then dead tags. @param {Site} site */
-function bugsPanel(site) {
-  const bugs = site.index.bugs.toSorted(
-    (a, b) => (b.fixed_in ?? "").localeCompare(a.fixed_in ?? "") || b.dead_tags.length - a.dead_tags.length,
-  );
-  const items = bugs.map((bug) => {
-    const date = bug.fixed_in && [...site.known.keys()].findLast((date) => date < String(bug.fixed_in));
-    const link = h(
-      "a",
-      { href: linkTo("hotspots", { bug: bug.id, date }) },
-      date ? "Its hotspots before the fix" : "Its hotspots",
-    );
-    return h("li", {}, bugCard(site, bug, link));
-  });
-  return (
-    bugs.length > 0 &&
-    panel(
-      { title: "Known bugs" },
-      h("ul", { class: "notices" }, items.slice(0, MOST_BUGS)),
-      items.length > MOST_BUGS &&
-        h(
-          "details",
-          {},
-          h("summary", { class: "footnote" }, `${items.length - MOST_BUGS} more`),
-          h("ul", { class: "notices" }, items.slice(MOST_BUGS)),
-        ),
-    )
   );
 }
