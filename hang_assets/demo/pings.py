@@ -48,7 +48,8 @@ class Story:
 
     @property
     def regressed_on(self) -> dt.date:
-        return self.last_day - dt.timedelta(days=8)
+        """Within the last week, so that the check on findings still warns of it."""
+        return self.last_day - dt.timedelta(days=6)
 
     @property
     def fixed_on(self) -> dt.date:
