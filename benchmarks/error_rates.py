@@ -17,7 +17,7 @@ from hang_assets.history.changes.change import Change
 from hang_assets.history.changes.evidence import DayStacks
 from hang_assets.history.changes.replay import Replay, window_up_to
 from hang_assets.history.denominators import DayBasis
-from hang_assets.history.rates.sums import DaySums, index_hotspots
+from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import Day
 from hang_assets.history.summary import summarize_thread
 from hang_assets.settings import FindingSettings
@@ -79,12 +79,12 @@ class Simulated:
         calls = Calls(functions, rows, np.zeros(len(seen), np.int16))
         stacks = Ragged.of(np.ones(len(seen), np.int64), np.arange(len(seen)))
         profile = build_thread_profile("main", calls, stacks, stack_of_hang, pa.table(hangs))
-        summary = summarize_thread(profile, Rules(), has_durations=True)
+        summary = summarize_thread(profile, Rules(), has_durations=True, has_senders=True)
         hotspots, leaves, _, counts = map(numbers, summary.signature_hotspots.columns)
         ids, names = summary.function_ids.columns
         self.tables[date] = (
-            DaySums.of(index_hotspots(summary.hotspot_platforms, by_sender=True)),
-            DaySums.of(summary.inclusive),
+            DaySums.of(summary.hotspot_index),
+            DaySums.of(summary.function_index),
             DayStacks(profile.signatures, numbers(ids), whole(names), hotspots, leaves, counts),
         )
         pings = dict(zip(PLATFORMS, np.bincount(platform_of_client[client_of_ping]).tolist(), strict=True))

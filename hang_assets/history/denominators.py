@@ -12,7 +12,8 @@ BIASES: dict[Per, str] = {
     "ping": "Only clients that hung send pings, so a change in how many clients hang at all is understated.",
     "usage hour": "The hours are those that the source reports, which may cover only clients that hung.",
     "profile": "Profiles are taken to record the same work each day.",
-    "day": "Neither pings nor usage hours are known, so more users cannot be told from more of every hang.",
+    "day": "Neither pings nor usage hours are known, so more users cannot be told from more of every hang. Findings "
+    "and verdicts scale each day by the hangs of its lesser hotspots; diffs do not.",
 }
 
 

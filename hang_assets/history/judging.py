@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from hang_assets.history.changes.detection import Bar, find_steps
+from hang_assets.history.changes.detection import latest_level
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.rates.effects import clump_size, effect_of, effect_text, ratio_interval
 from hang_assets.history.rates.series import Series, without_spike
@@ -19,7 +19,7 @@ FIXED_RATIO, FIXED_HIGH = 0.1, 0.25
 UNCHANGED_LOW = 0.6
 """The interval must lie between this and its inverse."""
 LONGEST_WAIT_DAYS = 90
-_LEVEL_SCORE = 5.0**2
+_STUCK_DAYS = 7
 
 _HEADLINES: dict[Outcome, str] = {
     "fixed": "Fixed",
@@ -36,32 +36,37 @@ def verdict_window(days: Sequence[Day], since: dt.date) -> Window:
     earlier = [day for day in days if day.date < since]
     era = (earlier or days)[-1].era
     before = [day for day in earlier if day.era == era][-DAYS_EACH_SIDE:]
-    return Window(before + [day for day in days if day.date >= since and day.era == era][-DAYS_EACH_SIDE:])
+    after = [day for day in days if day.date >= since and day.era == era][-DAYS_EACH_SIDE:]
+    # If symbols came or went, those count that leave the most days on both sides.
+    windows = (Window(before + after, Window(days).normal_symbols) for days in (before + after[:1], before + after))
+    return max(windows, key=lambda w: min(np.count_nonzero(side) for side in np.hsplit(w.exposure, [len(before)])))
 
 
-def judge(blank: Verdict, weights: Series, window: Window, min_change: float, moved_to: str | None) -> Verdict:
+def judge(blank: Verdict, weights: Series, window: Window, min_change: float, newest: dt.date) -> Verdict:
     """`blank` names the subject and the date. Each side is judged by its latest level."""
-    bar = Bar(_LEVEL_SCORE, min_change)
-    before, after = (_latest_level(side, bar) for side in without_spike(weights).sides(window.position(blank.since)))
+    sides = without_spike(weights).sides(window.position(blank.since))
+    before, after = (latest_level(side, min_change) for side in sides)
     verdict = structs.replace(blank, days_before=int(before.known_days[0]), days_after=int(after.known_days[0]))
     if verdict.days_before and verdict.days_after:
         verdict.effect = effect_of(before, after, window.per, verdict.unit)
-    if verdict.days_before >= FEWEST_DAYS:
+    obstacle = "there is too little of it, or it varies too much, for the days before to be a measure"
+    if verdict.days_before < FEWEST_DAYS:
+        obstacle = "fewer than two build dates before can be compared"
+    elif verdict.days_after < FEWEST_DAYS and (newest - blank.since).days >= _STUCK_DAYS:
+        obstacle = (
+            "the build dates since are missing, or have another source, other rules or symbols, or not its platform"
+        )
+    else:
         outcomes = (_outcome_in(more, before, after, min_change) for more in range(LONGEST_WAIT_DAYS + 1))
         wait, outcome = next(((more, found) for more, found in enumerate(outcomes) if found), (None, None))
-        verdict.verdict, verdict.more_days = (outcome, None) if outcome and not wait else ("too_early", wait)
-    if moved_to and verdict.verdict in ("fixed", "reduced", "too_early") and verdict.days_after:
-        verdict.verdict, verdict.moved_to, verdict.more_days = "moved", moved_to, None
-    verdict.text = _text(verdict, before, after, window)
+        if outcome and not wait:
+            verdict.verdict = outcome
+        elif wait:
+            verdict.more_days = wait + max((blank.since - newest).days - 1, 0)
+    if verdict.moved_to and verdict.verdict in ("unchanged", "too_early") and verdict.days_after:
+        verdict.verdict, verdict.more_days = "moved", None
+    verdict.text = _text(verdict, before, after, window, obstacle)
     return verdict
-
-
-def _latest_level(side: Series, bar: Bar) -> Series:
-    """Day by day, since a series with two steps in it looks merely noisy."""
-    for last in np.flatnonzero(side.exposure[0]):
-        for _, onset, _, _ in find_steps(side.sides(last + 1)[0], "weight", bar, fewest_before=FEWEST_DAYS):
-            side = side.sides(onset)[1]
-    return side
 
 
 def _outcome_in(more_days: int, before: Series, after: Series, min_change: float) -> Outcome | None:
@@ -81,20 +86,19 @@ def _outcome_in(more_days: int, before: Series, after: Series, min_change: float
     return "unchanged" if low >= UNCHANGED_LOW and high <= 1 / UNCHANGED_LOW else None
 
 
-def _text(verdict: Verdict, before: Series, after: Series, window: Window) -> str:
+def _text(verdict: Verdict, before: Series, after: Series, window: Window, obstacle: str) -> str:
     def span(side: Series) -> str:
         dates = [window.dates[day] for day in np.flatnonzero(side.exposure[0])]
         return f"{dates[0]}" if len(dates) == 1 else f"{len(dates)} build dates ({dates[0]} to {dates[-1]})"
 
     lines = [f"{_HEADLINES[verdict.verdict]}: {verdict.subject}, in builds since {verdict.since}."]
     if verdict.moved_to:
-        lines.append(f"Its weight moved to {verdict.moved_to}; the sum did not change.")
+        lines.append(f"It moved to {verdict.moved_to}, so the figures are of the two together.")
     if verdict.effect:
         lines.append(f"Change: {effect_text(verdict.effect, verdict.unit)}.")
         lines.append(f"This compares {span(after)} with {span(before)}, in {', '.join(verdict.threads)}.")
     if verdict.more_days:
         lines.append(f"It needs about {verdict.more_days} more day{'s' * (verdict.more_days > 1)}.")
     elif verdict.verdict == "too_early":
-        few_days = verdict.days_before < FEWEST_DAYS
-        lines.append(f"Waiting will not help: there were too few {'build dates' if few_days else 'hangs'} before.")
+        lines.append(f"Waiting will not help: {obstacle}.")
     return "\n".join([*lines, BIASES[window.per]])

@@ -5,22 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from hang_assets.history.inclusive import inclusive_sums
+from hang_assets.history.loudness import loud_hangs
 from hang_assets.history.naming import NO_STACK, hotspot_id, hotspot_name
 from hang_assets.leaf_grouping.groups import meaningful_marks
 from hang_assets.stacks.columns import (
     NONE,
     Floats,
     Ints,
+    Mask,
     Numbers,
     decode,
+    distinct_by,
     encode,
     encode_rows,
     encode_sorted,
     numbers,
     run_starts,
     sum_by,
+    whole,
 )
-from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
@@ -44,6 +48,12 @@ class ThreadSummaryTables:
     """Parallel to the profile's functions: `function_id`, and the normalised `name`."""
     signature_hotspots: pa.Table
     """Parallel to the profile's signatures: `hotspot`, its `leaf_function` (or NONE), `weight` and `count`."""
+    loud_hangs: pa.Table
+    """The `row` of each hang that the two indexes leave out."""
+    hotspot_index: pa.Table
+    """For each hotspot and platform, what findings need. `octaves` sums the logarithms of `timed` durations."""
+    function_index: pa.Table
+    """As `inclusive`."""
 
     def background_count(self) -> float:
         return float(np.sort(numbers(self.hotspots["count"]))[:-FOREGROUND_HOTSPOTS].sum())
@@ -54,8 +64,10 @@ class ThreadSummaryTables:
         return dict(zip(platforms.to_pylist(), counts.tolist(), strict=True))
 
 
-def summarize_thread(profile: ThreadProfile, rules: Rules, has_durations: bool) -> ThreadSummaryTables:
-    """`has_durations` says that each row of `profile.hangs` is one hang, and not a sum."""
+def summarize_thread(
+    profile: ThreadProfile, rules: Rules, has_durations: bool, has_senders: bool
+) -> ThreadSummaryTables:
+    """`has_durations`: each row of `profile.hangs` is one hang, not a sum. `has_senders`: clients sent them."""
     # One more function stands for the empty signature, where NONE finds it.
     names = [*map(hotspot_name, profile.functions.names.to_pylist()), NO_STACK]
     function_ids = np.fromiter(map(hotspot_id, names), np.int64, len(names))
@@ -91,12 +103,18 @@ def summarize_thread(profile: ThreadProfile, rules: Rules, has_durations: bool) 
         "weight": profile.weights,
         "count": profile.counts,
     }
+    loud = loud_hangs(cell_of_hang, hangs.sender) if has_senders else np.zeros(len(cell_of_hang), np.bool_)
+    cell_sums = _sums(cell_of_hang, len(cell_examples), hangs, has_durations)
+    inclusive, quiet_inclusive = inclusive_sums(profile, loud, ids, id_of_function, platform_of_hang, platforms)
     return ThreadSummaryTables(
         pa.table(hotspots | _sums(hotspot_of_hang, len(examples), hangs, has_durations)),
-        pa.table(cells | _sums(cell_of_hang, len(cell_examples), hangs, has_durations)),
-        _inclusive(profile, hangs, ids, id_of_function, platform_of_hang, platforms),
+        pa.table(cells | cell_sums),
+        inclusive,
         pa.table({"function_id": function_ids[:-1], "name": normalised[:-1]}),
         pa.table(signature_hotspots),
+        pa.table({"row": np.flatnonzero(loud)}),
+        pa.table(cells | _index_columns(cell_sums, cell_of_hang, hangs, loud)),
+        quiet_inclusive,
     )
 
 
@@ -135,43 +153,43 @@ def _sums(group_of_hang: Ints, groups: int, hangs: _Hangs, has_durations: bool) 
     width = len(DURATION_EDGES_MS) + 1
     histogram = pa.nulls(groups, pa.list_(pa.int32()))
     if has_durations:
-        buckets = np.searchsorted(DURATION_EDGES_MS * MICROSECONDS_PER_MS, hangs.weight, side="right")
+        buckets = _buckets(hangs.weight)
         counts = np.bincount(group_of_hang.astype(np.int64) * width + buckets, minlength=groups * width)
         histogram = pa.ListArray.from_arrays(np.arange(groups + 1, dtype=np.int32) * width, counts.astype(np.int32))
     return columns | {"histogram": histogram}
 
 
-def _inclusive(
-    profile: ThreadProfile, hangs: _Hangs, ids: Ints, id_of_function: Ints, platform_of_hang: Ints, platforms: pa.Array
-) -> pa.Table:
-    held = Ragged.concat([_each_once(slab.map(id_of_function)) for _, slab in profile.signatures.slabs()])
-    pair_of_hang, examples = encode_rows(platform_of_hang, profile.signature_of_hang)
-    pair_weights, pair_counts = (sum_by(pair_of_hang, values, len(examples)) for values in (hangs.weight, hangs.count))
-    bounds = np.searchsorted(platform_of_hang[examples], np.arange(len(platforms) + 1))
-    tables = []
-    for platform in range(len(platforms)):
-        pairs = slice(bounds[platform], bounds[platform + 1])
-        weights, counts = np.zeros(len(ids), np.int64), np.zeros(len(ids))
-        for rows, slab in held.take(profile.signature_of_hang[examples[pairs]]).slabs():
-            functions = slab.values.astype(np.intp)
-            np.add.at(weights, functions, slab.spread(pair_weights[pairs][rows]))
-            np.add.at(counts, functions, slab.spread(pair_counts[pairs][rows]))
-        seen = np.flatnonzero((weights > 0) | (counts > 0))
-        platform_column = decode(np.full(len(seen), platform), platforms)
-        columns = {
-            "function_id": ids[seen],
-            "platform": platform_column,
-            "weight": weights[seen],
-            "count": counts[seen],
-        }
-        tables.append(pa.table(columns))
-    return pa.concat_tables(tables).combine_chunks().sort_by("function_id")
+def _index_columns(
+    sums: dict[str, Numbers | pa.Array], cell_of_hang: Ints, hangs: _Hangs, loud: Mask
+) -> dict[str, Numbers]:
+    """The cells' sums without the loud hangs, which stand in `loud_*`."""
+    cells = len(sums["count"])
+    columns: dict[str, Numbers] = {name: sums[name] for name in ("count", "weight", "count_squares", "weight_squares")}
+    buckets = numbers(whole(sums["histogram"]).flatten()).reshape(cells, -1)
+    touched = np.unique(cell_of_hang[loud])
+    redone = np.flatnonzero(np.isin(cell_of_hang, touched))
+    columns = {name: column.astype(np.float64) for name, column in columns.items()}
+    columns |= {"clients": sums["clients"]} | {
+        f"loud_{name}": np.zeros(cells) for name in ("count", "weight", "clients")
+    }
+    if len(touched):
+        # With no weight or count, a loud hang adds to no sum, and every cell keeps its row.
+        kept = ~loud[redone]
+        quiet = _Hangs(hangs.weight[redone] * kept, hangs.count[redone] * kept, hangs.sender[redone], 0)
+        own = _sums(touched.searchsorted(cell_of_hang[redone]), len(touched), quiet, has_durations=False)
+        for name in ("count", "weight", "count_squares", "weight_squares"):
+            columns[name][touched] = own[name]
+        columns |= {f"loud_{name}": sums[name] - columns[name] for name in ("count", "weight")}
+        columns["loud_clients"] = distinct_by(cell_of_hang[loud], hangs.sender[loud], cells)
+        buckets = buckets.copy()
+        np.subtract.at(buckets, (cell_of_hang[loud], _buckets(hangs.weight[loud])), 1)
+    octaves = 1 + np.arange(buckets.shape[1]) / 2
+    columns |= {"timed": buckets.sum(axis=1), "octaves": buckets @ octaves, "octave_squares": buckets @ octaves**2}
+    return {name: column.astype(np.float32) for name, column in columns.items()}
 
 
-def _each_once(stacks: Ragged) -> Ragged:
-    """Each row's distinct values, so that recursion counts once."""
-    keys = np.sort(stacks.spread(np.arange(len(stacks), dtype=np.int64) << 32) | stacks.values)
-    return Ragged(stacks.offsets, keys.astype(np.int32)).filter(run_starts(keys))
+def _buckets(weights: Ints) -> Ints:
+    return np.searchsorted(DURATION_EDGES_MS * MICROSECONDS_PER_MS, weights, side="right")
 
 
 def _with_last(texts: pa.Array, last: str) -> pa.Array:

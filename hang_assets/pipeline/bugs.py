@@ -8,12 +8,13 @@ from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.naming import id_text
+from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.sums import DaySums, SubjectSum
 from hang_assets.history.rates.window import Window
 from hang_assets.pipeline.history_store import History
 from hang_assets.pipeline.known_bugs import known_bugs
 from hang_assets.pipeline.tag_sums import Tags, heaviest_tagged, tag_sums
-from hang_assets.pipeline.verdicts import tags_verdict
+from hang_assets.pipeline.verdicts import Case
 from hang_assets.pipeline.workspace import Dataset
 from hang_assets.storage.files import read_record
 from hang_assets.workers import map_in_threads
@@ -47,7 +48,7 @@ def watch_bugs(history: History, findings: list[Finding]) -> tuple[list[KnownBug
         days = _days_for_tags(history, bug)
         bug.dead_tags = [tag for tag in bug.tags if days and not any(sums[date][tag,] for date in days)]
         if bug.fixed_in:
-            bug.verdict = tags_verdict(history, f"bug {bug.id}", tuple(bug.tags), bug.fixed_in, None, findings)
+            bug.verdict = Case(history, bug.fixed_in, None, findings).of_tags(f"bug {bug.id}", tuple(bug.tags))
             own = {date: sums[date][tuple(bug.tags)] for date in _watched_days(history, bug.fixed_in).dates}
             returned += _returns(history, bug, bug.fixed_in, own)
     return bugs, returned
@@ -70,7 +71,7 @@ def _watched_days(history: History, fixed_in: dt.date) -> Window:
 def _returns(
     history: History, bug: KnownBug, fixed_in: dt.date, sums: Mapping[dt.date, list[SubjectSum]]
 ) -> list[Finding]:
-    cells = _watched_days(history, fixed_in).cells(lambda date: DaySums.of_subject(sums[date]), [0])
+    cells = Cells.gather(_watched_days(history, fixed_in), lambda date: DaySums.of_subject(sums[date]), [0])
     found = list(returns(bug, fixed_in, cells, history.dataset.workspace.settings.findings.min_change))
     for finding in found:
         rows = [(date, row) for date in sums if finding.onset <= date <= finding.raised for row in sums[date]]

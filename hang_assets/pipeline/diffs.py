@@ -94,7 +94,8 @@ def diff(dataset: Dataset, a: DateRange, b: DateRange, thread: str | None = None
 
 def _warnings(history: History, sides: list[list[dt.date]]) -> list[str]:
     """A diff takes the days as they are, so it names what findings leave out."""
-    return [
+    shared = len(set(sides[0]) & set(sides[1]))
+    return [f"A and B share {shared} of their build dates, which makes each change look smaller."] * bool(shared) + [
         f"{notice.onset}: {f'{notice.function}: ' * bool(notice.function)}{notice.summary.rpartition('. ')[0]}."
         for notice in read_findings(history.dataset)
         if notice.pattern in ("symbols", "loud_client")

@@ -10,9 +10,7 @@ from hang_assets.history.changes import notices
 from hang_assets.history.changes.change import Change
 from hang_assets.history.changes.describing import describe
 from hang_assets.history.changes.replay import Replay, window_up_to
-from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Finding
-from hang_assets.history.naming import hotspot_name
 from hang_assets.pipeline.bugs import read_bugs, watch_bugs
 from hang_assets.pipeline.day_log import CheckResult
 from hang_assets.pipeline.evidence import StoredEvidence
@@ -26,6 +24,7 @@ NEW_FOR_DAYS = 7
 """A regression fails its check for this many build dates. It stays a finding until it recovers."""
 METHOD = 1
 """Raise it when the replay changes, so that stores are replayed again."""
+_SAME_ONSET_DAYS = 3
 _NAMED = 3
 _ORDER = ("regression", "data", "improvement", "moved")
 
@@ -39,18 +38,19 @@ class _Replayed(Struct):
 
 def build_findings(dataset: Dataset) -> list[Finding]:
     history, folder = History(dataset), dataset.store.findings
-    days = history.rate_days
+    days, min_change = history.rate_days, dataset.workspace.settings.findings.min_change
     evidence = {thread: StoredEvidence(history, thread) for thread in history.threads}
     findings = [*notices.volume_notices(days), *notices.symbol_notices(days), *notices.basis_notices(days)]
     for thread, changes in _replay(history, evidence).items():
         findings += notices.loud_client_notices(days, thread, evidence[thread])
         findings += [
-            describe(change, _next_onset(change, changes), days, thread, evidence[thread]) for change in changes
+            describe(change, _next_onset(change, changes), days, thread, evidence[thread], min_change)
+            for change in changes
         ]
 
     write_record(folder / "bugzilla_fault.json", refresh_bugzilla(dataset) or "")
     bugs, returned = watch_bugs(history, findings)
-    findings = [finding for finding in findings if not _is_a_return(finding, returned, bugs)] + returned
+    findings = _with_returns(findings, returned)
     _give_ids(dataset, findings)
     findings.sort(key=_rank)
     write_record(folder / "bugs.json", bugs)
@@ -97,27 +97,32 @@ def _next_onset(change: Change, changes: Sequence[Change]) -> dt.date | None:
     later = [
         other.step.onset
         for other in changes
-        if other.step.hotspot == change.step.hotspot and other.step.onset > change.step.onset
+        if other.step.onset > change.step.onset and change.step.hotspot in other.ends
         if other.is_regression or not change.is_regression
     ]
     return min(later, default=None)
 
 
-def _is_a_return(finding: Finding, returned: Sequence[Finding], bugs: Sequence[KnownBug]) -> bool:
-    """One cause is one finding, and the one that names the bug says more."""
-    tags = {bug.id: [hotspot_name(tag.partition("(")[0]) for tag in bug.tags] for bug in bugs}
-    return finding.kind == "regression" and any(
-        abs((finding.onset - other.onset).days) <= 3
-        and (finding.hotspot == other.hotspot or any(tag in finding.function for tag in tags[other.bug or ""]))
-        for other in returned
-    )
+def _with_returns(findings: list[Finding], returned: Sequence[Finding]) -> list[Finding]:
+    """One cause is one finding. A regression that is a bug's return keeps its name, and so its id and its alert."""
+    for bug in returned:
+        for finding in findings:
+            is_about = bug.hotspot == finding.hotspot or bug.function in (finding.function, *finding.folded)
+            is_then = abs((finding.onset - bug.onset).days) <= _SAME_ONSET_DAYS
+            if finding.kind == "regression" and finding.thread == bug.thread and is_about and is_then:
+                finding.pattern, finding.bug, finding.summary = bug.pattern, bug.bug, bug.summary
+                finding.raised = min(finding.raised, bug.raised)
+                break
+        else:
+            findings.append(bug)
+    return findings
 
 
 def _give_ids(dataset: Dataset, findings: list[Finding]) -> None:
     """A change's onset can shift while young days fill, so its id counts the function's changes instead."""
     seen: Counter[str] = Counter()
     for finding in sorted(findings, key=lambda finding: (finding.raised, finding.onset, finding.hotspot)):
-        subject = [finding.bug] if finding.bug else [finding.thread, finding.function]
+        subject = [finding.thread, finding.function]
         if finding.kind == "data":
             subject += [finding.pattern, finding.platform or "", str(finding.onset)]
         key = fingerprint(dataset.name, finding.kind, subject)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from hang_assets.errors import UsageError
 from hang_assets.history.denominators import DayBasis, denominators
 from hang_assets.history.finding import Finding
+from hang_assets.history.rates.symbols import SymbolLevel
 from hang_assets.history.rates.window import Day
 from hang_assets.pipeline.processing import read_thread_profile
 from hang_assets.pipeline.receipts import HistoryReceipt, ThreadSummary, read_receipt
@@ -59,11 +60,18 @@ class History:
         sized = first_files and sum(first_files.hotspots.values()) >= FEWEST_HOTSPOTS_TO_SIZE
         for date, day in self.days.items():
             basis, provisional = self.bases[date], dataset.is_provisional(date)
-            per, (volume,) = denominators([basis])
+            per, (volume,) = ("ping", [float(basis.pings)]) if basis.kind == "pings" else denominators([basis])
             size = day.background_count if basis.kind == "daily_files" else basis.pings
             if per == "day" and first_files and sized:
                 volume = size / (first_files.background_count or 1)
-            days.append(Day(basis, dataset.unit, day.has_durations, provisional, day.platform_counts, size, volume))
+            symbols = {
+                platform: SymbolLevel(coverage.share, coverage.frames / basis.platform_pings[platform])
+                for platform, coverage in day.coverage.items()
+                if basis.kind == "pings"
+            }
+            days.append(
+                Day(basis, dataset.unit, day.has_durations, provisional, day.platform_counts, size, volume, symbols)
+            )
         return [day for day in days if day.volume]
 
     @cached_property

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.history.rates.sums import index_hotspots
 from hang_assets.history.signature_index import heaviest_signatures, index_signatures
 from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
 from hang_assets.history.timeseries import TOP_COUNT
@@ -70,13 +69,13 @@ def _write_thread(
     # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
     shutil.copytree(thread_folder(processed, thread.tag), folder)
     profile = read_thread_profile(processed, thread)
-    summary = summarize_thread(profile, dataset.rules, receipt.has_durations)
+    summary = summarize_thread(profile, dataset.rules, receipt.has_durations, receipt.raw.kind == "pings")
     for name, table in vars(summary).items():
-        write_table(folder / f"{name}.parquet", table)
+        if name.endswith("_index"):
+            write_mappable_table(folder / f"{name}.arrow", table)
+        else:
+            write_table(folder / f"{name}.parquet", table)
     write_table(folder / "heaviest.parquet", heaviest_signatures(profile, TOP_COUNT))
     write_mappable_table(folder / "signature_index.arrow", index_signatures(profile))
-    by_sender = receipt.raw.kind == "pings"
-    write_mappable_table(folder / "hotspot_index.arrow", index_hotspots(summary.hotspot_platforms, by_sender))
-    write_mappable_table(folder / "function_index.arrow", summary.inclusive)
     write_mappable_table(folder / "clients.arrow", pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()}))
     return summary

@@ -13,10 +13,13 @@ from hang_assets.storage.files import fingerprint, read_record, write_record
 
 def known_bugs(dataset: Dataset) -> list[KnownBug]:
     """Those of the settings, and then those that Bugzilla last gave. For one in both, the settings hold."""
-    listed = [_from_settings(bug) for bug in dataset.workspace.settings.bugs if bug.dataset == dataset.name]
+    by_id: dict[str, KnownBug] = {}
+    for bug in (_from_settings(bug) for bug in dataset.workspace.settings.bugs if bug.dataset == dataset.name):
+        first = by_id.setdefault(bug.id, bug)
+        first.tags, first.fixed_in = list(dict.fromkeys(first.tags + bug.tags)), first.fixed_in or bug.fixed_in
     source, fetched = read_record(dataset.store.findings / "bugzilla.json", tuple[str, list[BugzillaBug]]) or ("", [])
     theirs = map(_from_bugzilla, fetched if source == fingerprint(bugzilla_url(dataset)) else [])
-    return listed + [bug for bug in theirs if bug.tags and bug.id not in {own.id for own in listed}]
+    return [*by_id.values(), *(bug for bug in theirs if bug.tags and bug.id not in by_id)]
 
 
 def bugzilla_url(dataset: Dataset) -> str | None:

@@ -67,7 +67,9 @@ def _thread_sums(history: History, date: dt.date, thread: str, wanted: Sequence[
         signatures = Ragged.from_arrow(table("signatures", "functions")["functions"])
         signatures = signatures.filter(reduce(np.logical_or, (matches[at] for at in several)).take(signatures.values))
         hangs = table("hangs", "signature", "platform", "weight", "count")
-        hangs = hangs.filter(signatures.lengths[numbers(hangs["signature"])] > 0)
+        counts = signatures.lengths[numbers(hangs["signature"])] > 0
+        counts[numbers(table("loud_hangs", "row")["row"])] = False
+        hangs = hangs.filter(counts)
         for at in several:
             own = hangs.filter(
                 signatures.row_sums(matches[at].take(signatures.values))[numbers(hangs["signature"])] > 0

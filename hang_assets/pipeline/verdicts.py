@@ -1,7 +1,9 @@
 """What became of a hotspot, function or bug after a build date."""
 
 import datetime as dt
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,8 +14,11 @@ from hang_assets.errors import UsageError
 from hang_assets.history.claims import whiteboard_tags
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import judge, verdict_window
-from hang_assets.history.naming import hotspot_id, hotspot_name, parse_id
+from hang_assets.history.naming import NO_STACK, hotspot_id, hotspot_name, id_text, parse_id
+from hang_assets.history.rates.cells import Cells
+from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.sums import DaySums, SubjectSum
+from hang_assets.history.rates.window import Window
 from hang_assets.history.verdict import Verdict
 from hang_assets.pipeline.evidence import StoredEvidence
 from hang_assets.pipeline.history_store import History, read_findings
@@ -34,96 +39,119 @@ def verdict(dataset: Dataset, subject: str, since: dt.date | None = None, thread
     history.newest()
     thread = history.thread_named(thread) if thread else None
     bug = next((bug for bug in known_bugs(dataset) if bug.id == bug_id(subject)), None)
-    hotspot = None if bug else parse_id(subject)
-    if not bug and hotspot is None and (bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject)):
-        raise UsageError(f"Bug {bug_id(subject)} is not known. List it under [[bugs]] in the settings, with its tags.")
+    is_bug = bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject)
+    unknown_bug = f"Bug {bug_id(subject)} is not known. List it under [[bugs]] in the settings, with its tags."
     if not (since := since or (bug and bug.fixed_in) or None):
-        raise UsageError("Give --since, the first build date with the change.")
-    tags = tuple(bug.tags if bug else whiteboard_tags(subject))
+        raise UsageError(unknown_bug if is_bug and not bug else "Give --since, the first build date with the change.")
+    case = Case(history, since, thread, findings)
+    tags, hotspot, name = tuple(bug.tags if bug else whiteboard_tags(subject)), parse_id(subject), hotspot_name(subject)
     if bug or tags:
-        judged = tags_verdict(history, f"bug {bug.id}" if bug else subject, tags, since, thread, findings)
-    elif hotspot is not None:
-        judged = _indexed_verdict(history, subject, hotspot, "hotspot", since, thread, findings)
+        judged = case.of_tags(f"bug {bug.id}" if bug else subject, tags)
     else:
-        name = hotspot_name(subject)
-        judged = _indexed_verdict(history, name, hotspot_id(name), "function", since, thread, findings)
+        judged = case.of_function(name)
+        if hotspot is not None and not judged.threads:
+            judged = case.of_hotspot(hotspot)
     if not judged.threads:
-        raise UsageError(_no_match(history, judged, tags))
+        raise UsageError(unknown_bug if is_bug and not bug and hotspot is None else _no_match(case, judged, tags))
     return judged
 
 
-def tags_verdict(
-    history: History, subject: str, tags: Tags, since: dt.date, thread: str | None, findings: Sequence[Finding]
-) -> Verdict:
-    dates, workers = verdict_window(history.rate_days, since).dates, history.dataset.workspace.workers
-    read = map_in_threads(lambda date: tag_sums(history, date, [tags], keep=False)[tags], dates, workers)
-    sums = {date: [row for row in rows if thread in (None, row.thread)] for date, rows in zip(dates, read, strict=True)}
-
-    def is_subject(name: str) -> bool:
-        return any(hotspot_name(tag.partition("(")[0]) in name for tag in tags)
-
-    return _judged(history, subject, "tags", since, sums, 0, _moved_to(findings, since, thread, is_subject))
+Sums = dict[dt.date, list[SubjectSum]]
 
 
-def _indexed_verdict(
-    history: History,
-    name: str,
-    id: int,
-    matched_by: Literal["hotspot", "function"],
-    since: dt.date,
-    thread: str | None,
-    findings: Sequence[Finding],
-) -> Verdict:
-    window, clumping = verdict_window(history.rate_days, since), 0.0
-    sums: dict[dt.date, list[SubjectSum]] = {date: [] for date in window.dates}
-    for chosen in [thread] if thread else history.threads:
-        evidence = StoredEvidence(history, chosen)
-        lookup = evidence.hotspots if matched_by == "hotspot" else evidence.functions
-        own = {date: rows for date in window.dates if (day := lookup(date)) and (rows := day.subject(chosen, id))}
-        for date, rows in own.items():
-            sums[date] += rows
-        if own:
-            name = evidence.name(max(own), id) if matched_by == "hotspot" else name
-            clumping = max(clumping, window.cells(evidence.hotspots, [id]).clumping("weight")[0])
-    return _judged(history, name, matched_by, since, sums, clumping, _moved_to(findings, since, thread, name.__eq__))
+@dataclass(frozen=True)
+class Case:
+    """The days about one date, in one thread or in all."""
+
+    history: History
+    since: dt.date
+    thread: str | None
+    findings: Sequence[Finding]
+
+    @cached_property
+    def window(self) -> Window:
+        return verdict_window(self.history.rate_days, self.since)
+
+    @cached_property
+    def _evidence(self) -> dict[str, StoredEvidence]:
+        return {
+            name: StoredEvidence(self.history, name) for name in self.history.threads if self.thread in (None, name)
+        }
+
+    def of_tags(self, subject: str, tags: Tags) -> Verdict:
+        def read(date: dt.date) -> list[SubjectSum]:
+            return [
+                row for row in tag_sums(self.history, date, [tags], keep=False)[tags] if row.thread in self._evidence
+            ]
+
+        rows = map_in_threads(read, self.window.dates, self.history.dataset.workspace.workers)
+        sums = dict(zip(self.window.dates, rows, strict=True))
+        return self._judge(subject, "tags", sums, 0, lambda name: any(hotspot_name(tag) in name for tag in tags))
+
+    def of_function(self, name: str) -> Verdict:
+        id = hotspot_id(name)
+        return self._judge(name, "function", self._sums(id, name != NO_STACK), self._clumping(id), name.__eq__)
+
+    def of_hotspot(self, id: int) -> Verdict:
+        sums = self._sums(id, inclusive=False)
+        seen = ((date, row.thread) for date, rows in sums.items() for row in rows)
+        name = next((self._evidence[thread].name(date, id) for date, thread in seen), id_text(id))
+        return self._judge(name, "hotspot", sums, self._clumping(id), name.__eq__)
+
+    def _sums(self, id: int, inclusive: bool) -> Sums:
+        def on(date: dt.date) -> Iterator[SubjectSum]:
+            for thread, evidence in self._evidence.items():
+                if day := (evidence.functions if inclusive else evidence.hotspots)(date):
+                    yield from day.subject(thread, id)
+
+        return {date: list(on(date)) for date in self.window.dates}
+
+    def _clumping(self, id: int) -> float:
+        """The hotspot's own, if there is one. Inclusive sums have only a usual one."""
+        cells = (Cells.gather(self.window, evidence.hotspots, [id]) for evidence in self._evidence.values())
+        return max(float(own.clumping("weight")[0]) for own in cells)
+
+    def _weights(self, sums: Sums, clumping: float = 0) -> Series:
+        cells = Cells.gather(self.window, lambda date: DaySums.of_subject(sums[date]), [0])
+        return cells.series("weight", np.maximum(cells.clumping("weight"), clumping))
+
+    def _gain(self, sums: Sums) -> float:
+        before, after = self._weights(sums).sides(self.window.position(self.since))
+        return float(after.rate[0] - before.rate[0])
+
+    def _judge(
+        self,
+        subject: str,
+        matched_by: Literal["hotspot", "function", "tags"],
+        sums: Sums,
+        clumping: float,
+        is_subject: Callable[[str], bool],
+    ) -> Verdict:
+        dataset, seen = self.history.dataset, {row.thread for rows in sums.values() for row in rows}
+        blank = Verdict(
+            verdict="too_early",
+            subject=subject,
+            matched_by=matched_by,
+            threads=[thread for thread in self.history.threads if thread in seen],
+            since=self.since,
+            days_before=0,
+            days_after=0,
+            unit=dataset.unit,
+        )
+        bounds = (self.window, dataset.workspace.settings.findings.min_change, self.history.newest())
+        alone = judge(blank, self._weights(sums, clumping), *bounds)
+        moves = [f for f in self.findings if f.onset >= self.since - MOVE_SLACK and f.thread in self._evidence]
+        blank.moved_to = next((f.moved_to for f in moves if f.moved_to and is_subject(f.function)), None)
+        if not blank.moved_to or alone.verdict in ("unchanged", "worse"):
+            return alone
+        # A caller that it was inlined into gains nothing in inclusive time, and gains it all as a hotspot.
+        kinds = {False, matched_by != "hotspot"}
+        other = max((self._sums(hotspot_id(blank.moved_to), inclusive) for inclusive in sorted(kinds)), key=self._gain)
+        return judge(blank, self._weights({date: sums[date] + other[date] for date in sums}, clumping), *bounds)
 
 
-def _judged(
-    history: History,
-    subject: str,
-    matched_by: Literal["hotspot", "function", "tags"],
-    since: dt.date,
-    sums: Mapping[dt.date, list[SubjectSum]],
-    clumping: float,
-    moved_to: str | None,
-) -> Verdict:
-    """`clumping` is the hotspot's own, if the subject is one. Inclusive sums have only a usual one."""
-    dataset, window = history.dataset, verdict_window(history.rate_days, since)
-    cells = window.cells(lambda date: DaySums.of_subject(sums[date]), [0])
-    seen = {row.thread for rows in sums.values() for row in rows}
-    blank = Verdict(
-        verdict="too_early",
-        subject=subject,
-        matched_by=matched_by,
-        threads=[thread for thread in history.threads if thread in seen],
-        since=since,
-        days_before=0,
-        days_after=0,
-        unit=dataset.unit,
-    )
-    weights = cells.series("weight", np.maximum(cells.clumping("weight"), clumping))
-    return judge(blank, weights, window, dataset.workspace.settings.findings.min_change, moved_to)
-
-
-def _moved_to(
-    findings: Sequence[Finding], since: dt.date, thread: str | None, is_subject: Callable[[str], bool]
-) -> str | None:
-    moves = [f for f in findings if f.moved_to and f.onset >= since - MOVE_SLACK and thread in (None, f.thread)]
-    return next((move.moved_to for move in moves if any(map(is_subject, [move.function, *move.folded]))), None)
-
-
-def _no_match(history: History, judged: Verdict, tags: Tags) -> str:
-    dates = verdict_window(history.rate_days, judged.since).dates
+def _no_match(case: Case, judged: Verdict, tags: Tags) -> str:
+    history, dates = case.history, case.window.dates
     when = f"from {dates[0]} to {dates[-1]}"
     if judged.matched_by == "tags":
         return f"No function {when} contains {' or '.join(map(repr, tags)) or 'an empty tag'}. Letter case counts."

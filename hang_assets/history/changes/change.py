@@ -4,11 +4,15 @@ import datetime as dt
 
 from msgspec import Struct, structs
 
-from hang_assets.history.rates.window import Measure
+from hang_assets.history.changes.evidence import Evidence
+from hang_assets.history.naming import hotspot_id
+from hang_assets.history.rates.cells import Cells
+from hang_assets.history.rates.symbols import SymbolLevel
+from hang_assets.history.rates.window import Measure, Window
 
 
 class Step(Struct, frozen=True):
-    """A hotspot's change of level."""
+    """A change of level that a hotspot showed. Its rates are the hotspot's, or those of the caller that explains it."""
 
     hotspot: int
     measure: Measure
@@ -19,7 +23,8 @@ class Step(Struct, frozen=True):
     onset: dt.date
     before: dict[str, float]
     after: dict[str, float]
-    """Rates by platform."""
+    symbols: dict[str, SymbolLevel]
+    """By platform: the rates, and the symbols with which they were taken."""
     dispersion: float
     score: float
 
@@ -38,9 +43,13 @@ class Change(Struct, kw_only=True):
     name: str
     """Of the step's hotspot."""
     function: str
-    """The one that explains it. If the time only moved, the caller under which it did."""
+    """The one that explains it."""
     moved: tuple[str, str] | None = None
-    """From which hotspot, and to which."""
+    """From which function, and to which."""
+    formerly: str | None = None
+    """The function's earlier name, if it grew as it was renamed."""
+    renamed: list[Folded] = []
+    """Its later names."""
     annotation: str | None = None
     folded: list[Folded] = []
     recovered: dt.date | None = None
@@ -48,7 +57,8 @@ class Change(Struct, kw_only=True):
 
     def before(self, date: dt.date) -> "Change":
         """As it stood before that day was replayed."""
-        earlier = structs.replace(self, folded=[fold for fold in self.folded if fold.seen < date])
+        folded, renamed = ([fold for fold in folds if fold.seen < date] for folds in (self.folded, self.renamed))
+        earlier = structs.replace(self, folded=folded, renamed=renamed)
         if self.recovery_seen and self.recovery_seen >= date:
             earlier.recovered = earlier.recovery_seen = None
         return earlier
@@ -57,9 +67,28 @@ class Change(Struct, kw_only=True):
     def is_regression(self) -> bool:
         return self.step.rises and not self.moved
 
-    def fresh_starts(self) -> list[tuple[int, dt.date]]:
-        """Hotspots, each with a date on which it took a new level."""
-        starts = [(self.step.hotspot, self.step.onset), *((fold.hotspot, fold.onset) for fold in self.folded)]
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, [self.formerly]), self.function, *(later.name for later in self.renamed)]
+
+    @property
+    def hotspot(self) -> int:
+        """The step's, under its latest name."""
+        return self.renamed[-1].hotspot if self.renamed and self.function == self.name else self.step.hotspot
+
+    @property
+    def ends(self) -> list[int]:
+        """The step's, and for a move its other end too."""
+        return [self.step.hotspot, *map(hotspot_id, self.moved or ())]
+
+    def followed(self, window: Window, evidence: Evidence) -> Cells:
+        """The sums that the step's rates are of."""
+        lookup = evidence.hotspots if self.function == self.name else evidence.functions
+        return Cells.gather(window, lookup, [hotspot_id(name) for name in self.names]).summed()
+
+    def fresh_starts(self) -> list[tuple[dt.date, bool, int]]:
+        """A date on which a hotspot took a new level, whether that is its usual one again, and the hotspot."""
+        starts = [(self.step.onset, False, self.step.hotspot), *((f.onset, False, f.hotspot) for f in self.folded)]
         if self.recovered and self.is_regression:
-            starts += [(hotspot, self.recovered) for hotspot, _ in starts]
+            starts += [(self.recovered, True, hotspot) for hotspot in {self.hotspot, *(s[2] for s in starts)}]
         return starts

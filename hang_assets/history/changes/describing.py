@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hang_assets.history.changes.causes import CLEAR_SIGMAS, COVERING
-from hang_assets.history.changes.change import Change
-from hang_assets.history.changes.detection import view
+from hang_assets.history.changes.change import Change, Step
+from hang_assets.history.changes.detection import latest_level, ratios
 from hang_assets.history.changes.evidence import Evidence
+from hang_assets.history.changes.inquiry import CLEAR_SIGMAS, COVERING
 from hang_assets.history.finding import Effect, Finding, Pattern
-from hang_assets.history.naming import hotspot_id, id_text
-from hang_assets.history.rates.effects import effect_of, effect_text, rounded
+from hang_assets.history.naming import NO_STACK, hotspot_id, id_text
+from hang_assets.history.rates.cells import Cells
+from hang_assets.history.rates.effects import change_text, effect_of, effect_text, rounded
 from hang_assets.history.rates.series import Series, contrast, ramp_advantage, step_deviances, without_spike
-from hang_assets.history.rates.window import Cells, Day, Window
+from hang_assets.history.rates.window import Day, Window
+from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.units import format_amount
 
 DAYS_AROUND, RECENT_DAYS, CREEP_END_DAYS = 42, 14, 7
@@ -34,51 +36,56 @@ _PHRASES: dict[tuple[Pattern, bool], str] = {
 }
 
 
-def describe(change: Change, until: dt.date | None, days: Sequence[Day], thread: str, evidence: Evidence) -> Finding:
+def describe(
+    change: Change, until: dt.date | None, days: Sequence[Day], thread: str, evidence: Evidence, min_change: float
+) -> Finding:
     """`until` is the onset of the hotspot's next change of the same kind, which has its own figures."""
     step, unit = change.step, days[-1].unit
     window = _days_about(change, until, days)
-    own = window.cells(evidence.hotspots, [step.hotspot])
-    series = without_spike(view(own, step.measure, step.platform, own.clumping(step.measure)))
-    onset, creeps = _shape(change, series, window)
-    known = series.exposure[0] > 0
-    positions = np.arange(len(known))
-    # Creep has no two levels, so it is given from the week that it began in to its last.
-    is_before = known & (positions < (max(onset, CREEP_END_DAYS) if creeps else onset))
-    is_after = known & ~is_before & (positions >= onset)
-    is_after &= np.cumsum(is_after[::-1])[::-1] <= (CREEP_END_DAYS if creeps else RECENT_DAYS)
+    own, followed = Cells.gather(window, evidence.hotspots, [step.hotspot]), change.followed(window, evidence)
+    if change.moved:
+        followed = own
+    onset, creeps = _shape(change, followed.series(step.measure, np.array([step.dispersion]), step.platform), window)
 
+    names = change.moved or change.names
+    is_self = change.moved or change.function == NO_STACK
+    cells = Cells.gather(window, evidence.hotspots if is_self else evidence.functions, list(map(hotspot_id, names)))
+    weights = without_spike(cells.summed().series("weight", own.clumping("weight")))
+    # Creep has no two levels, so it is given from the week that it began in to its last.
+    before, after = weights.sides(min(max(onset, CREEP_END_DAYS), len(window.days) - 1) if creeps else onset)
+    after = after.sides(len(window.days) - (CREEP_END_DAYS if creeps else RECENT_DAYS))[1]
+    after = after if creeps else latest_level(after, min_change)
+    before = latest_level(before, min_change) if change.moved else before
+    is_before, is_after = before.exposure[0] > 0, after.exposure[0] > 0
+    effect = effect_of(before, after, window.per, unit) if is_before.any() and is_after.any() else None
     function = change.moved[0] if change.moved else change.function
-    lookup = evidence.hotspots if change.moved else evidence.functions
-    cells = window.cells(lookup, [hotspot_id(function)])
-    weights = cells.series("weight", own.clumping("weight"))
-    weights = weights.only(without_spike(weights).exposure > 0) if is_after.sum() > 2 else weights
-    before, after = weights.only(is_before), weights.only(is_after)
-    effect = effect_of(before, after, window.per, unit) if before.exposed * after.exposed else None
-    pattern = "moved" if change.moved else _pattern(change, own, is_before, is_after, creeps)
+    good_days = np.flatnonzero(followed.platform_exposure[:, :onset].any(axis=0))
+    clients = (followed if change.function == change.name else own)["clients"][0].sum(axis=0)
+    hung = is_after if step.rises else is_before
     finding = Finding(
         kind="moved" if change.moved else "regression" if step.rises else "improvement",
-        pattern=pattern,
+        pattern="moved" if change.moved else _pattern(change, followed, is_before, is_after, creeps),
         thread=thread,
         function=function,
-        hotspot=id_text(hotspot_id(function) if change.moved else step.hotspot),
+        hotspot=id_text(hotspot_id(function) if change.moved else change.hotspot),
         onset=window.dates[onset],
-        last_good=window.dates[int(np.flatnonzero(known[:onset])[-1])],
+        last_good=window.dates[good_days[-1]] if len(good_days) else None,
         raised=change.raised,
         recovered=change.recovered,
         effect=effect,
+        added_per_day=added_per_day(effect, window) if effect and not change.moved else 0,
         unit=unit,
-        clients=round(own["clients"][0].sum(axis=0)[is_after if step.rises else is_before].mean()) or None,
-        platform=None if change.moved else _platform(change, own, is_before, is_after),
+        clients=round(clients[hung].sum() / (hung.sum() or 1)) or None,
+        platform=None if change.moved else _platform(step, followed, is_before, is_after),
         annotation=change.annotation,
         moved_to=change.moved and change.moved[1],
     )
-    others = dict.fromkeys([change.name, *(fold.name for fold in change.folded)])
+    others = dict.fromkeys([*change.names, change.name, *(fold.name for fold in change.folded)])
     finding.folded = [name for name in others if name not in (function, finding.moved_to)][:MOST_FOLDED]
-    if effect and not change.moved:
-        finding.added_per_day = added_per_day(effect, window)
-    finding.summary = _summary(finding, window)
-    if change.is_regression and not change.recovered and change.era != days[-1].era:
+    finding.summary = _summary(finding, window, cells.summed(), is_before, is_after)
+    if change.renamed:
+        finding.summary += f" It is now in {change.renamed[-1].name}."
+    if finding.is_open_regression and change.era != days[-1].era:
         finding.summary += f" Days after {window.dates[-1]} cannot be compared with these."
     return finding
 
@@ -96,16 +103,19 @@ def _days_about(change: Change, until: dt.date | None, days: Sequence[Day]) -> W
     at = sum(day.date < step.onset for day in span)
     # What is still open is given as it stands now.
     latest = span[at + DAYS_AROUND :][-RECENT_DAYS:] if change.is_regression else []
-    return Window(span[: at + (DAYS_AROUND if change.is_regression else RECENT_DAYS)] + latest)
+    return Window(span[: at + (DAYS_AROUND if change.is_regression else RECENT_DAYS)] + latest, step.symbols)
 
 
 def _shape(change: Change, series: Series, window: Window) -> tuple[int, bool]:
     """The onset as the later days show it, and whether it is that of creep."""
-    first = window.position(change.step.onset)
+    series, first = without_spike(series), window.position(change.step.onset)
     near = series.only(np.arange(len(window.days)) < first + DAYS_AROUND)
     advantage, start = ramp_advantage(near, window.day_numbers)
     could_creep = not change.moved and start <= first and near.exposure[0, :start].any()
-    if could_creep and advantage > RAMP_SCORE * change.step.dispersion:
+    # A clear step stays one, though a later rise makes the whole look like a ramp.
+    early = window.position(change.raised) + 1
+    at_first = ramp_advantage(series.sides(early)[0], window.day_numbers)[0] / change.step.dispersion
+    if could_creep and advantage > RAMP_SCORE * change.step.dispersion and at_first > -(CLEAR_SIGMAS**2):
         return start, True
     # Only steps of the same direction, and none that the day which raised it could not have seen.
     near = series.only(np.arange(len(window.days)) < first + RECENT_DAYS)
@@ -115,7 +125,7 @@ def _shape(change: Change, series: Series, window: Window) -> tuple[int, bool]:
     return int(deviances.argmax()) if holds else first, False
 
 
-def _pattern(change: Change, own: Cells, is_before: np.ndarray, is_after: np.ndarray, creeps: bool) -> Pattern:
+def _pattern(change: Change, own: Cells, is_before: Mask, is_after: Mask, creeps: bool) -> Pattern:
     def rates(measure: str) -> tuple[float, float]:
         amounts, volumes = own[measure][0].sum(axis=0), own.window.volumes
         was, now = (amounts[side].sum() / (volumes[side].sum() or 1) for side in (is_before, is_after))
@@ -126,26 +136,31 @@ def _pattern(change: Change, own: Cells, is_before: np.ndarray, is_after: np.nda
         return "new" if change.step.rises else "gone"
     if creeps:
         return "creep"
-    if change.step.measure == "weight" and own.window.days[0].basis.kind == "daily_files" and was * now * hangs_were:
+    day = own.window.days[0]
+    if (
+        change.step.measure == "weight"
+        and (day.has_durations or day.basis.kind == "daily_files")
+        and was * now * hangs_were
+    ):
         return "duration" if abs(hangs_are / hangs_were - 1) < abs(now / was - 1) / 2 else "step"
     return "duration" if change.step.measure == "octaves" else "step"
 
 
-def _platform(change: Change, own: Cells, is_before: np.ndarray, is_after: np.ndarray) -> str | None:
+def _platform(step: Step, own: Cells, is_before: Mask, is_after: Mask) -> str | None:
     """One that holds the change, while the others clearly did not change as it did."""
-    measure, window = change.step.measure, own.window
+    measure, window = step.measure, own.window
     if len(window.platforms) < 2:
         return None
-    series = Series(own[measure][0], own.exposure(measure)[0], own.clumping(measure))
+    series = Series(own[measure][0], own.exposure(measure)[0], np.array([step.dispersion]))
     before, after = series.only(is_before), series.only(is_after)
-    gains = (after.rate - before.rate) * after.exposed * (before.exposed > 0) * (1 if change.step.rises else -1)
+    gains = (after.rate - before.rate) * after.exposed * (before.exposed > 0) * (1 if step.rises else -1)
     top = int(gains.argmax())
     others = np.arange(len(gains)) != top
     if gains[top] < COVERING * gains.sum():
         return None
     if min(before.rate[top], after.rate[top]) <= NEXT_TO_NOTHING * max(before.rate[top], after.rate[top]):
         # What comes from nothing or goes to it has no ratio: its share on the heavy side says where it is.
-        heavy = after if change.step.rises else before
+        heavy = after if step.rises else before
         sides = [(heavy.total[rows].sum(), heavy.exposed[rows].sum()) for rows in (others, ~others)]
         is_skewed = sides[0][0] * sides[1][1] < NEXT_TO_NOTHING * 4 * sides[1][0] * sides[0][1]
     else:
@@ -158,17 +173,21 @@ def _platform(change: Change, own: Cells, is_before: np.ndarray, is_after: np.nd
     return window.platforms[top] if is_skewed and is_clear else None
 
 
-def _summary(finding: Finding, window: Window) -> str:
+def _summary(finding: Finding, window: Window, cells: Cells, is_before: Mask, is_after: Mask) -> str:
+    effect, rises = finding.effect, finding.kind == "regression"
     if finding.moved_to:
-        return f"Its weight moved to {finding.moved_to} on {finding.onset}, with no change in the sum."
-    rises = finding.kind == "regression"
+        together = f" The two together: {effect_text(effect, finding.unit)}." if effect else ""
+        return f"It moved to {finding.moved_to} on {finding.onset}.{together}"
     phrase = _PHRASES[finding.pattern, rises]
     if finding.pattern == "step" and window.measures == ("weight",):
         phrase = "Up" if rises else "Down"
-    where = f" on {finding.platform}" * bool(finding.platform) + f" with {finding.annotation}" * bool(
-        finding.annotation
-    )
-    if not finding.effect:
-        return f"{phrase}{where} since {finding.onset}."
-    amount = f"{format_amount(abs(finding.added_per_day), finding.unit)} a day {'more' if rises else 'less'}"
-    return f"{phrase}{where} since {finding.onset}: {effect_text(finding.effect, finding.unit)}, or {amount}."
+    if finding.platform:
+        series = cells.series("weight", np.ones(1), finding.platform)
+        ratio = float(ratios(series.only(is_before), series.only(is_after), "weight")[0])
+        phrase += f" on {finding.platform}" + (f" ({change_text(ratio)} there)" if ratio < np.inf else "")
+    phrase += f" with {finding.annotation}" * bool(finding.annotation) + f" since {finding.onset}"
+    if not effect:
+        return f"{phrase}."
+    added = finding.added_per_day
+    amount = f"{format_amount(abs(added), finding.unit)} a day {'more' if added > 0 else 'less'}"
+    return f"{phrase}: {'in all, ' * bool(finding.platform)}{effect_text(effect, finding.unit)}, or {amount}."

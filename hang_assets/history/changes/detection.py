@@ -3,10 +3,12 @@
 import datetime as dt
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hang_assets.history.changes.change import Step
+from hang_assets.history.rates.cells import Cells, Lookup
 from hang_assets.history.rates.effects import rounded
 from hang_assets.history.rates.series import (
     STEADIEST,
@@ -20,7 +22,7 @@ from hang_assets.history.rates.series import (
     without_spike,
 )
 from hang_assets.history.rates.sums import DaySums
-from hang_assets.history.rates.window import Cells, Lookup, Measure, Window
+from hang_assets.history.rates.window import Measure, Window
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Floats, Ints, Mask
 
@@ -30,6 +32,7 @@ FEWEST_CLUMPS = 12
 """Added or taken away. With fewer, a score overstates how sure a step is."""
 LASTING_SCORE = 3.0**2
 """What a step must still score without its most extreme day."""
+_LEVEL_SCORE = 5.0**2
 _POOLED = 40
 """How many of the heaviest hotspots show how much rates usually wobble."""
 _BLOCK = 2048
@@ -55,13 +58,21 @@ class Bar:
         return (ratios >= 1 + self.min_change) | (ratios <= 1 - self.min_change)
 
 
+class Start(NamedTuple):
+    """Of a hotspot's present level."""
+
+    date: dt.date
+    is_usual: bool
+    """A level that it has had before needs fewer days to be known."""
+
+
 def detect(
-    window: Window, lookup: Lookup, hotspots: Ints, starts: Mapping[int, dt.date], settings: FindingSettings
+    window: Window, lookup: Lookup, hotspots: Ints, starts: Mapping[int, Start], settings: FindingSettings
 ) -> list[Step]:
     """Each hotspot's clearest step since its start, the clearest first."""
     platforms = [None, *window.platforms] if len(window.platforms) > 1 else [None]
     bar = Bar.for_series(len(hotspots) * len(platforms) * len(window.measures), settings)
-    heaviest = window.cells(lookup, _heaviest(lookup(window.dates[-1])))
+    heaviest = Cells.gather(window, lookup, _heaviest(lookup(window.dates[-1])))
     bars = {
         measure: replace(bar, wobble=usual_wobble(heaviest.series(measure, heaviest.clumping(measure))))
         for measure in window.measures
@@ -69,16 +80,18 @@ def detect(
     steps = []
     for first in range(0, len(hotspots), _BLOCK):
         ids = hotspots[first : first + _BLOCK]
-        cells = window.cells(lookup, ids)
-        firsts = np.array([window.position(starts[id]) if id in starts else 0 for id in ids.tolist()])
+        cells = Cells.gather(window, lookup, ids)
+        own_starts = [starts.get(id, Start(dt.date.min, False)) for id in ids.tolist()]
+        firsts = np.array([window.position(start.date) for start in own_starts])
+        fewest = np.where([start.is_usual for start in own_starts], FEWEST_DAYS_AFTER, FEWEST_DAYS_BEFORE)
         since_start = np.arange(len(window.days)) >= firsts[:, None]
         for measure, bar in bars.items():
             clumping = cells.clumping(measure)
             for platform in platforms:
-                series = view(cells, measure, platform, clumping).only(since_start)
+                series = cells.series(measure, clumping, platform).only(since_start)
                 steps += [
                     step_at(cells, row, measure, platform, series.take([row]), int(ids[row]), onset, spread, score)
-                    for row, onset, spread, score in find_steps(series, measure, bar)
+                    for row, onset, spread, score in find_steps(series, measure, bar, fewest, window.weekdays)
                     if _moves_weight(cells, row, platform, series, onset, bar)
                 ]
     clearest: dict[int, Step] = {}
@@ -91,12 +104,6 @@ def _heaviest(sums: DaySums | None) -> Ints:
     return np.unique(sums.ids[np.argsort(sums.columns["weight"])[-_POOLED:]]) if sums else np.empty(0, np.int64)
 
 
-def view(cells: Cells, measure: Measure, platform: str | None, clumping: Floats) -> Series:
-    if platform is None:
-        return cells.series(measure, clumping)
-    return cells.on_platform(measure, cells.window.platform_rows([platform])[0], clumping)
-
-
 def ratios(before: Series, after: Series, measure: Measure) -> Floats:
     if measure == "octaves":
         return np.asarray(2 ** (after.rate - before.rate))
@@ -104,7 +111,11 @@ def ratios(before: Series, after: Series, measure: Measure) -> Floats:
 
 
 def find_steps(
-    series: Series, measure: Measure, bar: Bar, fewest_before: int = FEWEST_DAYS_BEFORE
+    series: Series,
+    measure: Measure,
+    bar: Bar,
+    fewest_before: int | Ints = FEWEST_DAYS_BEFORE,
+    weekdays: Mask | None = None,
 ) -> Iterator[tuple[int, int, float, float]]:
     """The row, onset, dispersion and score of each series whose best step is sure, large and lasting."""
     likely = np.flatnonzero(series.total >= FEWEST_CLUMPS * series.clumping)
@@ -112,7 +123,8 @@ def find_steps(
     if not len(likely):
         return
     series = without_spike(series.take(likely))
-    onsets = step_deviances(series, fewest_before, FEWEST_DAYS_AFTER).argmax(axis=1)
+    fewest = fewest_before if isinstance(fewest_before, int) else fewest_before[likely, None]
+    onsets = step_deviances(series, fewest, FEWEST_DAYS_AFTER).argmax(axis=1)
     before, after = series.sides(onsets)
     spread = dispersion(series, onsets, bar.score**0.5, bar.wobble)
     scores = divide(contrast(before, after), spread)
@@ -121,6 +133,10 @@ def find_steps(
     pull = np.where(after.exposure > 0, (after.amount - before.rate[:, None] * after.exposure) * direction, -np.inf)
     rest = after.only(np.arange(pull.shape[1]) != pull.argmax(axis=1)[:, None])
     lasts = (contrast(before, rest) >= LASTING_SCORE * spread) & (np.sign(rest.rate - before.rate) == direction[:, 0])
+    if weekdays is not None:
+        # People do other things at weekends.
+        was, now = before.only(weekdays), after.only(weekdays)
+        lasts &= (contrast(was, now) >= LASTING_SCORE * spread) & (np.sign(now.rate - was.rate) == direction[:, 0])
     # A rate that has already gone back made a spike of a few days, which is over.
     latest = after.only(np.cumsum((after.exposure > 0)[:, ::-1], axis=1)[:, ::-1] <= FEWEST_DAYS_AFTER)
     lasts &= (latest.rate - (before.rate + after.rate) / 2) * direction[:, 0] > 0
@@ -128,6 +144,15 @@ def find_steps(
     large &= np.abs(after.total - before.rate * after.exposed) >= FEWEST_CLUMPS * series.clumping
     for at in np.flatnonzero((scores >= bar.score) & lasts & large):
         yield int(likely[at]), int(onsets[at]), float(spread[at]), float(scores[at])
+
+
+def latest_level(series: Series, min_change: float) -> Series:
+    """Of one series of weights. It goes day by day, since a series with two steps in it looks merely noisy."""
+    bar = Bar(_LEVEL_SCORE, min_change)
+    for last in np.flatnonzero(series.exposure[0]):
+        for _, onset, _, _ in find_steps(series.sides(last + 1)[0], "weight", bar, FEWEST_DAYS_AFTER):
+            series = series.sides(onset)[1]
+    return series
 
 
 def step_at(
@@ -150,13 +175,14 @@ def step_at(
     was, now = series.only(known).sides(onset)
     dates = (window.dates[int(known.argmax())], window.dates[onset])
     rises = bool(now.rate[0] > was.rate[0])
-    return Step(hotspot, measure, platform, rises, *dates, rates[0], rates[1], rounded(spread), rounded(score))
+    symbols = window.normal_symbols
+    return Step(hotspot, measure, platform, rises, *dates, rates[0], rates[1], symbols, rounded(spread), rounded(score))
 
 
 def _moves_weight(cells: Cells, row: int, platform: str | None, series: Series, onset: int, bar: Bar) -> bool:
     """Fewer short hangs make the rest look longer, and a long hang cut in two makes more: neither costs time."""
     own = without_spike(series.take([row]))
     before, after = own.sides(onset)
-    weights = view(cells.row(row), "weight", platform, np.ones(1)).only(own.exposure > 0)
+    weights = cells.row(row).series("weight", np.ones(1), platform).only(own.exposure > 0)
     ratio = ratios(*weights.sides(onset), "weight")[0]
     return bool((ratio - 1) * np.sign(after.rate - before.rate)[0] >= bar.min_change / 2)

@@ -10,12 +10,15 @@ from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.changes.replay import window_up_to
 from hang_assets.history.finding import Finding, Pattern
 from hang_assets.history.naming import id_text
-from hang_assets.history.rates.window import LOST_COVERAGE, Day
+from hang_assets.history.rates.symbols import SymbolLevel, normal_level
+from hang_assets.history.rates.window import Day
 from hang_assets.stacks.units import format_amount, weight_per_unit
 
 VOLUME_JUMP = 1.4
 _VOLUME_SIGMAS = 5
 _WEEKS_COMPARED = 4
+_FEWEST_PINGS, _FEWEST_PINGS_SHARE = 20, 0.05
+"""A platform with neither can lose its symbols through one local build."""
 LOUD_SHARE, LOUD_HANGS = 0.01, 100
 """One client's least share of a thread's hangs, and their least number, in one hotspot."""
 
@@ -26,6 +29,7 @@ def volume_notices(days: Sequence[Day]) -> list[Finding]:
     volumes = {day.date: day.size for day in settled}
     notices: list[Finding] = []
     jumps: dict[dt.date, float] = {}
+    drift = 1.0  # Since before the last notice.
     for earlier, day in pairwise(settled):
         was, now = volumes[earlier.date], volumes[day.date]
         if earlier.era != day.era or not was or not now:
@@ -34,14 +38,18 @@ def volume_notices(days: Sequence[Day]) -> list[Finding]:
         crosses_weekend = (earlier.date.weekday() >= 5) != (day.date.weekday() >= 5)
         ratio = now / was / (usual or 1)
         least = VOLUME_JUMP ** (2 if usual is None and crosses_weekend else 1)
-        if 1 / least < ratio < least or abs(math.log(ratio)) < _VOLUME_SIGMAS * math.sqrt(1 / was + 1 / now):
+        if 1 / least < ratio < least:
             continue
         jumps[day.date] = ratio
-        if notices and not notices[-1].recovered and 1 / VOLUME_JUMP < ratio * jumps[notices[-1].onset] < VOLUME_JUMP:
+        drift *= ratio
+        if notices and not notices[-1].recovered and 1 / VOLUME_JUMP < drift < VOLUME_JUMP:
             notices[-1].recovered = day.date
             continue
+        if abs(math.log(ratio)) < _VOLUME_SIGMAS * math.sqrt(1 / was + 1 / now):
+            continue
+        drift = ratio
         noun = "hangs in lesser hotspots" if day.basis.kind == "daily_files" else day.basis.kind
-        summary = f"The {noun} went from {was:,.0f} to {now:,.0f}, as if the sample rate changed. Rates allow for it."
+        summary = f"There were {now:,.0f} {noun}, where about {now / ratio:,.0f} were due. Rates allow for it."
         notices.append(_notice("volume", day, earlier.date, summary))
     return notices
 
@@ -58,24 +66,25 @@ def basis_notices(days: Sequence[Day]) -> Iterator[Finding]:
 
 def symbol_notices(days: Sequence[Day]) -> list[Finding]:
     notices: list[Finding] = []
-    lost: dict[str, Finding] = {}
+    lost: dict[str, tuple[Finding, SymbolLevel]] = {}
     for day in days:
         window = window_up_to(days, day)
-        for platform in day.basis.coverage:
-            if (coverage := day.coverage(platform)) is None:
+        for platform, level in day.symbols.items():
+            if platform in lost and level.is_like(lost[platform][1]):
+                lost.pop(platform)[0].recovered = day.date
+            pings = day.basis.platform_pings.get(platform, 0)
+            earlier = [other.symbols[platform] for other in window.days[:-1] if platform in other.symbols]
+            if platform in lost or not earlier or pings < min(_FEWEST_PINGS, _FEWEST_PINGS_SHARE * day.basis.pings):
                 continue
-            best = max(other.coverage(platform) or 0 for other in window.days)
-            if coverage >= best - LOST_COVERAGE:
-                if platform in lost:
-                    lost.pop(platform).recovered = day.date
-            elif platform not in lost:
-                summary = (
-                    f"Symbols were lost on {platform}: {coverage:.0%} of frames have one, against {best:.0%}. "
-                    "Its hangs are left out of findings while that lasts."
-                )
-                lost[platform] = _notice("symbols", day, window.dates[-2], summary)
-                lost[platform].platform = platform
-                notices.append(lost[platform])
+            normal = normal_level(earlier)
+            if level.is_like(normal) or level.is_like(earlier[-1]) or any(n.recovered == day.date for n in notices):
+                continue
+            summary = (
+                f"Symbols were {'lost' if level < normal else 'added'} on {platform}: {level.share:.0%} of frames have "
+                f"one, against {normal.share:.0%}. Its days with and without them are not compared."
+            )
+            notices.append(_notice("symbols", day, window.dates[-2], summary))
+            notices[-1].platform, lost[platform] = platform, (notices[-1], normal)
     return notices
 
 
@@ -93,12 +102,14 @@ def loud_client_notices(days: Sequence[Day], thread: str, evidence: Evidence) ->
             going_on.recovered, going_on = day.date, None
         if sums and hotspot is not None and not going_on:
             total = format_amount(sums.columns["loud_weight"][row] / weight_per_unit(day.unit), day.unit)
+            clients = int(sums.columns["loud_clients"][row])
+            senders = "One client" if clients == 1 else f"{clients} clients"
             summary = (
-                f"One client sent {counts[row]:,.0f} of its hangs ({total}), {share:.0%} of the thread's. "
+                f"{senders} sent {counts[row]:,.0f} of its hangs ({total}), {share:.0%} of the thread's. "
                 "They are left out of findings."
             )
             notice = _notice("loud_client", day, days[position - 1].date if position else None, summary)
-            notice.thread, notice.hotspot, notice.clients = thread, id_text(hotspot), 1
+            notice.thread, notice.hotspot, notice.clients = thread, id_text(hotspot), clients
             notice.function = evidence.name(day.date, hotspot)
             notices.append(notice)
     return notices

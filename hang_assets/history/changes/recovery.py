@@ -6,9 +6,9 @@ import numpy as np
 
 from hang_assets.history.changes.change import Step
 from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER
+from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import Series, deviance, without_spike
-from hang_assets.history.rates.window import Cells
-from hang_assets.stacks.columns import Floats
+from hang_assets.stacks.columns import Floats, Mask
 
 RECOVERY_SCORE = 4.0**2
 _MOST_LEFT = 0.05
@@ -28,16 +28,21 @@ def recovery_date(step: Step, cells: Cells, min_change: float) -> dt.date | None
     known = without_spike(observed).exposure[0] > 0
     known[: window.position(step.onset) + 1] = False
 
-    def to_the_end(values: Floats) -> Floats:
-        return np.cumsum((values * known)[::-1])[::-1]
-
-    amount, earlier, changed, exposed = map(to_the_end, (amount, earlier, changed, exposure.sum(axis=0)))
     direction = 1 if step.rises else -1
-    change = (changed - earlier) * direction
-    worth_a_finding = np.log2(1 + min_change) * exposed if step.measure == "octaves" else min_change * earlier
-    is_back = (amount - earlier) * direction <= np.minimum(change / 2, np.maximum(worth_a_finding, _MOST_LEFT * change))
-    scores = deviance(amount, changed) / step.dispersion * known * ((changed - amount) * direction > 0)
-    scores[to_the_end(np.ones(len(known))) < FEWEST_DAYS_AFTER] = 0
+
+    def from_each_day(days: Mask) -> tuple[Floats, Mask]:
+        """To the end: the score against the changed level, and whether the rate is back."""
+        seen, was, became, exposed = (
+            np.cumsum((values * days)[::-1])[::-1] for values in (amount, earlier, changed, exposure.sum(axis=0))
+        )
+        change = (became - was) * direction
+        worth_a_finding = np.log2(1 + min_change) * exposed if step.measure == "octaves" else min_change * was
+        allowed = np.minimum(change / 2, np.maximum(worth_a_finding, _MOST_LEFT * change))
+        scores = deviance(seen, became) / step.dispersion * ((became - seen) * direction > 0)
+        return scores, ((seen - was) * direction <= allowed) & (exposed > 0)
+
+    scores, is_back = from_each_day(known)
     # The day that scores best is where the rate fell. An earlier one would count days of the change as recovered.
-    best = int(scores.argmax())
-    return window.dates[best] if scores[best] >= RECOVERY_SCORE and is_back[best] else None
+    best = int((scores * known * (np.cumsum(known[::-1])[::-1] >= FEWEST_DAYS_AFTER)).argmax())
+    is_over = scores[best] >= RECOVERY_SCORE and is_back[best] and from_each_day(known & window.weekdays)[1][best]
+    return window.dates[best] if is_over and known[best] and known[best:].sum() >= FEWEST_DAYS_AFTER else None

@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import structs
 
-from hang_assets.history.changes.causes import Inquiry
+from hang_assets.history.changes.causes import Cause, find_cause
 from hang_assets.history.changes.change import Change, Folded
 from hang_assets.history.changes.detection import (
     FEWEST_DAYS_AFTER,
     FEWEST_DAYS_BEFORE,
     WINDOW_DAYS,
+    Start,
     detect,
     ratios,
-    view,
+    step_at,
 )
 from hang_assets.history.changes.evidence import Evidence
+from hang_assets.history.changes.inquiry import Inquiry
 from hang_assets.history.changes.recovery import recovery_date
 from hang_assets.history.naming import hotspot_id
+from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import fits_onset, ramp_advantage, without_spike
 from hang_assets.history.rates.window import Day, Window
 from hang_assets.settings import FindingSettings
@@ -30,7 +34,7 @@ ABRUPT = 1.5
 
 
 def window_up_to(days: Sequence[Day], last: Day) -> Window:
-    return Window([day for day in days if 0 <= (last.date - day.date).days < WINDOW_DAYS and day.era == last.era])
+    return Window([day for day in days if day.date <= last.date and day.era == last.era][-WINDOW_DAYS:])
 
 
 @dataclass
@@ -45,17 +49,22 @@ class Replay:
     def add_day(self, window: Window) -> None:
         if len(window.days) < FEWEST_DAYS_BEFORE + FEWEST_DAYS_AFTER:
             return
-        changes = [change for change in self.changes if change.era == window.days[-1].era]
-        self._close_recovered(window, changes)
-        starts = dict(sorted(start for change in changes for start in change.fresh_starts()))
+        self._close_recovered(window)
+        dated = sorted(start for change in self._changes_in(window) for start in change.fresh_starts())
+        starts = {hotspot: Start(date, is_usual) for date, is_usual, hotspot in dated}
         settled: set[int] = set()
         for step in detect(window, self.evidence.hotspots, self._watched(window), starts, self.settings):
-            if step.hotspot not in settled and (
-                change := self._account_for(Inquiry(step, window, self.evidence), changes)
-            ):
-                changes.append(change)
-                self.changes.append(change)
-                settled |= {fold.hotspot for fold in change.folded}
+            if step.hotspot in settled:
+                continue
+            inquiry = Inquiry(step, window, self.evidence)
+            if known := next((c for c in reversed(self._changes_in(window)) if _explains(c, inquiry)), None):
+                known.folded.append(Folded(step.hotspot, inquiry.name, step.onset, window.dates[-1]))
+            elif cause := find_cause(inquiry):
+                self._raise(inquiry, cause)
+                settled |= cause.along.keys()
+
+    def _changes_in(self, window: Window) -> list[Change]:
+        return [change for change in self.changes if change.era == window.days[-1].era]
 
     def _watched(self, window: Window) -> Ints:
         """The hotspots that had their least share of the thread on one of the days."""
@@ -69,35 +78,41 @@ class Replay:
         if not (sums := self.evidence.hotspots(date)):
             return np.empty(0, np.int64)
         firsts = np.flatnonzero(run_starts(sums.ids))
-        weights, counts = (
-            np.add.reduceat(sums.columns[name], firsts, dtype=np.float64) for name in ("weight", "count")
-        )
+        weights, counts = (np.add.reduceat(sums.columns[n], firsts, dtype=np.float64) for n in ("weight", "count"))
         # A lone hang can be no part of a finding, and most hotspots are that.
         lone = (counts < 2) & (sums.columns["timed"].sum() > 0)
         return np.asarray(sums.ids[firsts[(weights >= self.settings.min_share * weights.sum()) & ~lone]])
 
-    def _close_recovered(self, window: Window, changes: list[Change]) -> None:
-        followed = [
-            change
-            for change in changes
-            if not (change.recovered or change.moved) and (change.step.rises or change.step.onset >= window.dates[0])
-        ]
-        cells = window.cells(self.evidence.hotspots, [change.step.hotspot for change in followed])
-        for row, change in enumerate(followed):
-            if date := recovery_date(change.step, cells.row(row), self.settings.min_change):
-                change.recovered, change.recovery_seen = date, window.dates[-1]
+    def _close_recovered(self, window: Window) -> None:
+        every_day = Window(window.days, symbols={})
+        for change in self._changes_in(window):
+            step = change.step
+            if change.recovered or change.moved or not (step.rises or step.onset >= window.dates[0]):
+                continue
+            cells = change.followed(every_day, self.evidence).only(window.has_symbols(step.symbols))
+            if not (date := recovery_date(step, cells, self.settings.min_change)):
+                continue
+            if change.is_regression:
+                fall = structs.replace(step, hotspot=change.hotspot, rises=False, baseline_from=step.onset, onset=date)
+                inquiry = Inquiry(fall, window, self.evidence)
+                if not (cause := find_cause(inquiry) if inquiry.callers else Cause(change.function)):
+                    continue
+                if cause.moved and cause.moved[0] in change.names:
+                    self._raise(inquiry, cause)
+                    continue
+            change.recovered, change.recovery_seen = date, window.dates[-1]
 
-    def _account_for(self, inquiry: Inquiry, changes: list[Change]) -> Change | None:
-        """Fold the step into a change that explains it, or else make one of it."""
-        step, today = inquiry.step, inquiry.window.dates[-1]
-        if known := next((change for change in reversed(changes) if _explains(change, inquiry)), None):
-            known.folded.append(Folded(step.hotspot, inquiry.name, step.onset, today))
-            return None
-        if not (cause := inquiry.cause()):
-            return None
-        return Change(
+    def _raise(self, inquiry: Inquiry, cause: Cause) -> None:
+        window, today = inquiry.window, inquiry.window.dates[-1]
+        step = inquiry.step if cause.moved or cause.function == inquiry.name else inquiry.step_of(cause.function)
+        for other in self._changes_in(window):
+            is_same = (other.function, other.moved, other.step.rises) == (cause.function, cause.moved, step.rises)
+            if is_same and not other.recovered and abs((other.step.onset - step.onset).days) <= FEWEST_DAYS_AFTER:
+                other.folded.append(Folded(inquiry.step.hotspot, inquiry.name, inquiry.step.onset, today))
+                return
+        change = Change(
             step=step,
-            era=inquiry.window.days[-1].era,
+            era=window.days[-1].era,
             raised=today,
             name=inquiry.name,
             function=cause.function,
@@ -105,13 +120,27 @@ class Replay:
             annotation=None if cause.moved else inquiry.annotation(),
             folded=[Folded(hotspot, name, step.onset, today) for hotspot, name in cause.along.items()],
         )
+        if cause.moved:
+            old, new = cause.moved
+            for other in self._changes_in(window):
+                if other.is_regression and not other.recovered and old in other.names and new not in other.names:
+                    other.renamed.append(Folded(hotspot_id(new), new, step.onset, today))
+        self.changes.append(change)
+        if cause.grew:
+            grown = structs.replace(change, moved=None, folded=[], formerly=cause.grew)
+            cells = grown.followed(window, self.evidence)
+            series = cells.series(step.measure, inquiry.own.clumping, step.platform).only(inquiry.own.exposure > 0)
+            grown.step = step_at(
+                cells, 0, step.measure, step.platform, series, step.hotspot, inquiry.onset, step.dispersion, step.score
+            )
+            self.changes.append(grown)
 
 
 def _explains(change: Change, inquiry: Inquiry) -> bool:
     """Whether the step is under the change's function, and at its time."""
     step, window = inquiry.step, inquiry.window
     is_own = step.hotspot in (change.step.hotspot, *(fold.hotspot for fold in change.folded))
-    if not is_own and not any(inquiry.callers.get(name, 0) >= 0.5 for name in (change.function, *(change.moved or ()))):
+    if not is_own and not any(inquiry.callers.get(name, 0) >= 0.5 for name in change.moved or change.names):
         return False
     goes_on = step.rises == change.step.rises and not change.recovered and not change.moved
     if step.rises == change.step.rises or change.moved:
@@ -121,13 +150,15 @@ def _explains(change: Change, inquiry: Inquiry) -> bool:
     else:
         return False
 
-    cells = window.cells(inquiry.evidence.hotspots, [step.hotspot])
-    series = view(cells, step.measure, step.platform, np.array([step.dispersion]))
+    cells = Cells.gather(window, inquiry.evidence.hotspots, [step.hotspot])
+    series = cells.series(step.measure, np.array([step.dispersion]), step.platform)
     series = without_spike(series.sides(window.position(step.baseline_from))[1])
     if fits_onset(series, window.position(moment)):
         return True
     if not goes_on:
         return False
+    if not is_own and inquiry.keeps_pace_with(change.function):
+        return True
     ratio = ratios(*series.sides(window.position(step.onset)), step.measure)[0]
     is_mild = is_own and 1 / ABRUPT < ratio < ABRUPT
     return bool(is_mild or ramp_advantage(series, window.day_numbers)[0] > 0)

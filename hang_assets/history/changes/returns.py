@@ -11,9 +11,9 @@ from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER, WINDOW_DAYS
 from hang_assets.history.changes.recovery import recovery_date
 from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Finding
+from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import effect_of, effect_text
 from hang_assets.history.rates.series import Series
-from hang_assets.history.rates.window import Cells
 
 RETURN_SCORE = 4.0**2
 """Lower than a regression's, since few bugs are watched, and each in one direction."""
@@ -27,7 +27,7 @@ def returns(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -
     open_return: tuple[Step, dt.date] | None = None
     unfixed = cells.series("weight", np.ones(1)).sides(start)[0].rate[0]
     for last in range(start + FEWEST_DAYS_AFTER, len(window.days)):
-        seen = cells.up_to(last)
+        seen = cells.only(np.arange(len(window.days)) <= last)
         if open_return:
             if recovered := recovery_date(open_return[0], seen, min_change):
                 yield _finding(bug, *open_return, recovered, cells)

@@ -51,7 +51,7 @@ def effect_text(effect: Effect, unit: Unit) -> str:
 
 
 def change_text(ratio: float) -> str:
-    return f"{ratio - 1:+.0%}" if ratio < 100 else f"{ratio:,.0f} times"
+    return f"{ratio - 1:+z.0%}" if ratio < 100 else f"{ratio:,.0f} times"
 
 
 def rate_text(rate: float, unit: Unit) -> str:

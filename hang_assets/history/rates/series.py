@@ -78,7 +78,7 @@ def contrast(before: Series, after: Series) -> Floats:
     return split_deviance(before.total, before.exposed, after.total, after.exposed)
 
 
-def step_deviances(series: Series, fewest_before: int = 1, fewest_after: int = 1) -> Floats:
+def step_deviances(series: Series, fewest_before: int | Ints = 1, fewest_after: int = 1) -> Floats:
     """Of a step that starts on each day; 0 where it would have too few known days on a side."""
     known = series.exposure > 0
     amount, exposed, days = series.amount.cumsum(axis=1), series.exposure.cumsum(axis=1), known.cumsum(axis=1)

@@ -7,10 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import Floats, Ints, Mask, Numbers, index_ranges, numbers, whole
-
-LOUD_SIGMAS = 3
-FEWEST_LOUD_HANGS = 10
+from hang_assets.stacks.columns import Ints, Numbers, index_ranges, numbers, whole
 
 
 class SubjectSum(NamedTuple):
@@ -56,25 +53,3 @@ class DaySums:
         starts = self.ids.searchsorted(ids)
         lengths = self.ids.searchsorted(ids, side="right") - starts
         return index_ranges(starts, lengths), np.repeat(np.arange(len(ids)), lengths)
-
-
-def index_hotspots(cells: pa.Table, by_sender: bool) -> pa.Table:
-    """From `hotspot_platforms`. A loud sender is left out of the sums, and what it sent stands in `loud_*`.
-
-    `octaves` sums the logarithms of `timed` durations, which unlike their mean no single long hang can move.
-    """
-    top = numbers(cells["top_sender_count"])
-    rest = np.sqrt(np.maximum(numbers(cells["count_squares"]) - top**2, 0))
-    loud: Mask = by_sender & (top >= FEWEST_LOUD_HANGS) & (top > LOUD_SIGMAS * rest)
-    columns: dict[str, Floats] = {"clients": numbers(cells["clients"])}
-    for name in ("count", "weight"):
-        left_out = numbers(cells[f"top_sender_{name}"]) * loud.astype(np.float64)
-        columns[f"loud_{name}"], columns[name] = left_out, numbers(cells[name]) - left_out
-        # Subtraction may lose the others' squares to rounding; they are at least those of equal senders.
-        least = columns[name] ** 2 / np.maximum(numbers(cells["senders"]) - loud, 1)
-        columns[f"{name}_squares"] = np.maximum(numbers(cells[f"{name}_squares"]) - left_out**2, least)
-    buckets = numbers(whole(cells["histogram"]).flatten()).reshape(len(cells), -1) * ~loud[:, None]
-    octaves = 1 + np.arange(buckets.shape[1]) / 2
-    columns |= {"timed": buckets.sum(axis=1), "octaves": buckets @ octaves, "octave_squares": buckets @ octaves**2}
-    singles = {name: column.astype(np.float32) for name, column in columns.items()}
-    return pa.table({"hotspot": cells["hotspot"], "platform": cells["platform"]} | singles)

@@ -1,0 +1,108 @@
+"""Some ids' sums over a window, and the series that they make."""
+
+import datetime as dt
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from hang_assets.history.rates.series import Series, divide
+from hang_assets.history.rates.sums import DaySums
+from hang_assets.history.rates.window import Measure, Window
+from hang_assets.stacks.columns import Floats, Ints, Mask
+
+Lookup = Callable[[dt.date], DaySums | None]
+
+_USUAL_BURST = 2.0
+"""Hangs in a clump, where the source does not say who sent them."""
+_REGULAR_DAYS, _REGULAR_SHARE, _REGULAR_CLUMP = 4, 0.9, 0.01
+
+
+@dataclass(frozen=True)
+class Cells:
+    """By id, platform and day. A column is gathered when it is first asked for."""
+
+    window: Window
+    column: Callable[[str], Floats]
+    platform_exposure: Floats
+    by_sender: bool
+    """Whether the squares of each sender's sums are known."""
+
+    @staticmethod
+    def gather(window: Window, lookup: Lookup, ids: Ints | Sequence[int]) -> "Cells":
+        wanted = np.asarray(ids, np.int64)
+        shape = (len(wanted), len(window.platforms), len(window.days))
+        found: list[tuple[DaySums, Ints]] = []
+        places = [np.empty(0, np.int64)]
+        for day, date in enumerate(window.dates):
+            if sums := lookup(date):
+                rows, positions = sums.find(wanted)
+                platforms = np.array(window.platform_rows(sums.platforms), np.int64)[sums.platform_of_row[rows]]
+                found.append((sums, rows))
+                places.append((positions * shape[1] + platforms) * shape[2] + day)
+        all_places = np.concatenate(places)
+
+        def column(name: str) -> Floats:
+            values = np.concatenate([np.empty(0), *(sums.columns[name][rows] for sums, rows in found)])
+            return np.asarray(np.bincount(all_places, values, math.prod(shape)).reshape(shape) * (window.exposure > 0))
+
+        by_sender = window.days[0].basis.kind == "pings" and all("count_squares" in sums.columns for sums, _ in found)
+        return Cells(window, cache(column), window.exposure, by_sender)
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.column(name)
+
+    def row(self, row: int) -> "Cells":
+        return replace(self, column=lambda name: self[name][row : row + 1])
+
+    def summed(self) -> "Cells":
+        return replace(self, column=lambda name: self[name].sum(axis=0, keepdims=True))
+
+    def only(self, known: Mask) -> "Cells":
+        """With the other days unknown. `known` is by day, or by platform and day."""
+        return replace(self, column=lambda name: self[name] * known, platform_exposure=self.platform_exposure * known)
+
+    def exposure(self, measure: Measure) -> Floats:
+        return self["timed"] if measure == "octaves" else np.broadcast_to(self.platform_exposure, self[measure].shape)
+
+    def series(self, measure: Measure, clumping: Floats, platform: str | None = None) -> Series:
+        """On one platform; or over all, where each one's exposure counts by how prone to the id it is."""
+        amount, exposure = self[measure], self.exposure(measure)
+        if platform is not None:
+            (row,) = self.window.platform_rows([platform])
+            return Series(amount[:, row], exposure[:, row], clumping)
+        rates, exposed = divide(amount.sum(axis=2), exposure.sum(axis=2)), exposure.sum(axis=2)
+        mix = divide(exposed, exposed.sum(axis=1, keepdims=True)) if measure == "octaves" else self.window.mix
+        rates[~rates.any(axis=1)] = 1
+        proneness = divide(rates, (rates * mix).sum(axis=1, keepdims=True))
+        return Series(amount.sum(axis=1), np.einsum("ip,ipd->id", proneness, exposure), clumping)
+
+    def clumping(self, measure: Measure) -> Floats:
+        """Hangs cluster by sender, so it comes from the squares of each sender's sums where those are known."""
+
+        def total(name: str) -> Floats:
+            return np.asarray(self[name].sum(axis=(1, 2)))
+
+        day = self.window.days[0]
+        if measure == "octaves":
+            mean = divide(total("octaves"), total("timed"))
+            # Buckets hide a variance of their own. A sender's hangs are taken to be alike in length.
+            variance = np.maximum(divide(total("octave_squares"), total("timed")) - mean**2, 0) + 0.5**2 / 12
+            return divide(variance, mean) * self.clumping("count")
+        size, daily = divide(total(measure), total("count")), self[measure].sum(axis=1)
+        if self.by_sender:
+            squares = self[f"{measure}_squares"].sum(axis=1)
+            # One wild day must not make the hotspot look noisy for weeks.
+            is_wild = 2 * squares > squares.sum(axis=1, keepdims=True)
+            is_wild &= (daily > 0).sum(axis=1, keepdims=True) >= _REGULAR_DAYS
+            return np.maximum(divide((squares * ~is_wild).sum(axis=1), (daily * ~is_wild).sum(axis=1)), size)
+        if day.basis.kind != "profiles" or day.has_durations:
+            return size * (_USUAL_BURST + (measure == "weight"))
+        # A profile's event may be a sum, or one block that is allocated every time. If so, the days' scatter says more.
+        present = daily > 0
+        span = present.shape[1] - present.argmax(axis=1) - present[:, ::-1].argmax(axis=1)
+        is_regular = present.sum(axis=1) >= np.maximum(_REGULAR_SHARE * span, _REGULAR_DAYS)
+        small = np.where(is_regular, _REGULAR_CLUMP * np.where(present, daily, np.inf).min(axis=1), np.inf)
+        return np.ones(len(size)) if day.unit == "samples" else np.minimum(size, small)
