@@ -8,7 +8,6 @@ Times are also given in Y, the CPU time that one core needs to `json.loads` the 
 
 import argparse
 import datetime as dt
-import json
 import subprocess
 import sys
 import tempfile
@@ -21,22 +20,15 @@ import psutil
 
 from hang_assets.clock import today
 from hang_assets.demo import Story, write_pings
-from hang_assets.sources.streams import open_decompressed
+from hang_assets.orchestration.instance import open_instance
 from hang_assets.storage.layout import Store
 
 SAMPLE_SECONDS = 0.1
 
 
 def yardstick(pings: Path) -> float:
-    started = time.process_time()
-    for path in sorted(path for path in pings.rglob("*") if path.is_file()):
-        with path.open("rb") as file:
-            for line in open_decompressed(file):
-                try:  # noqa: SIM105  A context manager would add its own time.
-                    json.loads(line)
-                except ValueError:
-                    pass
-    return time.process_time() - started
+    """In a process of its own, since the collector would otherwise spend time on all that we have imported."""
+    return float(subprocess.check_output([sys.executable, Path(__file__).with_name("yardstick.py"), pings]))
 
 
 def timed_run(arguments: list[str]) -> tuple[float, int, int]:
@@ -65,9 +57,6 @@ def timed_run(arguments: list[str]) -> tuple[float, int, int]:
 
 def step_seconds(out: Path, started: float) -> dict[str, float]:
     """From Dagster's own records, summed over days, which may have run side by side."""
-    # Imported late, so that its objects do not slow the yardstick's garbage collection.
-    from hang_assets.orchestration.instance import open_instance
-
     (manifest,) = out.glob("warehouse/*/manifest.json")
     seconds = defaultdict(float, {"start-up and ingestion": manifest.stat().st_mtime - started})
     with open_instance(Store(out)) as instance:

@@ -25,7 +25,10 @@ def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The dashboard's port.")] = SITE_PORT,
     ui_port: Annotated[int, typer.Option(min=1, max=65535, metavar="NUMBER", help="The Dagster UI's port.")] = UI_PORT,
 ) -> None:
-    """Make sample data, build it all, and serve the dashboard and the Dagster UI."""
+    """Build sample data, and serve it.
+
+    Makes four weeks of pings and heap profiles, builds them, then serves the dashboard and the Dagster UI.
+    """
     from hang_assets.dashboard.server import serving  # These would slow every other command's start.
     from hang_assets.pipeline.demo import demo_workspace
 
@@ -50,7 +53,10 @@ def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config
 
 
 def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Config = None) -> None:
-    """Start the Dagster UI, with the daemon that runs backfills, schedules and alerts."""
+    """Start the Dagster UI and its daemon.
+
+    The daemon runs backfills, schedules and alerts.
+    """
     workspace = open_workspace(out, config)
     workspace.dataset()  # Refuses a store that has nothing to show.
     _run_ui(workspace, host, port, "--port")
