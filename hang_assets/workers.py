@@ -20,6 +20,9 @@ Result = TypeVar("Result")
 Progress = Callable[[str, float, float], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
+Meanwhile = Callable[[], object] | None
+"""A head start on later work, for a process that would otherwise only wait. It may not be run, and may fail unheard."""
+
 
 def no_progress(task: str, done: float, total: float) -> None:
     """For callers that show none."""
@@ -38,7 +41,9 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], worker
         yield from _in_order(pool, work, items, ahead=4 * workers)
 
 
-def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+def map_in_processes(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int, meanwhile: Meanwhile = None
+) -> Iterator[Result]:
     """For work in Python. The processes end with this one, however it ends."""
     rest = iter(items)
     first = list(islice(rest, workers))
@@ -50,8 +55,11 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item], work
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(len(first), context, initializer=_follow_parent) as pool:
+    with ThreadPoolExecutor(1) as aside, ProcessPoolExecutor(len(first), context, initializer=_follow_parent) as pool:
         try:
+            if meanwhile:
+                pool.submit(int)  # The first job forks the workers, which must come before any thread.
+                aside.submit(meanwhile)
             yield from _in_order(pool, work, chain(first, rest), ahead=2 * workers)
         except BrokenProcessPool:
             raise HangAssetsError("A worker process was killed, perhaps for memory. Try fewer --workers.") from None

@@ -1,6 +1,5 @@
 """The list of commands, and how errors become exit statuses."""
 
-import gc
 import signal
 import sys
 from importlib.metadata import version
@@ -10,6 +9,7 @@ import typer
 
 from hang_assets.cli import converting, listing, running, serving, triage
 from hang_assets.cli.printing import complain, show_log
+from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -42,8 +42,7 @@ def _options(
 
 
 def main() -> None:
-    # The work makes millions of small objects and almost no cycles, so the usual collections only cost time.
-    gc.set_threshold(200_000, 20, 100)
+    tune_process()
     # Servers that we started must be stopped, as they are on Ctrl-C.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)

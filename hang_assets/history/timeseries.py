@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.history.signature_index import find_signatures
-from hang_assets.stacks.columns import NONE, Digests, encode_sorted, numbers, sum_by, whole
+from hang_assets.stacks.columns import NONE, Digests, Numbers, encode_sorted, numbers, sum_by, whole
 from hang_assets.stacks.daily.writing import Json
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
@@ -51,11 +51,16 @@ def timeseries_content(
             for chosen, row in zip(found.tolist(), rows[found].tolist(), strict=True):
                 sets[chosen][date] = members[offsets[row] : offsets[row + 1]]
 
-    def by_date(values: list[float], known: Mapping[dt.date, object]) -> list[float | None]:
-        return [value if date in known else None for date, value in zip(dates, values, strict=True)]
+    column_of = {date: column for column, date in enumerate(dates)}
+
+    def by_date(values: Numbers) -> list[float | None]:
+        return spread({date: values[column_of[date]].item() for date in indexes})
 
     def affected(daily: Mapping[dt.date, pa.Array]) -> list[float | None]:
-        return by_date([len(daily.get(date, ())) for date in dates], clients)
+        return spread({date: len(daily.get(date, ())) for date in clients})
+
+    def spread(known: Mapping[dt.date, float]) -> list[float | None]:
+        return list(map(known.get, dates))
 
     users = _unions(clients, dates[-1])
     signatures = []
@@ -64,8 +69,8 @@ def timeseries_content(
             "frames": frames[int(keys[row])],
             "totalMs": int(weights[row].sum()) / MICROSECONDS_PER_MS,
             "totalCount": float(counts[row].sum()),
-            "ms": by_date((weights[row] / MICROSECONDS_PER_MS).tolist(), indexes),
-            "count": by_date(counts[row].tolist(), indexes),
+            "ms": by_date(weights[row] / MICROSECONDS_PER_MS),
+            "count": by_date(counts[row]),
         }
         if clients:
             own = _unions(sets[row], dates[-1])

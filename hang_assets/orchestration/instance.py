@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import ExitStack, closing, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, TextIO, cast
 
@@ -17,6 +17,7 @@ from hang_assets.storage.layout import Store
 from hang_assets.storage.locks import locked
 
 CONFIG = Path(__file__).with_name("dagster.yaml")
+_BUSY_SECONDS = 60
 
 
 def prepare_dagster_home(store: Store) -> Path:
@@ -35,6 +36,18 @@ def prepare_dagster_home(store: Store) -> Path:
 
 def open_instance(store: Store) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_config(str(prepare_dagster_home(store)))
+
+
+@contextmanager
+def databases_kept_open(store: Store, run_id: str) -> Iterator[None]:
+    """Dagster connects anew for each event, and SQLite syncs its whole log whenever the last connection closes."""
+    shards = store.dagster_home / "history" / "runs"
+    with ExitStack() as stack:
+        if (shards / "index.db").exists():  # A deployment may use another database.
+            for name in ("index", run_id):
+                connection = stack.enter_context(closing(sqlite3.connect(shards / f"{name}.db", _BUSY_SECONDS)))
+                connection.executescript("PRAGMA journal_mode=WAL; SELECT count(*) FROM sqlite_master")
+        yield
 
 
 @contextmanager

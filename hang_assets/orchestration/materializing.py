@@ -1,6 +1,7 @@
 """Dagster runs in this process, with no daemon."""
 
 import datetime as dt
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ import dagster as dg
 from hang_assets.orchestration.activity import COMMAND_TAG, UNFINISHED, cancel_dead_run, step_failures
 from hang_assets.orchestration.daily_assets import INGESTED_TAG
 from hang_assets.orchestration.factory import workspace_definitions
-from hang_assets.orchestration.instance import open_instance, storage_errors
+from hang_assets.orchestration.instance import databases_kept_open, open_instance, storage_errors
 from hang_assets.orchestration.interrupts import interrupts_passed_on
 from hang_assets.orchestration.steps import DAY_JOB, ROLLUP_JOB, identifier
 from hang_assets.pipeline.day_log import read_day_log
@@ -55,7 +56,9 @@ class Materializer:
         with interrupts_passed_on(), storage_errors(self.workspace.store):
             for run in self.instance.get_runs(dead):
                 cancel_dead_run(self.instance, run.run_id)
-            result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
-                _QUIET, self.instance, raise_on_error=False, tags=owner | {INGESTED_TAG: "true"}, **options
-            )
+            run_id, tags = str(uuid.uuid4()), owner | {INGESTED_TAG: "true"}
+            with databases_kept_open(self.workspace.store, run_id):
+                result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
+                    _QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags, **options
+                )
         return None if result.success else step_failures(result.get_step_failure_events()) or "the run did not finish"

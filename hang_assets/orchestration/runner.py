@@ -1,4 +1,4 @@
-"""`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if something is."""
+"""`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -46,6 +46,7 @@ def run(
     """Without dates, every build date found. A single date is also given to profiles that have none."""
     workspace.remember()
     with ExitStack() as stack:
+        stack.callback(_materializer.cache_clear)
         for dataset in map(workspace.dataset, datasets):
             stack.enter_context(command_at_work(dataset.store))
         try:
@@ -69,23 +70,20 @@ def _bring_up_to_date(
 ) -> RunReport:
     report = RunReport()
     tasks: list[_Task] = []
+    only_date = dates[0] if dates and len(dates) == 1 else None
     for name in datasets:
         with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
-            ingested = ingest(workspace.dataset(name), dates[0] if dates and len(dates) == 1 else None)
+            # Dagster's imports and databases take as long as a small day does.
+            ingested = ingest(workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance)
         report.quarantined += ingested.quarantined
         report.unreadable |= ingested.unreadable
         tasks += _plan(workspace.dataset(name), dates, force, report)
-    try:
-        if tasks:
-            _build_days(workspace, tasks, report)
-        for dataset in map(workspace.dataset, datasets):
-            with rollups_lock(dataset):
-                if (force or rollups_out_of_date(dataset)) and (
-                    failure := _materializer(workspace).rollups(dataset.name)
-                ):
-                    report.failures.append(f"{dataset.name}: {failure}")
-    finally:
-        _materializer.cache_clear()
+    if tasks:
+        _build_days(workspace, tasks, report)
+    for dataset in map(workspace.dataset, datasets):
+        with rollups_lock(dataset):
+            if (force or rollups_out_of_date(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
+                report.failures.append(f"{dataset.name}: {failure}")
     return report
 
 

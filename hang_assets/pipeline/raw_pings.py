@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from hang_assets.sources.daily_files import MS_PER_HOUR
 from hang_assets.stacks.columns import Mask, distinct_by, encode, encode_sorted, numbers, run_starts
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.files import read_table, write_table
-from hang_assets.storage.layout import DatasetStore
+from hang_assets.workers import map_in_threads
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,15 @@ class Part:
     """False for a losing copy, and for a ping from a file that has since been replaced."""
 
 
-def gather_parts(
-    store: DatasetStore, manifest: Manifest, date: dt.date, columns: list[str] | None = None
-) -> list[Part]:
+def gather_parts(dataset: Dataset, manifest: Manifest, date: dt.date, columns: list[str] | None = None) -> list[Part]:
     """The parts in which any ping counts."""
     shares = manifest.shares(date)
     names = sorted({part for share in shares.values() for part in share.parts})
     if not names:
         return []
-    tables = [
-        read_table(store.part_file(date, name, "pings"), columns and [*columns, "version", "source"]) for name in names
-    ]
+    paths = [dataset.store.part_file(date, name, "pings") for name in names]
+    read = partial(read_table, columns=columns and [*columns, "version", "source"])
+    tables = list(map_in_threads(read, paths, dataset.workspace.workers))
     pings = pa.concat_tables(tables)
     keys, versions, sources = (numbers(pings[name]) for name in ("key", "version", "source"))
     live = np.isin(sources, np.array(list(shares), np.uint64))
@@ -51,7 +50,7 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawReceipt:
     """Hangs stay in the parts that ingestion wrote; only the list of pings is gathered."""
     manifest = dataset.manifest()
     shares = manifest.shares(date).values()
-    parts = gather_parts(dataset.store, manifest, date)
+    parts = gather_parts(dataset, manifest, date)
     receipt = RawReceipt(
         fingerprint=manifest.fingerprint(date),
         kind=manifest.kind(date),

@@ -22,7 +22,7 @@ from hang_assets.storage.files import write_record
 from hang_assets.storage.layout import DatasetStore
 from hang_assets.storage.locks import locked
 from hang_assets.storage.version import prepare_store
-from hang_assets.workers import map_in_processes
+from hang_assets.workers import Meanwhile, map_in_processes
 
 COMMIT_SECONDS = 20
 """A killed run loses about this much finished work, and the file that it was in."""
@@ -36,7 +36,7 @@ class Ingested:
     """The cause for each input file that cannot be read, whether that was found now or earlier."""
 
 
-def ingest(dataset: Dataset, profile_date: dt.date | None = None) -> Ingested:
+def ingest(dataset: Dataset, profile_date: dt.date | None = None, meanwhile: Meanwhile = None) -> Ingested:
     """Parse what is new or changed. A file counts wholly or not at all, and one that is gone keeps its pings."""
     client_key = prepare_store(dataset.workspace.store)
     with locked(dataset.store.lock_file("ingestion")):
@@ -45,7 +45,8 @@ def ingest(dataset: Dataset, profile_date: dt.date | None = None) -> Ingested:
         ledger = _Ledger(dataset.store, manifest)
         if new := [entry for entry in inputs if is_new(entry, manifest)]:
             warn_of_missed_days([entry.query for entry in new if entry.query], manifest)
-            _read(dataset, new, Parser(dataset.store, dataset.settings, client_key, today(), profile_date), ledger)
+            parser = Parser(dataset.store, dataset.settings, client_key, today(), profile_date)
+            _read(dataset, new, parser, ledger, meanwhile)
             ledger.commit()
             _sweep(dataset.store, manifest)
         present = {entry.file.location for entry in inputs}
@@ -53,14 +54,14 @@ def ingest(dataset: Dataset, profile_date: dt.date | None = None) -> Ingested:
         return ledger.ingested
 
 
-def _read(dataset: Dataset, inputs: list[Input], parser: Parser, ledger: "_Ledger") -> None:
+def _read(dataset: Dataset, inputs: list[Input], parser: Parser, ledger: "_Ledger", meanwhile: Meanwhile) -> None:
     task, total = f"Reading {dataset.name}", sum(entry.file.size for entry in inputs)
     finished = 0
     readings: dict[int, FileReading] = {}
     read = dict.fromkeys((entry.id for entry in inputs), 0)
     last_commit = time.monotonic()
     dataset.workspace.progress(task, 0, total)
-    for outcomes in map_in_processes(parser.parse, batches(inputs), dataset.workspace.workers):
+    for outcomes in map_in_processes(parser.parse, batches(inputs), dataset.workspace.workers, meanwhile):
         for outcome in outcomes:
             entry = outcome.input
             readings.setdefault(entry.id, FileReading(entry, dataset.store)).add(outcome)

@@ -18,6 +18,7 @@ from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.thread_profile import Calls
 from hang_assets.storage.files import read_table
 from hang_assets.symbols.module import Module
+from hang_assets.workers import map_in_threads
 
 LISTED_MISSING_MODULES = 200
 
@@ -66,8 +67,9 @@ class DayFrames:
 def symbolicate_frames(dataset: Dataset, date: dt.date, parts: list[Part]) -> DayFrames:
     modules: dict[Module, int] = {}
     names = {UNSYMBOLICATED: 0}
+    paths = [dataset.store.part_file(date, part.name, "frames") for part in parts]
     keys = [
-        _frame_keys(read_table(dataset.store.part_file(date, part.name, "frames")), modules, names) for part in parts
+        _frame_keys(table, modules, names) for table in map_in_threads(read_table, paths, dataset.workspace.workers)
     ]
     codes, distinct = encode_sorted(pa.chunked_array(keys, pa.int64()))
     frames_of_part = np.split(codes, np.cumsum([len(part_keys) for part_keys in keys]))

@@ -38,7 +38,7 @@ def build_processed_profile(dataset: Dataset, date: dt.date) -> ProcessedReceipt
     manifest = dataset.manifest()
     if manifest.fingerprint(date) != raw.fingerprint:
         raise HangAssetsError(f"New input for {date} came after raw_pings was built. Materialize raw_pings again.")
-    parts = gather_parts(dataset.store, manifest, date, ["key", "client"])
+    parts = gather_parts(dataset, manifest, date, ["key", "client"])
     no_symbols = SymbolSummary(symbol_sources(dataset), 0, 0, 0, [])
     receipt = ProcessedReceipt("", raw, rules_fingerprint(dataset.rules), [], {}, {}, no_symbols, {})
     with replacing_folder(dataset.store.day(receipt.asset, date)) as folder:

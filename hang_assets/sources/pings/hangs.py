@@ -71,8 +71,11 @@ def _microseconds(ms: Floats) -> Ints:
 
 
 def _texts(given: Sequence[object]) -> pa.Array:
-    values = [value if type(value) is str else None for value in given]
-    return map_distinct(pa.array(values, pa.string()), lambda value: clean_name(value).strip() or None)
+    try:
+        values = pa.array(given, pa.string())
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
+        values = pa.array([value if type(value) is str else None for value in given], pa.string())
+    return map_distinct(values, lambda value: clean_name(value).strip() or None)
 
 
 def _too_long(texts: pa.Array) -> Mask:

@@ -1,0 +1,20 @@
+"""Settings of the whole process that suit batch work. Only the command applies them, never a library call."""
+
+import atexit
+import ctypes
+import gc
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    # The work makes millions of small objects and almost no cycles, so the usual collections only cost time.
+    gc.set_threshold(200_000, 20, 100)
+    # At exit the collector would walk all of Dagster's classes, for half a second.
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        # Each batch frees what the next one needs. Memory that went back to the system is faulted in anew.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
