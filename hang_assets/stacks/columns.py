@@ -109,7 +109,7 @@ def constant(text: str, length: int) -> pa.Array:
     return decode(np.zeros(length, np.int32), pa.array([text]))
 
 
-def map_distinct(column: pa.Array, change: Callable[[Any], str | None]) -> pa.Array:
+def map_distinct(column: pa.Array | pa.ChunkedArray, change: Callable[[Any], str | None]) -> pa.Array:
     """A text column made by calling `change` once for each distinct value."""
     codes, values = encode(column)
     changed, texts = encode(pa.array([change(value) for value in values.to_pylist()], pa.string()))

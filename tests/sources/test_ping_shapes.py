@@ -3,6 +3,7 @@
 import json
 import re
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from msgspec import Raw
 
 from hang_assets.pipeline.receipts import ProcessedReceipt, Totals, read_receipt
 from hang_assets.sources.pings.placing import FIRST_MODULE, NO_OFFSET
-from hang_assets.sources.pings.tokens import tokenize
+from hang_assets.sources.pings.tokens import joined, tokenize
 from hang_assets.sources.tables import OFFSET_BITS
 from tests.support.pings import XUL, hang, ping, uuid, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, published_bytes, totals_by_stack
@@ -171,7 +172,8 @@ def test_cutting_at_braces_agrees_with_the_parser(stacks, indent, legacy):
             return frame if legacy else {"frame": frame}
         return [frame[0], f"{frame[1]:x}"] if legacy else {"frame": f"{frame[1]:x}", "module": frame[0]}
 
-    tokens = tokenize([Raw(json.dumps(list(map(spelled, stack)), indent=indent)) for stack in stacks])
+    texts = [Raw(json.dumps(list(map(spelled, stack)), indent=indent)) for stack in stacks]
+    tokens = tokenize(pa.chunked_array([joined(texts[first : first + 2]) for first in range(0, len(texts), 2)]))
     found = [[divmod(int(tokens.frames[n]), 2**OFFSET_BITS) for n in row] for row in tokens.stacks.to_lists()]
     assert [[(slot - FIRST_MODULE, at) if slot else tokens.labels[at] for slot, at in row] for row in found] == [
         [frame if isinstance(frame, str) else (frame[0], min(frame[1], NO_OFFSET)) for frame in stack]

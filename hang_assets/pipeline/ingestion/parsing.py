@@ -14,11 +14,11 @@ from hang_assets.pipeline.ingestion.pieces import EndOfFile, Input, Piece, Whole
 from hang_assets.pipeline.manifest import DayShare, Measure
 from hang_assets.settings import DatasetSettings
 from hang_assets.sources.daily_files import tabulate_daily_file
-from hang_assets.sources.pings.hangs import tabulate_pings
+from hang_assets.sources.pings.hangs import DayPings
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, quarantined
 from hang_assets.sources.pings.records import Records, Span, read_span
-from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, Ping, PingReader
+from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, PingReader
 from hang_assets.sources.profiles import profile_date, tabulate_profile
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.columns import Digests, numbers
@@ -57,7 +57,7 @@ class Parser:
     def parse(self, batch: list[Piece]) -> list[Outcome]:
         reader = PingReader(self.client_key, self.today)
         outcomes: dict[int, Outcome] = {}
-        pings: dict[dt.date, list[Ping]] = defaultdict(list)
+        pings: dict[dt.date, DayPings] = defaultdict(DayPings)
         days: list[tuple[dt.date, DayTables]] = []
         for piece in batch:
             outcome = outcomes.setdefault(piece.input.id, Outcome(piece.input))
@@ -73,7 +73,7 @@ class Parser:
                 outcome.error = error
         while pings:
             date, day_pings = pings.popitem()
-            days.append((date, tabulate_pings(day_pings)))
+            days.append((date, day_pings.tables()))
         for date, tables in days:
             self._write_part(date, tables, outcomes)
         return list(outcomes.values())
@@ -120,9 +120,7 @@ def add_share(days: dict[dt.date, DayShare], date: dt.date, addition: DayShare) 
         share.parts += addition.parts
 
 
-def _read_pings(
-    content: Span | Records, reader: PingReader, outcome: Outcome, pings: dict[dt.date, list[Ping]]
-) -> None:
+def _read_pings(content: Span | Records, reader: PingReader, outcome: Outcome, pings: dict[dt.date, DayPings]) -> None:
     entry = outcome.input
     if isinstance(content, Span):
         with open_file(entry.file.location) as file:
@@ -136,6 +134,6 @@ def _read_pings(
             except BadPingError as error:
                 outcome.quarantined.append(quarantined(entry.file.location, line, record, error))
             else:
-                pings[ping.build_date].append(ping)
+                pings[ping.build_date].add(ping)
     outcome.lines += 0 if content.first_lines else len(content.texts)
     outcome.size += content.size

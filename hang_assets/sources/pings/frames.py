@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from msgspec import Raw
 
 from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
 from hang_assets.sources.pings.placing import LABEL, LABEL_TOO_LONG, NO_OFFSET, NOT_A_FRAME, UNKNOWN
@@ -29,7 +28,7 @@ class ParsedStacks:
     label_too_long: Mask
 
 
-def parse_stacks(stacks: Sequence[Raw], ping_of_stack: Ints, module_lists: Sequence[bytes]) -> ParsedStacks:
+def parse_stacks(stacks: pa.ChunkedArray, ping_of_stack: Ints, module_lists: Sequence[bytes]) -> ParsedStacks:
     tokens = tokenize(stacks)
     rows, placed = tokens.stacks, tokens.frames
 

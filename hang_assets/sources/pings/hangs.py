@@ -10,33 +10,64 @@ from msgspec.structs import astuple
 
 from hang_assets.sources.pings.frames import parse_stacks
 from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH
-from hang_assets.sources.pings.shapes import Hang, Ping, decode_field, number, text
+from hang_assets.sources.pings.shapes import Hang, Hangs, Ping, decode_field, number, text
 from hang_assets.sources.pings.tokens import joined
-from hang_assets.sources.tables import DayTables
+from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, decode, map_distinct, numbers
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 _NOT_A_HANG = Hang()
+_HANGS_AT_ONCE = 1024
+"""About a megabyte. So many become columns together, while they are still in the processor's cache."""
+_TEXT_FIELDS = {"thread": "thread", "process": "process", "remote_type": "remote_type", "runnable": "runnable_name"}
 
 
-def tabulate_pings(pings: Sequence[Ping]) -> DayTables:
-    hangs = [hang if type(hang) is Hang else _NOT_A_HANG for ping in pings for hang in ping.hangs]
-    ping_of_hang = np.repeat(np.arange(len(pings), dtype=np.int32), [len(ping.hangs) for ping in pings])
-    # Each hang is visited once, since together they outgrow the processor's cache.
+class DayPings:
+    """Takes pings one by one, and keeps no Python object for a hang."""
+
+    def __init__(self) -> None:
+        self._rows: list[PingRow] = []
+        self._module_lists: list[bytes] = []
+        self._hang_counts: list[int] = []
+        self._waiting: Hangs = []
+        self._batches: list[pa.RecordBatch] = []
+
+    def add(self, ping: Ping) -> None:
+        if len(self._waiting) >= _HANGS_AT_ONCE:
+            self._batches.append(_as_sent(self._waiting))
+            self._waiting = []
+        self._rows.append(ping.row)
+        self._module_lists.append(ping.modules)
+        self._hang_counts.append(len(ping.hangs))
+        self._waiting += ping.hangs
+
+    def tables(self) -> DayTables:
+        sent = pa.Table.from_batches([*self._batches, _as_sent(self._waiting)])
+        ping_of_hang = np.repeat(np.arange(len(self._rows), dtype=np.int32), self._hang_counts)
+        return _tabulate(self._rows, self._module_lists, sent, ping_of_hang)
+
+
+def _as_sent(given: Hangs) -> pa.RecordBatch:
+    hangs = [hang if type(hang) is Hang else _NOT_A_HANG for hang in given]
     fields = dict(zip(Hang.__struct_fields__, zip(*map(astuple, hangs), strict=True), strict=True))
-    parsed = parse_stacks(fields["stack"], ping_of_hang, [ping.modules for ping in pings])
-    durations = _durations(fields["duration"])
-    texts = {
-        "thread": _texts(fields["thread"]),
-        "process": _texts(fields["process"]),
-        "remote_type": _texts(fields["remote_type"]),
-        "runnable": _texts(fields["runnable_name"]),
-        "annotations": map_distinct(joined(fields["annotations"]), _annotations),
-    }
-    faults = {
+    columns = {
         "not_a_hang": np.array([hang is _NOT_A_HANG for hang in hangs]),
+        "duration": _durations(fields["duration"]),
+        "stack": joined(fields["stack"]),
+        "annotations": joined(fields["annotations"]),
+    }
+    return pa.record_batch(columns | {name: _strings(fields[field]) for name, field in _TEXT_FIELDS.items()})
+
+
+def _tabulate(pings: Sequence[PingRow], module_lists: Sequence[bytes], sent: pa.Table, ping_of_hang: Ints) -> DayTables:
+    parsed = parse_stacks(sent["stack"], ping_of_hang, module_lists)
+    durations = numbers(sent["duration"], math.nan)
+    texts = {name: map_distinct(sent[name], lambda value: clean_name(value).strip() or None) for name in _TEXT_FIELDS}
+    texts["annotations"] = map_distinct(sent["annotations"], _annotations)
+    faults = {
+        "not_a_hang": numbers(sent["not_a_hang"]),
         "bad_duration": ~(durations < MAX_DURATION_MS),
         "bad_thread": numbers(texts["thread"].is_null()),
         "bad_stack": parsed.unusable,
@@ -48,19 +79,19 @@ def tabulate_pings(pings: Sequence[Ping]) -> DayTables:
         stacks = stacks.narrowed(stacks.starts, np.where(reasons == NONE, stacks.ends, stacks.starts))
     columns = {
         "ping": ping_of_hang,
-        "platform": pa.array([ping.row.platform for ping in pings]).dictionary_encode().take(ping_of_hang),
+        "platform": pa.array([ping.platform for ping in pings]).dictionary_encode().take(ping_of_hang),
         "weight": _microseconds(np.where(faults["bad_duration"], 0, durations)),
-        "count": np.ones(len(hangs)),
+        "count": np.ones(len(sent)),
         "rejected": decode(reasons, pa.array(list(faults))),
         "stack": stacks.packed(),
     }
-    return DayTables.of([ping.row for ping in pings], columns | texts, parsed.frames)
+    return DayTables.of(pings, columns | texts, parsed.frames)
 
 
-def _durations(given: Sequence[object]) -> Floats:
-    """In milliseconds; NaN where there is none."""
+def _durations(given: Sequence[object]) -> pa.Array:
+    """In milliseconds; null where there is none."""
     usable = [value if type(value) is int and 0 <= value < MAX_DURATION_MS else number(value) for value in given]
-    return numbers(pa.array(usable, pa.float64()), math.nan)
+    return pa.array(usable, pa.float64())
 
 
 def _microseconds(ms: Floats) -> Ints:
@@ -70,12 +101,12 @@ def _microseconds(ms: Floats) -> Ints:
     return rounded.astype(np.int64)
 
 
-def _texts(given: Sequence[object]) -> pa.Array:
+def _strings(given: Sequence[object]) -> pa.Array:
+    """Null for what is no string."""
     try:
-        values = pa.array(given, pa.string())
+        return pa.array(given, pa.string())
     except (pa.ArrowTypeError, pa.ArrowInvalid):
-        values = pa.array([value if type(value) is str else None for value in given], pa.string())
-    return map_distinct(values, lambda value: clean_name(value).strip() or None)
+        return pa.array([value if type(value) is str else None for value in given], pa.string())
 
 
 def _too_long(texts: pa.Array) -> Mask:

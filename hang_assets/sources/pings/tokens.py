@@ -13,9 +13,6 @@ from hang_assets.sources.pings.placing import NOT_A_FRAME, NOT_JSON, FramePlacer
 from hang_assets.stacks.columns import NONE, Ints, Mask, binary_values, encode, numbers
 from hang_assets.stacks.ragged import Ragged
 
-_STACKS_AT_ONCE = 1024
-"""About a megabyte of text, which stays in the processor's cache while it is cut."""
-
 _decode_elements = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -29,13 +26,13 @@ class Tokens:
     not_a_list: Mask
 
 
-def tokenize(stacks: Sequence[Raw]) -> Tokens:
-    """Each stack is valid JSON.
+def tokenize(stacks: pa.ChunkedArray) -> Tokens:
+    """Each stack is valid JSON, and each chunk is as `joined` makes it.
 
     Cutting the text at every `{` gives `[`, then one piece for each frame that is a flat object. The cuts are known
     to be right when every piece decodes. Any other stack, such as one with a brace in a label, is cut by the parser.
     """
-    cut = [_cut(stacks[first : first + _STACKS_AT_ONCE]) for first in range(0, len(stacks), _STACKS_AT_ONCE)]
+    cut = [_cut(chunk) for chunk in stacks.chunks]
     codes, texts = encode(pa.chunked_array([pieces for pieces, _ in cut]))
     pieces = Ragged.of(np.concatenate([counts for _, counts in cut]), codes)
     texts = pc.ascii_rtrim_whitespace(texts.view(pa.large_string()))
@@ -54,7 +51,7 @@ def tokenize(stacks: Sequence[Raw]) -> Tokens:
 
     not_a_list = np.zeros(len(stacks), np.bool_)
     if len(others := np.flatnonzero(~well_cut)):
-        elements = [list_elements(stacks[row]) for row in others.tolist()]
+        elements = [list_elements(stack) for stack in stacks.filter(~well_cut).to_pylist()]
         not_a_list[others] = [own is None for own in elements]
         codes, texts = encode(joined([element for own in elements for element in own or ()]))
         recut = Ragged.of(np.array([len(own or ()) for own in elements]), codes + len(frames))
@@ -73,9 +70,9 @@ def joined(fields: Sequence[Raw]) -> pa.Array:
     return binary_values(bounds, b"".join(fields))
 
 
-def _cut(stacks: Sequence[Raw]) -> tuple[pa.Array, Ints]:
+def _cut(stacks: pa.Array) -> tuple[pa.Array, Ints]:
     """The pieces, and how many each stack has."""
-    _, offsets, text = joined(stacks).buffers()
+    _, offsets, text = stacks.buffers()
     bounds = np.frombuffer(offsets, np.int64)
     is_cut = np.empty(len(text) + 1, np.bool_)
     np.equal(np.frombuffer(text, np.uint8), ord("{"), out=is_cut[:-1])
@@ -84,7 +81,7 @@ def _cut(stacks: Sequence[Raw]) -> tuple[pa.Array, Ints]:
     return binary_values(cuts, text), np.diff(np.searchsorted(cuts, bounds))
 
 
-def list_elements(content: Raw | bytes) -> list[Raw] | None:
+def list_elements(content: bytes) -> list[Raw] | None:
     """Of valid JSON; None if it is not a list."""
     try:
         return _decode_elements(content)
