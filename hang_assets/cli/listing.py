@@ -42,7 +42,7 @@ def status(
             print()
             _print_alerts(events[-SHOWN_ALERTS:], in_full=False)
         if earlier := events[:-SHOWN_ALERTS]:
-            note(f"For {counted(len(earlier), 'earlier alert')}, run: hang-assets status --alerts")
+            note(f"For {counted(len(earlier), 'earlier alert')}, add --alerts.")
     for chosen in datasets:
         _warn_of_dataset(chosen)
 
@@ -90,7 +90,7 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
     for warning in warnings[-SHOWN_WARNINGS:]:
         warn(warning)
     if earlier := warnings[:-SHOWN_WARNINGS]:
-        note(f"{len(earlier)} earlier warnings are in: hang-assets status --json")
+        note(f"{len(earlier)} earlier warnings are in: {dataset.command('status', '--json')}")
     for day in days:
         if day.state == "failed":
             complain(f"{day.date}: {day.detail}")

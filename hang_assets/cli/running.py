@@ -78,7 +78,7 @@ def run_and_report(workspace: Workspace, datasets: list[str], dates: list[dt.dat
         complain(failure)
     for dataset in map(workspace.dataset, datasets):
         if count := sum(finding.is_open_regression for finding in read_findings(dataset)):
-            note(f"{dataset.name} has {counted(count, 'open regression')}. See: hang-assets findings")
+            note(f"{dataset.name} has {counted(count, 'open regression')}. See: {dataset.command('findings')}")
     note(f"{counted(len(report.built), 'day')} built, {report.up_to_date} up to date, in {workspace.store.root}")
     if report.failures or report.unreadable:
         raise typer.Exit(1 if report.failures else 2)

@@ -36,7 +36,7 @@ def demo(
         workspace = demo_workspace(out, progress)
     run_and_report(workspace, [dataset.name for dataset in workspace.datasets()], None, force=False)
     if no_serve:
-        note(f"See it with: hang-assets serve --out {workspace.store.root}")
+        note(f"See it with: {workspace.command('serve')}")
         return
     with serving(published_site(workspace), LOOPBACK, port) as address:
         note(f"Dashboard:  {address}")

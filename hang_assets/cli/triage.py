@@ -40,7 +40,7 @@ def findings(
     threads = ("", history.thread_named(thread)) if thread else ("", *history.threads)
     found = [finding for finding in read_findings(chosen) if finding.thread in threads]
     if not findings_are_current(chosen):
-        warn("Days or settings have changed since these were found. To renew them: hang-assets run")
+        warn(f"Days or settings have changed since these were found. To renew them: {chosen.command('run')}")
     for bug in read_bugs(chosen):
         for tag in bug.dead_tags:
             warn(f"Bug {bug.id}'s tag {tag!r} matches no function.")

@@ -69,7 +69,7 @@ def published_site(workspace: Workspace) -> Path:
     """The folder to serve."""
     workspace.dataset()  # Refuses a store that has nothing to show.
     if not (workspace.store.site / "index.html").exists():
-        raise UsageError(f"The site has not been published. Run: hang-assets run --out {workspace.store.root}")
+        raise UsageError(f"The site has not been published. Run: {workspace.command('run')}")
     return workspace.store.site
 
 

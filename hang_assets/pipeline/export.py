@@ -36,7 +36,7 @@ def stored_profile(dataset: Dataset, date: dt.date | None, thread: str | None, h
             for row, stack in zip(rows.tolist(), profile.signatures.take(rows).to_lists(), strict=True)
         ]
     if hotspot and not samples:
-        raise UsageError(f"There is no hotspot {hotspot!r} on {date}. See: hang-assets top")
+        raise UsageError(f"There is no hotspot {hotspot!r} on {date}. See: {dataset.command('top')}")
     measure = dataset.manifest().measure
     return Profile(
         measure.format if measure else "",

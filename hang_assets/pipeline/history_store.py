@@ -82,7 +82,7 @@ class History:
 
     def newest(self) -> dt.date:
         if not self.days:
-            raise UsageError(f"No day of {self.dataset.name} has been built yet. See: hang-assets status")
+            raise UsageError(f"No day of {self.dataset.name} has been built yet. See: {self.dataset.command('status')}")
         return max(self.days)
 
     def built_day(self, date: dt.date | None) -> dt.date:

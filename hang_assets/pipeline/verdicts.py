@@ -156,7 +156,7 @@ def _no_match(case: Case, judged: Verdict, tags: Tags) -> str:
     if judged.matched_by == "tags":
         return f"No function {when} contains {' or '.join(map(repr, tags)) or 'an empty tag'}. Letter case counts."
     if judged.matched_by == "hotspot":
-        return f"There is no hotspot {judged.subject} {when}. See: hang-assets top"
+        return f"There is no hotspot {judged.subject} {when}. See: {history.dataset.command('top')}"
     tables = (
         history.table(date, thread, "function_ids", ["name"])
         for date in {dates[0], dates[-1]}

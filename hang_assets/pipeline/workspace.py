@@ -2,6 +2,7 @@
 
 import datetime as dt
 import os
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -72,6 +73,10 @@ class Workspace:
             raise UsageError(f"There is no dataset {name!r}. There is: {', '.join(d.name for d in datasets)}.")
         return Dataset(self, name) if name else datasets[0]
 
+    def command(self, *words: str) -> str:
+        """For a message: the command as it can be pasted, to act on this store."""
+        return shlex.join(["hang-assets", *words, "--out", str(self.store.root)])
+
     def with_a_dataset(self) -> "Workspace":
         """With an empty default dataset if there is none, so that Dagster has a graph to show."""
         datasets = self.settings.datasets or {DEFAULT_DATASET: DatasetSettings()}
@@ -110,6 +115,10 @@ class Dataset:
     @property
     def store(self) -> DatasetStore:
         return DatasetStore(self.workspace.store, self.name)
+
+    def command(self, *words: str) -> str:
+        is_first = self.name == self.workspace.dataset().name
+        return self.workspace.command(*words, *(() if is_first else ("--dataset", self.name)))
 
     def manifest(self) -> Manifest:
         return read_manifest(self.store)

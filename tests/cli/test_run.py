@@ -1,6 +1,7 @@
 """The command, as a process, on a real Dagster instance."""
 
 import json
+import shlex
 from pathlib import Path
 
 import dagster as dg
@@ -92,3 +93,15 @@ def test_the_documented_query(folder, monkeypatch):
 def test_bad_usage(tmp_path, arguments, message):
     assert message in command(*arguments, status=2, cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_suggested_command_can_be_pasted(tmp_path):
+    out = tmp_path / "it's $mine"
+    write_pings(tmp_path / "pings" / "a.jsonl", [ping(hang("Work"))])
+    (tmp_path / "2026-04-01.folded").write_text("main;serve 3\n")
+    command("run", "--pings", tmp_path / "pings", "--out", out)
+    command("run", "--profiles", tmp_path / "2026-04-01.folded", "--dataset", "server", "--out", out)
+    error = command("export", "--to", "tree", "--hotspot", "nothing", "--dataset", "server", "--out", out, status=2)
+    program, *arguments = shlex.split(error.stderr.partition("See: ")[2])
+    assert program == "hang-assets"
+    assert "serve" in command(*arguments).stdout
