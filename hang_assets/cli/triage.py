@@ -12,6 +12,7 @@ from hang_assets.history.finding import Finding
 from hang_assets.history.rates.effects import change_text, rate_text
 from hang_assets.pipeline import diffs, verdicts
 from hang_assets.pipeline.bugs import read_bugs
+from hang_assets.pipeline.findings import days_until_findings
 from hang_assets.pipeline.history_store import History, read_findings
 from hang_assets.pipeline.rollups import findings_are_current
 from hang_assets.pipeline.workspace import open_workspace
@@ -41,6 +42,8 @@ def findings(
     found = [finding for finding in read_findings(chosen) if finding.thread in threads]
     if not findings_are_current(chosen):
         warn(f"Days or settings have changed since these were found. To renew them: {chosen.command('run')}")
+    if missing := days_until_findings(history):
+        warn(f"Too early to tell what got slower: it takes {counted(missing, 'more build date')} like the newest.")
     for bug in read_bugs(chosen):
         for tag in bug.dead_tags:
             warn(f"Bug {bug.id}'s tag {tag!r} matches no function.")

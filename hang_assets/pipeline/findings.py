@@ -9,7 +9,7 @@ from msgspec import Struct
 from hang_assets.history.changes import notices
 from hang_assets.history.changes.change import Change
 from hang_assets.history.changes.describing import describe
-from hang_assets.history.changes.replay import Replay, window_up_to
+from hang_assets.history.changes.replay import FEWEST_DAYS, Replay, window_up_to
 from hang_assets.history.finding import Finding
 from hang_assets.pipeline.bugs import read_bugs, watch_bugs
 from hang_assets.pipeline.day_log import CheckResult
@@ -60,6 +60,12 @@ def build_findings(dataset: Dataset) -> list[Finding]:
 
 def check_findings(dataset: Dataset) -> list[CheckResult]:
     return [_check_regressions(dataset), _check_bugs(dataset)]
+
+
+def days_until_findings(history: History) -> int:
+    """How many more build dates that compare with the newest it takes before any change can show."""
+    days = history.rate_days
+    return max(FEWEST_DAYS - (len(window_up_to(days, days[-1]).days) if days else 0), 0)
 
 
 def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, list[Change]]:

@@ -204,7 +204,16 @@ def test_the_commands(dataset, findings):
     out = ("--out", dataset.workspace.store.root)
     listed = json.loads(command("findings", "--json", *out).stdout)
     assert [(row["id"], row["onset"]) for row in listed] == [(f.id, str(f.onset)) for f in findings]
-    assert "Net::Read -> Net::Fetch" in command("findings", *out).stdout
+    table = command("findings", *out)
+    assert "Net::Read -> Net::Fetch" in table.stdout
+    assert "Too early" not in table.stderr
     assert command("verdict", "Was::Fixed", "--since", "20260415", *out).stdout.startswith("Fixed: Was::Fixed")
     assert "Give --since" in command("verdict", "Was::Fixed", *out, status=2).stderr
     assert "(total)" in command("diff", "2026-04-01..2026-04-07", "20260426", *out).stdout
+
+
+def test_a_short_history_is_not_reported_as_a_calm_one(tmp_path):
+    write_pings(tmp_path / "pings" / "all.jsonl", [ping(hang("Loop", "Work"), date=date_of(day)) for day in range(3)])
+    dataset = build_days(tmp_path)
+    build_findings(dataset)
+    assert "it takes 4 more build dates" in command("findings", "--out", dataset.workspace.store.root).stderr

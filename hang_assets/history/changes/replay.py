@@ -31,6 +31,7 @@ from hang_assets.stacks.functions import UNSYMBOLICATED
 
 ABRUPT = 1.5
 """A hotspot that is already changing needs a step of this ratio to make a second finding."""
+FEWEST_DAYS = FEWEST_DAYS_BEFORE + FEWEST_DAYS_AFTER
 
 
 def window_up_to(days: Sequence[Day], last: Day) -> Window:
@@ -47,7 +48,7 @@ class Replay:
     _weighty: dict[dt.date, Ints] = field(default_factory=dict)
 
     def add_day(self, window: Window) -> None:
-        if len(window.days) < FEWEST_DAYS_BEFORE + FEWEST_DAYS_AFTER:
+        if len(window.days) < FEWEST_DAYS:
             return
         self._close_recovered(window)
         dated = sorted(start for change in self._changes_in(window) for start in change.fresh_starts())
