@@ -8,6 +8,8 @@ Times are also given in Y, the CPU time that one core needs to `json.loads` the 
 
 import argparse
 import datetime as dt
+import gc
+import json
 import subprocess
 import sys
 import tempfile
@@ -21,14 +23,24 @@ import psutil
 from hang_assets.clock import today
 from hang_assets.demo import Story, write_pings
 from hang_assets.orchestration.instance import open_instance
+from hang_assets.sources.streams import is_compressed, open_decompressed
 from hang_assets.storage.layout import Store
 
 SAMPLE_SECONDS = 0.1
 
 
 def yardstick(pings: Path) -> float:
-    """In a process of its own, since the collector would otherwise spend time on all that we have imported."""
-    return float(subprocess.check_output([sys.executable, Path(__file__).with_name("yardstick.py"), pings]))
+    gc.freeze()  # The collector would otherwise spend time on all that we have imported.
+    started = time.process_time()
+    for path in filter(Path.is_file, pings.rglob("*")):
+        with path.open("rb") as file:
+            # Plain files keep Python's own buffer. Ours is larger, and would lower Y.
+            for line in open_decompressed(file) if is_compressed(file.peek()) else file:
+                try:  # noqa: SIM105  A context manager would add its own time.
+                    json.loads(line)
+                except ValueError:
+                    pass
+    return time.process_time() - started
 
 
 def timed_run(arguments: list[str]) -> tuple[float, int, int]:
