@@ -51,16 +51,13 @@ def timeseries_content(
             for chosen, row in zip(found.tolist(), rows[found].tolist(), strict=True):
                 sets[chosen][date] = members[offsets[row] : offsets[row + 1]]
 
-    column_of = {date: column for column, date in enumerate(dates)}
+    known = np.array([date in indexes for date in dates])
 
     def by_date(values: Numbers) -> list[float | None]:
-        return spread({date: values[column_of[date]].item() for date in indexes})
+        return list(np.where(known, values, np.array(None)))
 
-    def affected(daily: Mapping[dt.date, pa.Array]) -> list[float | None]:
-        return spread({date: len(daily.get(date, ())) for date in clients})
-
-    def spread(known: Mapping[dt.date, float]) -> list[float | None]:
-        return list(map(known.get, dates))
+    def affected(daily: Mapping[dt.date, pa.Array]) -> list[int | None]:
+        return [len(daily.get(date, ())) if date in clients else None for date in dates]
 
     users = _unions(clients, dates[-1])
     signatures = []
