@@ -22,9 +22,9 @@ import psutil
 
 from hang_assets.clock import today
 from hang_assets.demo import Story, write_pings
-from hang_assets.orchestration.instance import open_instance
+from hang_assets.orchestration.local.instance import open_instance
 from hang_assets.sources.streams import is_compressed, open_decompressed
-from hang_assets.storage.layout import Store
+from hang_assets.warehouse.paths import Store
 
 SAMPLE_SECONDS = 0.1
 

@@ -21,6 +21,7 @@ from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import Day
 from hang_assets.history.summary import summarize_thread
 from hang_assets.settings import FindingSettings
+from hang_assets.sources.kinds import traits_of
 from hang_assets.stacks.columns import Floats, decode, numbers, whole
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
@@ -79,7 +80,7 @@ class Simulated:
         calls = Calls(functions, rows, np.zeros(len(seen), np.int16))
         stacks = Ragged.of(np.ones(len(seen), np.int64), np.arange(len(seen)))
         profile = build_thread_profile("main", calls, stacks, stack_of_hang, pa.table(hangs))
-        summary = summarize_thread(profile, Rules(), has_durations=True, has_senders=True)
+        summary = summarize_thread(profile, Rules(), traits_of("pings"))
         hotspots, leaves, _, counts = map(numbers, summary.signature_hotspots.columns)
         ids, names = summary.function_ids.columns
         self.tables[date] = (
@@ -88,7 +89,7 @@ class Simulated:
             DayStacks(profile.signatures, numbers(ids), whole(names), hotspots, leaves, counts),
         )
         pings = dict(zip(PLATFORMS, np.bincount(platform_of_client[client_of_ping]).tolist(), strict=True))
-        basis = DayBasis(date, "pings", "", len(client_of_ping), None, pings)
+        basis = DayBasis(date, "pings", traits_of("pings"), "", len(client_of_ping), None, pings)
         self.days.append(Day(basis, "ms", True, False, summary.platform_counts(), basis.pings, basis.pings))
 
 

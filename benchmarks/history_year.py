@@ -21,15 +21,15 @@ from pathlib import Path
 import numpy as np
 
 from hang_assets.clock import today
-from hang_assets.pipeline.audit import audit_day
-from hang_assets.pipeline.findings import build_findings
-from hang_assets.pipeline.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily.audit import audit_day
+from hang_assets.pipeline.daily.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily.leaf_groups import build_leaf_groups
+from hang_assets.pipeline.daily.processing import build_processed_profile
+from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.leaf_groups import build_leaf_groups
-from hang_assets.pipeline.processing import build_processed_profile
-from hang_assets.pipeline.raw_pings import build_raw_pings
-from hang_assets.pipeline.timeseries import publish_timeseries
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.rollups.findings import build_findings
+from hang_assets.pipeline.rollups.timeseries import publish_timeseries
+from hang_assets.warehouse.workspace import open_workspace
 
 BUILT_DAYS, HANGS_IN_A_PING, HANGS_FOR_A_HOTSPOT = 7, 6, 4
 

@@ -20,8 +20,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from hang_assets.dashboard.server import serving
 from hang_assets.errors import HangAssetsError
-from hang_assets.pipeline.dashboard_site import published_site
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.rollups.dashboard_site import published_site
+from hang_assets.warehouse.workspace import open_workspace
 
 QUIET_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 GLANCE_MS = 1000

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hang_assets import leaf_grouping
-from hang_assets.stacks.profile_processor import ProfileProcessor
+from hang_assets.mozilla.profile_processor import ProfileProcessor
 
 if TYPE_CHECKING:
     from hang_assets.orchestration.factory import Definitions
@@ -26,7 +26,7 @@ def build_definitions(
     """
     # Importing dagster takes a second, which the other names should not cost.
     from hang_assets.orchestration.factory import workspace_definitions
-    from hang_assets.pipeline.workspace import open_workspace
+    from hang_assets.warehouse.workspace import open_workspace
 
     reopen = partial(open_workspace, Path(out) if out else None, Path(config) if config else None)
     return workspace_definitions(reopen().with_a_dataset(), reopen)

@@ -1,1 +1,1 @@
-"""Messages, channels, and what was already sent. What counts as a problem is decided in `pipeline.problems`."""
+"""What is alerted, in which words, to which channels, and what was already sent."""

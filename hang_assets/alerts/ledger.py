@@ -6,7 +6,6 @@ Commands and the daemon share it, under one lock. Whichever sees a change first 
 import datetime as dt
 import logging
 from collections.abc import Iterable
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -14,9 +13,9 @@ from msgspec import Struct
 from hang_assets.alerts.channels import Channel, DeliveryError, configured_channels
 from hang_assets.alerts.events import Condition, Event, changes
 from hang_assets.alerts.messages import compose
-from hang_assets.storage.files import read_record, write_record
-from hang_assets.storage.layout import DatasetStore
+from hang_assets.storage.files import read_json, write_json
 from hang_assets.storage.locks import locked
+from hang_assets.warehouse.paths import DatasetStore
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ class Ledger(Struct):
 
 
 def read_ledger(store: DatasetStore) -> Ledger:
-    return read_record(_path(store), Ledger) or Ledger()
+    return read_json(store.alerts_file, Ledger) or Ledger()
 
 
 def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event]:
@@ -63,7 +62,7 @@ def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event
         ]
         _enter(ledger, events)
         if msgspec.json.encode(ledger) != before:
-            write_record(_path(store), ledger)
+            write_json(store.alerts_file, ledger)
         for channel in channels:
             _deliver(store, ledger, channel)
     return events
@@ -101,8 +100,4 @@ def _deliver(store: DatasetStore, ledger: Ledger, channel: Channel) -> None:
             return
         for event in message.events:
             outbox.events.remove(event)
-        write_record(_path(store), ledger)
-
-
-def _path(store: DatasetStore) -> Path:
-    return store.root / "alerts.json"
+        write_json(store.alerts_file, ledger)

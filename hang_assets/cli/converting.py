@@ -8,9 +8,9 @@ import typer
 
 from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread
 from hang_assets.errors import UsageError
-from hang_assets.pipeline.workspace import open_workspace
 from hang_assets.settings import DatasetSettings
 from hang_assets.storage.atomic import replace_file
+from hang_assets.warehouse.workspace import open_workspace
 
 Format = Annotated[str, typer.Option("--to", metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")]
@@ -26,7 +26,7 @@ def convert(
     output: Output = None,
 ) -> None:
     """Rewrite one profiler file, whole, in another format."""
-    from hang_assets.pipeline.convert import convert_file
+    from hang_assets.queries.convert import convert_file
 
     threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms
     _deliver(convert_file(file, to.lower(), measure and measure.lower(), threshold), to, output)
@@ -44,7 +44,7 @@ def export(
 ) -> None:
     """Write a day, or one hotspot of it, for another tool."""
     from hang_assets.exports import export_profile
-    from hang_assets.pipeline.export import stored_profile
+    from hang_assets.queries.export import stored_profile
 
     profile = stored_profile(open_workspace(out, config).dataset(dataset), date, thread, hotspot)
     _deliver(export_profile(profile, to.lower()), to, output)

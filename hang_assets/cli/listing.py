@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from hang_assets.alerts.events import Event
+from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.alerts.messages import headline
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
-from hang_assets.pipeline.health import check_freshness
-from hang_assets.pipeline.status import DayStatus, dataset_status, unreadable_inputs
-from hang_assets.pipeline.top import top_hotspots
-from hang_assets.pipeline.workspace import Dataset, open_workspace
+from hang_assets.queries.status import DayStatus, dataset_status
+from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
+from hang_assets.warehouse.workspace import Dataset, open_workspace
 
 SHOWN_WARNINGS = 10
 SHOWN_ALERTS = 5
@@ -65,7 +65,7 @@ def _print_alerts(events: Sequence[Event], in_full: bool) -> None:
 
 
 def _warn_of_dataset(dataset: Dataset) -> None:
-    for file, cause in unreadable_inputs(dataset).items():
+    for file, cause in dataset.manifest().unreadable_inputs().items():
         warn(f"Cannot read {file}: {cause}.")
     if (freshness := check_freshness(dataset)) and not freshness.passed:
         warn(f"{dataset.name} {freshness.name}: {freshness.summary}")

@@ -9,13 +9,13 @@ import typer
 from hang_assets.cli.listing import print_days
 from hang_assets.cli.options import Config, DatasetName, HangThreshold, Measure, Out, date_option
 from hang_assets.cli.printing import complain, counted, note, progress_bars, warn
+from hang_assets.cli.run_flags import requested_workspace
 from hang_assets.clock import dates_between
 from hang_assets.errors import UsageError
-from hang_assets.orchestration import runner
-from hang_assets.pipeline.history_store import read_findings
-from hang_assets.pipeline.run_request import requested_workspace
-from hang_assets.pipeline.status import day_status
-from hang_assets.pipeline.workspace import Workspace
+from hang_assets.orchestration.local import runner
+from hang_assets.queries.status import day_status
+from hang_assets.warehouse.history import read_findings
+from hang_assets.warehouse.workspace import Workspace
 
 
 def _places(help: str, metavar: str = "PATH") -> Any:

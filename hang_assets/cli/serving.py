@@ -11,8 +11,8 @@ from hang_assets.cli.options import Config, Host, Out, Port
 from hang_assets.cli.printing import note, progress_bars
 from hang_assets.cli.running import run_and_report
 from hang_assets.errors import HangAssetsError
-from hang_assets.pipeline.dashboard_site import published_site
-from hang_assets.pipeline.workspace import Workspace, open_workspace
+from hang_assets.pipeline.rollups.dashboard_site import published_site
+from hang_assets.warehouse.workspace import Workspace, open_workspace
 
 LOOPBACK = "127.0.0.1"
 SITE_PORT = 8000
@@ -30,7 +30,7 @@ def demo(
     Makes four weeks of pings and heap profiles, builds them, then serves the dashboard and the Dagster UI.
     """
     from hang_assets.dashboard.server import serving  # These would slow every other command's start.
-    from hang_assets.pipeline.demo import demo_workspace
+    from hang_assets.demo.workspace import demo_workspace
 
     with progress_bars() as progress:
         workspace = demo_workspace(out, progress)
@@ -63,7 +63,7 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
 
 
 def _run_ui(workspace: Workspace, host: str, port: int, port_flag: str) -> None:
-    from hang_assets.orchestration.ui import dagster_ui
+    from hang_assets.orchestration.local.ui import dagster_ui
 
     with suppress(KeyboardInterrupt), dagster_ui(workspace, host, port) as server:
         note(f"Dagster UI: http://{host}:{port}/ (ready in a few seconds; Ctrl-C stops it)")

@@ -5,18 +5,19 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.bugs.watching import read_bugs
 from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, date_option
 from hang_assets.cli.printing import counted, note, plain, print_json, print_table, warn
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.effects import change_text, rate_text
-from hang_assets.pipeline import diffs, verdicts
-from hang_assets.pipeline.bugs import read_bugs
-from hang_assets.pipeline.findings import days_until_findings
-from hang_assets.pipeline.history_store import History, read_findings
-from hang_assets.pipeline.rollups import findings_are_current
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.rollups.findings import days_until_findings
+from hang_assets.planning.rollups import findings_are_current
+from hang_assets.queries import diff as diffs
+from hang_assets.queries import verdict as verdicts
 from hang_assets.stacks.units import format_amount
+from hang_assets.warehouse.history import History, read_findings
+from hang_assets.warehouse.workspace import open_workspace
 
 RECENT_DAYS = 28
 

@@ -15,6 +15,7 @@ from hang_assets.stacks.columns import NONE, Ints, Numbers, encode, encode_sorte
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules.schema import FOREIGN_CLASS
+from hang_assets.warehouse import tables
 
 MOST_ANNOTATIONS = 100
 MOST_RUNNABLES = 8
@@ -70,7 +71,7 @@ class AnnotationCells:
 
 
 def annotation_cells(day: ThreadDay) -> AnnotationCells:
-    hangs = day.tables["hangs"]
+    hangs = day.rows[tables.HANGS]
     platform_of_hang, platforms = encode_sorted(hangs["platform"])
     set_of_hang, texts = encode(hangs["annotations"])
     cell, (hotspot, platform, sets) = _cells(day.hotspot_of_hang, platform_of_hang, set_of_hang)
@@ -93,7 +94,7 @@ def annotation_cells(day: ThreadDay) -> AnnotationCells:
 
 
 def day_breakdowns(day: ThreadDay, annotations: AnnotationCells) -> dict[str, Breakdown]:
-    cells, hangs = day.tables["hotspot_platforms"], day.tables["hangs"]
+    cells, hangs = day.rows[tables.HOTSPOT_PLATFORMS], day.rows[tables.HANGS]
     return {
         "platforms": _by_text(day.rows_of(cells["hotspot"]), cells["platform"], numbers(cells["weight"])),
         "annotations": Breakdown.of(
@@ -118,14 +119,14 @@ def _leaves(day: ThreadDay) -> Breakdown:
     vague |= (day.noise_classes != NONE) & numbers(pc.equal(day.functions.names, UNSYMBOLICATED))
     # The root's function is NONE, which finds what is appended here.
     class_of_function, vague = np.append(day.noise_classes, NONE), np.append(vague, False)
-    nodes = day.column("signatures", "node")
+    nodes = day.column(tables.SIGNATURES, "node")
     rows, classes = np.arange(len(nodes)), np.full(len(nodes), NONE, np.int32)
     while len(rows):
-        functions = day.column("nodes", "function")[nodes]
+        functions = day.column(tables.NODES, "function")[nodes]
         found, going = class_of_function[functions], vague[functions]
         classes[rows[found != NONE]] = found[found != NONE]
-        rows, nodes = rows[going], day.column("nodes", "prefix")[nodes[going]]
-    weights = day.column("signature_hotspots", "weight")
+        rows, nodes = rows[going], day.column(tables.NODES, "prefix")[nodes[going]]
+    weights = day.column(tables.SIGNATURE_HOTSPOTS, "weight")
     return Breakdown.of(day.hotspot_of_signature, classes + 1, weights, ["", *names])
 
 

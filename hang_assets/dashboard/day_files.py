@@ -8,10 +8,11 @@ from hang_assets.dashboard.encoding import SiteFile, compact, json_file
 from hang_assets.dashboard.search_index import search_files
 from hang_assets.dashboard.thread_day import ThreadDay
 from hang_assets.stacks.columns import encode_sorted, numbers
+from hang_assets.warehouse import tables
 
 
 def day_files(day: ThreadDay) -> Iterator[SiteFile]:
-    hotspots, cells = day.tables["hotspots"], day.tables["hotspot_platforms"]
+    hotspots, cells = day.rows[tables.HOTSPOTS], day.rows[tables.HOTSPOT_PLATFORMS]
     lib, libs = encode_sorted(hotspots["lib"])
     annotations = annotation_cells(day)
     yield json_file(

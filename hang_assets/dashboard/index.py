@@ -4,9 +4,9 @@ import datetime as dt
 
 from msgspec import Struct
 
-from hang_assets.history.claims import KnownBug
 from hang_assets.history.denominators import DayBasis, Per
 from hang_assets.history.finding import Finding
+from hang_assets.history.known_bugs import KnownBug
 from hang_assets.stacks.units import Unit
 
 Trend = list[int]
@@ -18,16 +18,16 @@ class Day(Struct, kw_only=True):
     state: str
     provisional: bool
     problems: list[str]
-    pings: int | None
-    clients: int | None
-    hangs: float | None
-    rejected: dict[str, float]
-    quarantined: dict[str, int]
-    symbol_coverage: dict[str, float]
-    basis: DayBasis | None
+    pings: int | None = None
+    clients: int | None = None
+    hangs: float | None = None
+    rejected: dict[str, float] = {}
+    quarantined: dict[str, int] = {}
+    symbol_coverage: dict[str, float] = {}
+    basis: DayBasis | None = None
     """None for a day that is not in the history."""
-    has_durations: bool
-    sampling_interval: int | None
+    has_durations: bool = False
+    sampling_interval: int | None = None
 
 
 class Folder(Struct):

@@ -9,6 +9,7 @@ from hang_assets.dashboard.encoding import SiteFile, json_file, shard_count
 from hang_assets.dashboard.thread_day import ThreadDay, grouped
 from hang_assets.stacks.columns import Ints, encode_sorted, numbers, run_starts, sum_by
 from hang_assets.stacks.ragged import Ragged
+from hang_assets.warehouse import tables
 
 _PAIRS_PER_SHARD = 100_000
 _MOST_SHARDS = 24
@@ -43,7 +44,7 @@ def _reach(day: ThreadDay) -> Ragged:
     hotspot_of_frame = np.repeat(
         np.arange(len(day.ids), dtype=np.int32), np.diff(added.offsets[day.signatures_of_hotspot.offsets])
     )
-    visits = grouped(day.column("nodes", "function").take(added.values), hotspot_of_frame, len(day.functions))
+    visits = grouped(day.column(tables.NODES, "function").take(added.values), hotspot_of_frame, len(day.functions))
     firsts = run_starts(visits.values)
     firsts[visits.starts] = True
     return visits.filter(firsts)
@@ -51,9 +52,9 @@ def _reach(day: ThreadDay) -> Ragged:
 
 def _inclusive(day: ThreadDay) -> Ints:
     """For each function, the weight of the stacks that hold it in any of its spellings."""
-    inclusive = day.tables["inclusive"]
+    inclusive = day.rows[tables.INCLUSIVE]
     rows, ids = encode_sorted(inclusive["function_id"])
     totals = np.append(sum_by(rows, numbers(inclusive["weight"]), len(ids)), 0)
-    wanted, known = day.column("function_ids", "function_id"), numbers(ids)
+    wanted, known = day.column(tables.FUNCTION_IDS, "function_id"), numbers(ids)
     found = np.searchsorted(known, wanted)
     return np.where(np.append(known, 0)[found] == wanted, totals[found], 0)

@@ -11,19 +11,20 @@ from hang_assets.stacks.columns import Ints, Numbers, encode, numbers
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
+from hang_assets.warehouse import tables
 
 _SUMS = ["hotspot", "weight", "count", "clients"]
 
 DAY_COLUMNS = {
-    "functions": ["name", "lib"],
-    "function_ids": ["function_id"],
-    "inclusive": ["function_id", "weight"],
-    "nodes": ["prefix", "function", "inline_ratio"],
-    "signatures": ["node"],
-    "signature_hotspots": ["hotspot", "weight"],
-    "hangs": ["signature", "runnable", "annotations", "platform", "weight", "count"],
-    "hotspots": [*_SUMS, "name", "lib", "top_sender_weight", "histogram"],
-    "hotspot_platforms": [*_SUMS, "platform"],
+    tables.FUNCTIONS: ["name", "lib"],
+    tables.FUNCTION_IDS: ["function_id"],
+    tables.INCLUSIVE: ["function_id", "weight"],
+    tables.NODES: ["prefix", "function", "inline_ratio"],
+    tables.SIGNATURES: ["node"],
+    tables.SIGNATURE_HOTSPOTS: ["hotspot", "weight"],
+    tables.HANGS: ["signature", "runnable", "annotations", "platform", "weight", "count"],
+    tables.HOTSPOTS: [*_SUMS, "name", "lib", "top_sender_weight", "histogram"],
+    tables.HOTSPOT_PLATFORMS: [*_SUMS, "platform"],
 }
 """All that is read of the history's tables. Who sent a hang is not among it."""
 
@@ -32,29 +33,29 @@ DAY_COLUMNS = {
 class ThreadDay:
     """Here a hotspot is its row in the table `hotspots`."""
 
-    tables: dict[str, pa.Table]
+    rows: dict[tables.Table, pa.Table]
     """As DAY_COLUMNS has them."""
     rules: Rules
     has_durations: bool
 
-    def column(self, table: str, name: str) -> Numbers:
-        return numbers(self.tables[table][name])
+    def column(self, table: tables.Table, name: str) -> Numbers:
+        return numbers(self.rows[table][name])
 
     @cached_property
     def functions(self) -> Functions:
-        return Functions.from_table(self.tables["functions"])
+        return Functions.from_table(self.rows[tables.FUNCTIONS])
 
     @cached_property
     def ids(self) -> Ints:
-        return self.column("hotspots", "hotspot")
+        return self.column(tables.HOTSPOTS, "hotspot")
 
     @cached_property
     def hotspot_of_signature(self) -> Ints:
-        return self.rows_of(self.tables["signature_hotspots"]["hotspot"])
+        return self.rows_of(self.rows[tables.SIGNATURE_HOTSPOTS]["hotspot"])
 
     @cached_property
     def hotspot_of_hang(self) -> Ints:
-        return self.hotspot_of_signature.take(self.column("hangs", "signature"))
+        return self.hotspot_of_signature.take(self.column(tables.HANGS, "signature"))
 
     @cached_property
     def signatures_of_hotspot(self) -> Ragged:
@@ -64,7 +65,7 @@ class ThreadDay:
     def stacks(self) -> StackEdits:
         """Parallel to the values of `signatures_of_hotspot`."""
         return stack_edits(
-            self.column("nodes", "prefix"), self.signatures_of_hotspot.map(self.column("signatures", "node"))
+            self.column(tables.NODES, "prefix"), self.signatures_of_hotspot.map(self.column(tables.SIGNATURES, "node"))
         )
 
     @cached_property

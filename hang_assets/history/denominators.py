@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hang_assets.stacks.traits import Traits
+
 Per = Literal["ping", "usage hour", "profile", "day"]
 
 BIASES: dict[Per, str] = {
@@ -20,7 +22,8 @@ BIASES: dict[Per, str] = {
 class DayBasis(Struct, frozen=True):
     date: dt.date
     kind: str
-    """`pings`, `daily_files` or `profiles`."""
+    """The kind of source. It is compared between days, and says nothing else: for that there are the traits."""
+    traits: Traits
     rules: str
     """A fingerprint."""
     pings: int
@@ -40,6 +43,5 @@ def denominators(days: Sequence[DayBasis]) -> tuple[Per, list[float]]:
     """For comparable days: usage hours if every one knows them; else pings or profiles; else 1 for a daily file."""
     if all(day.usage_hours for day in days):
         return "usage hour", [day.usage_hours or 0 for day in days]
-    if days[0].kind == "daily_files":
-        return "day", [1.0] * len(days)
-    return "profile" if days[0].kind == "profiles" else "ping", [float(day.pings) for day in days]
+    traits = days[0].traits
+    return traits.exposure, [float(day.pings) if traits.has_recordings else 1.0 for day in days]

@@ -8,6 +8,9 @@ from msgspec import Struct
 from hang_assets.history.denominators import Per
 from hang_assets.stacks.units import Unit
 
+REGRESSIONS = "regressions"
+"""The check that fails while a regression is new."""
+
 FindingKind = Literal["regression", "improvement", "moved", "data"]
 Pattern = Literal[
     "step", "creep", "duration", "new", "gone", "returned", "moved", "volume", "symbols", "loud_client", "basis"

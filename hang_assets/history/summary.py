@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from hang_assets.history.inclusive import inclusive_sums
 from hang_assets.history.loudness import loud_hangs
-from hang_assets.history.naming import NO_STACK, hotspot_id, hotspot_name
 from hang_assets.leaf_grouping.groups import meaningful_marks
 from hang_assets.stacks.columns import (
     NONE,
@@ -25,8 +24,10 @@ from hang_assets.stacks.columns import (
     sum_by,
     whole,
 )
+from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.stacks.traits import Traits
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 FOREGROUND_HOTSPOTS = 10
@@ -64,10 +65,8 @@ class ThreadSummaryTables:
         return dict(zip(platforms.to_pylist(), counts.tolist(), strict=True))
 
 
-def summarize_thread(
-    profile: ThreadProfile, rules: Rules, has_durations: bool, has_senders: bool
-) -> ThreadSummaryTables:
-    """`has_durations`: each row of `profile.hangs` is one hang, not a sum. `has_senders`: clients sent them."""
+def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits) -> ThreadSummaryTables:
+    has_durations = traits.has_single_events
     # One more function stands for the empty signature, where NONE finds it.
     names = [*map(hotspot_name, profile.functions.names.to_pylist()), NO_STACK]
     function_ids = np.fromiter(map(hotspot_id, names), np.int64, len(names))
@@ -103,7 +102,7 @@ def summarize_thread(
         "weight": profile.weights,
         "count": profile.counts,
     }
-    loud = loud_hangs(cell_of_hang, hangs.sender) if has_senders else np.zeros(len(cell_of_hang), np.bool_)
+    loud = loud_hangs(cell_of_hang, hangs.sender) if traits.has_clients else np.zeros(len(cell_of_hang), np.bool_)
     cell_sums = _sums(cell_of_hang, len(cell_examples), hangs, has_durations)
     inclusive, quiet_inclusive = inclusive_sums(profile, loud, ids, id_of_function, platform_of_hang, platforms)
     return ThreadSummaryTables(

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from hang_assets.orchestration.run_lock import is_command_at_work
 from hang_assets.orchestration.steps import DAY_JOB, INGEST_JOB, ROLLUP_JOB, identifier
-from hang_assets.pipeline.commands import is_command_at_work
-from hang_assets.pipeline.day_log import Scope
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.warehouse.run_log import Scope
+from hang_assets.warehouse.workspace import Dataset
 
 if TYPE_CHECKING:
     from dagster._core.execution.backfill import PartitionBackfill

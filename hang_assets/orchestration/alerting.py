@@ -9,13 +9,13 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 
+from hang_assets.alerts.conditions import send_alerts
+from hang_assets.alerts.freshness import FRESHNESS, check_freshness
 from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG, is_busy, scope_of, step_failures
 from hang_assets.orchestration.automation import Reopen
 from hang_assets.orchestration.steps import identifier
-from hang_assets.pipeline.day_log import CheckResult, record_lost_run
-from hang_assets.pipeline.health import FRESHNESS, check_freshness
-from hang_assets.pipeline.problems import send_alerts
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.warehouse.run_log import CheckResult, record_lost_run
+from hang_assets.warehouse.workspace import Dataset
 
 LONGEST_HOLD_SECONDS = 30 * 60
 """Alerts wait for the work that is under way, so that a backfill makes one digest, but no longer than this."""

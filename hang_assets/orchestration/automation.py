@@ -10,12 +10,12 @@ from hang_assets.errors import HangAssetsError
 from hang_assets.orchestration import metadata
 from hang_assets.orchestration.activity import UNFINISHED, is_busy
 from hang_assets.orchestration.daily_assets import INGESTED_TAG
+from hang_assets.orchestration.run_lock import is_command_at_work
 from hang_assets.orchestration.steps import DAY_JOB, INGEST_JOB, ROLLUP_JOB, identifier
-from hang_assets.pipeline import automation
-from hang_assets.pipeline.commands import is_command_at_work
-from hang_assets.pipeline.day_log import logged_step
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.planning import automation
+from hang_assets.warehouse.run_log import logged_step
+from hang_assets.warehouse.workspace import Dataset
 
 REASON_TAG = "hang-assets/reason"
 FOLLOW_UP_SECONDS = 10

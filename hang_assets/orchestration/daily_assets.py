@@ -6,16 +6,14 @@ import dagster as dg
 
 from hang_assets.orchestration import metadata
 from hang_assets.orchestration.steps import Built, Check, Context, Step, daily_asset
-from hang_assets.pipeline import audit, health
-from hang_assets.pipeline.dashboard_artifacts import publish_daily_files
-from hang_assets.pipeline.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily import audit, health
+from hang_assets.pipeline.daily.dashboard_artifacts import publish_daily_files
+from hang_assets.pipeline.daily.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily.leaf_groups import build_leaf_groups
+from hang_assets.pipeline.daily.processing import build_processed_profile
+from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.leaf_groups import build_leaf_groups
-from hang_assets.pipeline.processing import build_processed_profile
-from hang_assets.pipeline.processing.addresses import symbol_sources
-from hang_assets.pipeline.processing.processed_profile import rules_fingerprint
-from hang_assets.pipeline.raw_pings import build_raw_pings
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.warehouse.workspace import Dataset
 
 INGESTED_TAG = "hang-assets/ingested"
 """On a run whose launcher has just ingested the input, so that a backfill does not list it again for every day."""
@@ -41,7 +39,7 @@ def daily_assets(dataset: Dataset) -> list[dg.AssetsDefinition]:
             Check(health.SYMBOL_COVERAGE, "On every platform, nearly all frames in our own libs have a symbol."),
         ],
         # So the UI marks the asset as out of date when either changes.
-        code_version=f"rules {rules_fingerprint(dataset.rules)[:8]}, symbols {symbol_sources(dataset)[:8]}",
+        code_version=f"rules {dataset.rules_fingerprint[:8]}, symbols {dataset.symbols_fingerprint[:8]}",
     )
     leaf_groups = Step(
         "leaf_groups",
@@ -77,25 +75,25 @@ def _raw_pings(dataset: Dataset, date: dt.date, context: Context) -> Built:
     if INGESTED_TAG not in context.run.tags:
         for file, cause in ingest(dataset).unreadable.items():
             context.log.warning(f"Cannot read {file}: {cause}")
-    receipt = build_raw_pings(dataset, date)
-    return Built(metadata.raw_metadata(receipt), receipt.fingerprint)
+    record = build_raw_pings(dataset, date)
+    return Built(metadata.raw_metadata(record), record.fingerprint)
 
 
 def _processed_profile(dataset: Dataset, date: dt.date, context: Context) -> Built:
-    receipt = build_processed_profile(dataset, date)
-    return Built(metadata.processed_metadata(receipt, dataset.unit), receipt.fingerprint)
+    record = build_processed_profile(dataset, date)
+    return Built(metadata.processed_metadata(record, dataset.unit), record.fingerprint)
 
 
 def _leaf_groups(dataset: Dataset, date: dt.date, context: Context) -> Built:
-    receipt = build_leaf_groups(dataset, date)
-    return Built(metadata.groups_metadata(receipt, dataset.unit), receipt.fingerprint)
+    record = build_leaf_groups(dataset, date)
+    return Built(metadata.groups_metadata(record, dataset.unit), record.fingerprint)
 
 
 def _dashboard_artifacts(dataset: Dataset, date: dt.date, context: Context) -> Built:
-    receipt = publish_daily_files(dataset, date)
-    return Built(metadata.published_metadata(receipt), receipt.fingerprint)
+    record = publish_daily_files(dataset, date)
+    return Built(metadata.published_metadata(record), record.fingerprint)
 
 
 def _hotspot_history(dataset: Dataset, date: dt.date, context: Context) -> Built:
-    receipt = build_hotspot_history(dataset, date)
-    return Built(metadata.history_metadata(receipt), receipt.fingerprint)
+    record = build_hotspot_history(dataset, date)
+    return Built(metadata.history_metadata(record), record.fingerprint)

@@ -8,7 +8,7 @@ from hang_assets.orchestration import alerting, automation
 from hang_assets.orchestration.daily_assets import daily_assets
 from hang_assets.orchestration.rollup_assets import rollup_assets
 from hang_assets.orchestration.steps import DAY_JOB, ROLLUP_JOB, identifier
-from hang_assets.pipeline.workspace import Dataset, Workspace, open_workspace
+from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
 Definitions = dg.Definitions
 

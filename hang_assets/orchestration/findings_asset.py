@@ -2,10 +2,11 @@
 
 import dagster as dg
 
+from hang_assets.history.finding import REGRESSIONS
 from hang_assets.orchestration import metadata
 from hang_assets.orchestration.steps import Built, Check, Step, rollup_asset
-from hang_assets.pipeline.findings import KNOWN_BUGS, REGRESSIONS, build_findings, check_findings
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.pipeline.rollups.findings import KNOWN_BUGS, build_findings, check_findings
+from hang_assets.warehouse.workspace import Dataset
 
 FINDINGS = Step(
     "findings",

@@ -6,8 +6,8 @@ from typing import Any
 import dagster as dg
 
 from hang_assets.history.finding import Finding
-from hang_assets.pipeline.receipts import GroupsReceipt, HistoryReceipt, ProcessedReceipt, PublishedReceipt, RawReceipt
 from hang_assets.stacks.units import Unit, format_amount, weight_per_unit
+from hang_assets.warehouse.records import ArtifactsRecord, GroupsRecord, HistoryRecord, ProcessedRecord, RawRecord
 
 Metadata = dict[str, Any]
 SHOWN_MISSING_MODULES = 10
@@ -21,7 +21,7 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[str | float]]) -> dg.T
     return dg.MetadataValue.table([dg.TableRecord(dict(zip(columns, row, strict=True))) for row in rows], schema)
 
 
-def raw_metadata(raw: RawReceipt) -> Metadata:
+def raw_metadata(raw: RawRecord) -> Metadata:
     return {
         "dagster/partition_row_count": raw.pings,
         raw.kind: raw.pings,
@@ -33,7 +33,7 @@ def raw_metadata(raw: RawReceipt) -> Metadata:
     }
 
 
-def processed_metadata(processed: ProcessedReceipt, unit: Unit) -> Metadata:
+def processed_metadata(processed: ProcessedRecord, unit: Unit) -> Metadata:
     threads = [(t.name, round(t.totals.count), _amount(t.totals.weight, unit), t.signatures) for t in processed.threads]
     rejected = [(reason, round(t.count), _amount(t.weight, unit)) for reason, t in processed.rejected.items()]
     coverage = [(platform, c.frames, f"{c.share:.1%}") for platform, c in processed.coverage.items()]
@@ -51,7 +51,7 @@ def processed_metadata(processed: ProcessedReceipt, unit: Unit) -> Metadata:
     }
 
 
-def groups_metadata(groups: GroupsReceipt, unit: Unit) -> Metadata:
+def groups_metadata(groups: GroupsRecord, unit: Unit) -> Metadata:
     top = [(g.thread, _amount(g.totals.weight, unit), round(g.totals.count), g.members, g.name) for g in groups.top]
     return {
         "groups": sum(groups.groups.values()),
@@ -59,12 +59,12 @@ def groups_metadata(groups: GroupsReceipt, unit: Unit) -> Metadata:
     }
 
 
-def published_metadata(published: PublishedReceipt) -> Metadata:
+def published_metadata(published: ArtifactsRecord) -> Metadata:
     files = [(name, format_amount(size, "bytes")) for name, size in published.files.items()]
     return {"bytes": sum(published.files.values()), "files": table(("file", "size"), files)}
 
 
-def history_metadata(history: HistoryReceipt) -> Metadata:
+def history_metadata(history: HistoryRecord) -> Metadata:
     return {
         "hotspots": sum(history.hotspots.values()),
         "threads": table(("thread", "hotspots"), list(history.hotspots.items())),

@@ -6,8 +6,8 @@ from hang_assets.orchestration import metadata
 from hang_assets.orchestration.findings_asset import findings_asset
 from hang_assets.orchestration.site_asset import site_asset
 from hang_assets.orchestration.steps import Built, Step, rollup_asset
-from hang_assets.pipeline.timeseries import publish_timeseries
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.pipeline.rollups.timeseries import publish_timeseries
+from hang_assets.warehouse.workspace import Dataset
 
 TIMESERIES = Step(
     "timeseries",

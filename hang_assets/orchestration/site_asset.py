@@ -3,8 +3,8 @@
 import dagster as dg
 
 from hang_assets.orchestration.steps import Built, Step, rollup_asset
-from hang_assets.pipeline.dashboard_site import publish_site
-from hang_assets.pipeline.workspace import Dataset
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
+from hang_assets.warehouse.workspace import Dataset
 
 DASHBOARD_SITE = Step(
     "dashboard_site",

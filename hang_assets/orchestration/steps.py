@@ -8,10 +8,10 @@ from typing import Any
 import dagster as dg
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.pipeline.day_log import CheckResult, logged_step, record_checks
-from hang_assets.pipeline.rollups import rollup_step
-from hang_assets.pipeline.workspace import Dataset, Workspace
+from hang_assets.planning.rollups import rollup_step
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
+from hang_assets.warehouse.run_log import CheckResult, logged_step, record_checks
+from hang_assets.warehouse.workspace import Dataset, Workspace
 
 Context = dg.AssetExecutionContext
 

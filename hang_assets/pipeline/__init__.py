@@ -1,1 +1,1 @@
-"""One plain function for each asset: read, compute, write. Formats, statistics and Dagster belong elsewhere."""
+"""The bodies of the assets, as plain functions that read their parents' tables, compute, and write their own."""

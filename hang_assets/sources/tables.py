@@ -5,14 +5,12 @@ A *ping* is whatever arrives as one piece and is counted once: a hang ping, a pr
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from hang_assets.stacks.columns import Ints, numbers, sum_by, whole
-
-Kind = Literal["pings", "daily_files", "profiles"]
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 OFFSET_BITS = 40
@@ -34,9 +32,12 @@ class PingRow(NamedTuple):
     build_id: str | None = None
     document_id: str | None = None
     usage_ms: float | None = None
+    labels: str | None = None
+    """As `labels_text` gives them. The platform is not among them, since a daily file has one for each row."""
 
 
-_PING_TYPES = (*[pa.uint64()] * 4, *[TEXT] * 4, pa.string(), pa.float64())
+_PING_TYPES = (*[pa.uint64()] * 4, *[TEXT] * 4, pa.string(), pa.float64(), TEXT)
+PINGS = pa.schema([*zip(PingRow._fields, _PING_TYPES, strict=True), ("count", pa.float64()), ("weight", pa.int64())])
 
 HANGS = pa.schema(
     {
@@ -57,7 +58,17 @@ HANGS = pa.schema(
 )
 
 # A frame has either a name, or a debug id and an offset to look up. `module` is "" for a label.
-FRAMES = pa.schema({"name": pa.large_string(), "module": TEXT, "debug_id": TEXT, "offset": pa.int64()})
+# `file` and `line` say where a named frame is in the source, if the recording knows. They are no part of its identity.
+FRAMES = pa.schema(
+    {
+        "name": pa.large_string(),
+        "module": TEXT,
+        "debug_id": TEXT,
+        "offset": pa.int64(),
+        "file": TEXT,
+        "line": pa.int32(),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -70,13 +81,11 @@ class DayTables:
     def of(pings: Sequence[PingRow], hangs: Mapping[str, Any], frames: Mapping[str, Any]) -> "DayTables":
         """Columns that are left out are null. Each ping's totals are noted, for the conservation check."""
         hang_table = _table(hangs, HANGS)
-        columns = dict(zip(PingRow._fields, zip(*pings, strict=True), strict=True))
-        ping_table = _table(columns, pa.schema(zip(PingRow._fields, _PING_TYPES, strict=True)))
+        columns: dict[str, Any] = dict(zip(PingRow._fields, zip(*pings, strict=True), strict=True))
         ping_of_hang: Ints = numbers(hang_table["ping"])
         for name in ("count", "weight"):
-            totals = sum_by(ping_of_hang, numbers(hang_table[name]), len(pings))
-            ping_table = ping_table.append_column(name, pa.array(totals))
-        return DayTables(ping_table, hang_table, _table(frames, FRAMES))
+            columns[name] = sum_by(ping_of_hang, numbers(hang_table[name]), len(pings))
+        return DayTables(_table(columns, PINGS), hang_table, _table(frames, FRAMES))
 
 
 def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,13 @@ class Calls:
     functions: Functions
     function: Ints
     inline_depth: Ints
+
+
+class ProfileTables(NamedTuple):
+    functions: pa.Table
+    signatures: pa.Table
+    nodes: pa.Table
+    hangs: pa.Table
 
 
 @dataclass(frozen=True)
@@ -58,32 +66,24 @@ class ThreadProfile:
     def _by_signature(self, column: str) -> Numbers:
         return sum_by(self.signature_of_hang, numbers(self.hangs[column]), len(self.signatures))
 
-    def to_tables(self) -> dict[str, pa.Table]:
+    def to_tables(self) -> ProfileTables:
         signatures = {
             "signature": np.arange(len(self.signatures), dtype=np.int32),
             "functions": self.signatures.to_arrow(),
             "node": self.signature_nodes,
         }
-        return {
-            "functions": self.functions.to_table(),
-            "signatures": pa.table(signatures),
-            "nodes": self.tree.to_table(),
-            "hangs": self.hangs,
-        }
+        return ProfileTables(self.functions.to_table(), pa.table(signatures), self.tree.to_table(), self.hangs)
 
     @staticmethod
-    def from_tables(name: str, tables: dict[str, pa.Table]) -> "ThreadProfile":
+    def from_tables(name: str, tables: ProfileTables) -> "ThreadProfile":
         return ThreadProfile(
             name,
-            Functions.from_table(tables["functions"]),
-            Ragged.from_arrow(tables["signatures"]["functions"]),
-            numbers(tables["signatures"]["node"]),
-            CallTree.from_table(tables["nodes"]),
-            tables["hangs"],
+            Functions.from_table(tables.functions),
+            Ragged.from_arrow(tables.signatures["functions"]),
+            numbers(tables.signatures["node"]),
+            CallTree.from_table(tables.nodes),
+            tables.hangs,
         )
-
-
-TABLES = ("functions", "signatures", "nodes", "hangs")
 
 
 def build_thread_profile(

@@ -47,11 +47,11 @@ def map_table(path: Path) -> pa.Table:
         return pa.ipc.open_file(file).read_all()
 
 
-def write_record(path: Path, record: object) -> None:
+def write_json(path: Path, record: object) -> None:
     replace_file(path, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
 
 
-def read_record(path: Path, model: type[Record]) -> Record | None:
+def read_json(path: Path, model: type[Record]) -> Record | None:
     """The record, or None where there is no file."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=model)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hang_assets.alerts.channels import URLS_VARIABLE
 from hang_assets.alerts.events import Condition, Event, changes
 from hang_assets.alerts.ledger import announce, read_ledger
-from hang_assets.storage.layout import DatasetStore, Store
+from hang_assets.warehouse.paths import DatasetStore, Store
 from tests.support.webhooks import SECRET, serving_webhook
 
 

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from hang_assets.orchestration.activity import PARTITION_TAG
-from hang_assets.orchestration.instance import open_instance
-from hang_assets.pipeline.rollups import rollups_out_of_date
-from hang_assets.pipeline.status import dataset_status
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.orchestration.local.instance import open_instance
+from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.queries.status import dataset_status
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.daemon import running_ui, wait_for
 from tests.support.pings import hang, ping, write_pings, write_symbols
 

@@ -9,12 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 from hang_assets.dashboard.server import serving
-from hang_assets.history.naming import hotspot_id, id_text
-from hang_assets.pipeline.dashboard_site import publish_site
-from hang_assets.pipeline.day_log import record_lost_run
-from hang_assets.pipeline.diffs import diff, parse_range
-from hang_assets.pipeline.top import top_hotspots
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
+from hang_assets.queries.diff import diff, parse_range
+from hang_assets.queries.top import top_hotspots
+from hang_assets.stacks.naming import hotspot_id, id_text
+from hang_assets.warehouse.run_log import record_lost_run
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pages import clipboard, downloaded_rows, listed, panel, plotted, settle, visit
 from tests.support.pings import hang, ping
 from tests.support.sites import publish

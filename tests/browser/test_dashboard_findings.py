@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from hang_assets.dashboard.server import serving
-from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Effect, Finding
-from hang_assets.history.naming import hotspot_id, id_text
-from hang_assets.pipeline.dashboard_site import publish_site
-from hang_assets.storage.files import write_record
+from hang_assets.history.known_bugs import KnownBug
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
+from hang_assets.stacks.naming import hotspot_id, id_text
+from hang_assets.storage.files import write_json
 from tests.support.pages import listed, panel, visit
 from tests.support.pings import hang, ping
 from tests.support.sites import publish
@@ -40,8 +40,8 @@ def site(tmp_path_factory):
         finding("Load", "data", "loud_client", summary="One client sent most of its hangs."),
     ]
     bugs = [KnownBug(id="7", summary="<i>Slow</i>", status="NEW", tags=["Save", "Gone"], dead_tags=["Gone"])]
-    write_record(dataset.store.findings / "findings.json", findings)
-    write_record(dataset.store.findings / "bugs.json", bugs)
+    write_json(dataset.store.findings / "findings.json", findings)
+    write_json(dataset.store.findings / "bugs.json", bugs)
     publish_site(dataset)
     with serving(dataset.workspace.store.site, "127.0.0.1", 0) as address:
         yield address

@@ -11,12 +11,12 @@ import hang_assets
 from hang_assets.alerts.events import Event
 from hang_assets.cli.app import app
 from hang_assets.history.finding import Finding
-from hang_assets.history.naming import hotspot_id, id_text
 from hang_assets.history.verdict import Verdict
-from hang_assets.pipeline.diffs import Diff
-from hang_assets.pipeline.status import DayStatus
-from hang_assets.pipeline.top import TopHotspot
+from hang_assets.queries.diff import Diff
+from hang_assets.queries.status import DayStatus
+from hang_assets.queries.top import TopHotspot
 from hang_assets.settings import Settings
+from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.stacks.rules import Rules
 
 PACKAGE = Path(hang_assets.__file__).parent

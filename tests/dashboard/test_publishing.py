@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hang_assets.pipeline import dashboard_site
-from hang_assets.pipeline.dashboard_site import publish_site, site_is_whole
-from hang_assets.pipeline.day_log import record_lost_run
-from hang_assets.pipeline.history_store import History
+from hang_assets.pipeline.rollups import dashboard_site
+from hang_assets.pipeline.rollups.dashboard_site import publish_site, site_is_whole
+from hang_assets.warehouse import tables
+from hang_assets.warehouse.history import History
+from hang_assets.warehouse.run_log import record_lost_run
 from tests.support.pings import hang, ping, uuid, write_pings
 from tests.support.sites import day_file, index_of, publish, site_file
 from tests.support.stores import build_days
@@ -104,7 +105,7 @@ def test_nothing_private_is_published(tmp_path, dataset):
     assert index_of(dataset)["days"][0]["state"] == "failed"
 
     history = History(dataset)
-    (client,) = history.mapped(history.newest(), "Gecko", "clients")["client"].to_pylist()
+    (client,) = history.table(history.newest(), "Gecko", tables.CLIENTS)["client"].to_pylist()
     everything = b"".join(files_of(dataset).values())
     for secret in (uuid(77), str(client), f"{client:x}", str(tmp_path)):
         assert secret.encode() not in everything

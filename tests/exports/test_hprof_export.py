@@ -5,7 +5,7 @@ import pytest
 
 from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.exports import HPROF_WRITERS, export_profile
-from hang_assets.pipeline.convert import convert_file
+from hang_assets.queries.convert import convert_file
 from hang_assets.sources.profilers import read_hprof_recording
 from hang_assets.sources.profilers.hprof import JavaFrame, Recording, ThreadEnd, Trace
 from tests.sources.profilers.profile_files import FIXTURES, fixture, read, stack_weights, total

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from hang_assets.pipeline.bugs import read_bugs
-from hang_assets.pipeline.findings import build_findings, check_findings
-from hang_assets.pipeline.problems import send_alerts
-from hang_assets.pipeline.verdicts import verdict
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.alerts.conditions import send_alerts
+from hang_assets.bugs.watching import read_bugs
+from hang_assets.pipeline.rollups.findings import build_findings, check_findings
+from hang_assets.queries.verdict import verdict
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, from_day, write_story
 

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from hang_assets.errors import UsageError
-from hang_assets.history.naming import hotspot_id, id_text
-from hang_assets.pipeline.diffs import diff
-from hang_assets.pipeline.findings import build_findings, check_findings
-from hang_assets.pipeline.hotspot_history import build_hotspot_history
-from hang_assets.pipeline.verdicts import verdict
+from hang_assets.pipeline.daily.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.rollups.findings import build_findings, check_findings
+from hang_assets.queries.diff import diff
+from hang_assets.queries.verdict import verdict
+from hang_assets.stacks.naming import hotspot_id, id_text
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
 from tests.support.stores import build_days, command, open_dataset
 from tests.support.stories import PINGS, Cause, date_of, day_pings, from_day

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from hang_assets.history.naming import hotspot_name
-from hang_assets.pipeline.findings import build_findings
-from hang_assets.pipeline.timeseries import publish_timeseries
-from hang_assets.pipeline.verdicts import verdict
+from hang_assets.pipeline.rollups.findings import build_findings
+from hang_assets.pipeline.rollups.timeseries import publish_timeseries
+from hang_assets.queries.verdict import verdict
+from hang_assets.stacks.naming import hotspot_name
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, day_pings, from_day

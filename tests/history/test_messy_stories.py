@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from hang_assets.history.naming import NO_STACK
-from hang_assets.pipeline.findings import build_findings
-from hang_assets.pipeline.verdicts import verdict
+from hang_assets.pipeline.rollups.findings import build_findings
+from hang_assets.queries.verdict import verdict
+from hang_assets.stacks.naming import NO_STACK
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, day_pings, from_day

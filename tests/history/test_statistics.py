@@ -12,6 +12,7 @@ from hang_assets.history.diff import split_change
 from hang_assets.history.rates.effects import effect_of
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.window import Day
+from hang_assets.sources.kinds import traits_of
 from tests.support.stories import date_of
 
 BAR = Bar(25, 0.2)
@@ -55,7 +56,7 @@ def test_the_parts_of_a_change_sum_to_it(rows):
 
 
 def days_of(volumes, provisional=0, kind="pings"):
-    bases = [DayBasis(date_of(day), kind, "rules", volume, None) for day, volume in enumerate(volumes)]
+    bases = [DayBasis(date_of(day), kind, traits_of(kind), "rules", volume, None) for day, volume in enumerate(volumes)]
     return [Day(b, "ms", True, day >= len(bases) - provisional, {}, b.pings, b.pings) for day, b in enumerate(bases)]
 
 

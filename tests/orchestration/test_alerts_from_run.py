@@ -7,14 +7,14 @@ import msgspec
 import pytest
 
 from hang_assets.alerts.channels import URLS_VARIABLE
+from hang_assets.alerts.conditions import send_alerts
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.cli import listing
 from hang_assets.history.finding import Finding
-from hang_assets.orchestration import runner
-from hang_assets.pipeline.day_log import CheckResult, read_day_log, record_checks
+from hang_assets.orchestration.local import runner
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.problems import send_alerts
-from hang_assets.storage.files import write_record
+from hang_assets.storage.files import write_json
+from hang_assets.warehouse.run_log import CheckResult, read_run_log, record_checks
 from tests.support.faults import misstate_first_ping
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, open_dataset
@@ -38,7 +38,7 @@ def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recover
     ingest(dataset)
     misstate_first_ping(dataset, DAY)
     (failure,) = run(dataset).failures
-    run_id = read_day_log(dataset.store, DAY).run_id
+    run_id = read_run_log(dataset.store, DAY).run_id
     assert run(dataset).failures == [failure]
     assert failure.startswith("firefox 2026-04-01: conservation failed: Read 2 (201 ms); in the daily files 1 (200 ms)")
 
@@ -86,7 +86,7 @@ def test_regressions_alert_by_finding_and_their_check_is_silent(tmp_path, webhoo
     revised = msgspec.structs.replace(opened, onset=DAY + dt.timedelta(days=1), summary="Worse than it seemed")
     improvement = msgspec.structs.replace(opened, id="b", kind="improvement")
     for finding in (opened, revised, *[msgspec.structs.replace(opened, recovered=DAY)] * 2):
-        write_record(dataset.store.root / "findings/findings.json", [finding, improvement])
+        write_json(dataset.store.root / "findings/findings.json", [finding, improvement])
         send_alerts(dataset, unattended=False)
     assert webhook.titles == [
         "firefox 2026-04-01: regression in Paint",

@@ -9,11 +9,11 @@ import pytest
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG
 from hang_assets.orchestration.factory import workspace_definitions
-from hang_assets.pipeline import automation
-from hang_assets.pipeline.commands import command_at_work
-from hang_assets.pipeline.day_log import read_day_log
+from hang_assets.orchestration.run_lock import command_at_work
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.planning import automation
+from hang_assets.warehouse.run_log import read_run_log
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.faults import misstate_first_ping
 from tests.support.pings import DATE, hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, totals_by_stack
@@ -90,9 +90,9 @@ def test_a_day_is_built_redone_with_its_symbols_and_judged_once_it_settles(tmp_p
     assert totals_by_stack(daily_file(dataset)) == {"Paint@xul": (200, 1)}
 
     age(5)
-    assert "provisional" in read_day_log(dataset.store, DAY).checks["volume"].summary
+    assert "provisional" in read_run_log(dataset.store, DAY).checks["volume"].summary
     assert daemon.work() == [DATE, "rollup"]
-    assert "provisional" not in read_day_log(dataset.store, DAY).checks["volume"].summary
+    assert "provisional" not in read_run_log(dataset.store, DAY).checks["volume"].summary
 
     shutil.rmtree(dataset.workspace.store.site)
     age(61)
@@ -104,7 +104,7 @@ def test_a_failing_day_is_followed_by_the_rollups_and_tried_again_only_the_next_
     misstate_first_ping(dataset, DAY)
     daemon = Daemon(dataset)
     assert daemon.work() == [DATE, "rollup"]
-    assert read_day_log(dataset.store, DAY).faults[0].startswith("conservation failed")
+    assert read_run_log(dataset.store, DAY).faults[0].startswith("conservation failed")
     age(2)
     assert [request.partition_key for request in daemon.tick("follow_up").run_requests] == [DATE]
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from hang_assets.orchestration.interrupts import interrupts_passed_on
+from hang_assets.orchestration.local.interrupts import interrupts_passed_on
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import COMMAND, DAY, command
 

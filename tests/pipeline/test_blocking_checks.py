@@ -3,14 +3,14 @@ import json
 import pytest
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.orchestration import runner
-from hang_assets.orchestration.materializing import Materializer
-from hang_assets.pipeline import leaf_groups
-from hang_assets.pipeline.audit import audit_day
-from hang_assets.pipeline.dashboard_artifacts import publish_daily_files
-from hang_assets.pipeline.hotspot_history import build_hotspot_history
+from hang_assets.orchestration.local import runner
+from hang_assets.orchestration.local.materializing import Materializer
+from hang_assets.pipeline.daily import leaf_groups
+from hang_assets.pipeline.daily.audit import audit_day
+from hang_assets.pipeline.daily.dashboard_artifacts import publish_daily_files
+from hang_assets.pipeline.daily.hotspot_history import build_hotspot_history
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.status import dataset_status
+from hang_assets.queries.status import dataset_status
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, open_dataset, published_bytes, stage_day
 

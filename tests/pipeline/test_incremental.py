@@ -11,7 +11,7 @@ import pytest
 from hang_assets.demo import Story
 from hang_assets.demo import write_pings as write_sample_pings
 from hang_assets.pipeline.ingestion import ingest, pieces
-from hang_assets.pipeline.planning import known_days, why_out_of_date
+from hang_assets.planning.days import known_days, why_out_of_date
 from hang_assets.sources.pings import records
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, published_bytes, totals_by_stack

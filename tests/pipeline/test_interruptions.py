@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.planning import why_out_of_date
+from hang_assets.planning.days import why_out_of_date
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, open_dataset, published_bytes
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from hang_assets.cli.run_flags import requested_workspace
 from hang_assets.errors import UsageError
 from hang_assets.exports import export_profile
-from hang_assets.pipeline.export import stored_profile
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.run_request import requested_workspace
-from hang_assets.pipeline.status import dataset_status
-from hang_assets.pipeline.top import top_hotspots
+from hang_assets.queries.export import stored_profile
+from hang_assets.queries.status import dataset_status
+from hang_assets.queries.top import top_hotspots
 from hang_assets.sources.profiles import profile_date
 from hang_assets.stacks.profile import Profile
 from tests.support.stores import DAY, build_days, daily_file, open_dataset

@@ -3,12 +3,12 @@ import json
 
 import pytest
 
+from hang_assets.cli.run_flags import requested_workspace
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
-from hang_assets.pipeline.run_request import requested_workspace
-from hang_assets.pipeline.workspace import open_workspace
-from hang_assets.storage.layout import Store
-from hang_assets.storage.version import prepare_store
+from hang_assets.warehouse.format import prepare_store
+from hang_assets.warehouse.paths import Store
+from hang_assets.warehouse.workspace import open_workspace
 
 
 def opened(folder, text, **options):

@@ -2,7 +2,7 @@ import datetime as dt
 
 import pytest
 
-from hang_assets.pipeline.health import check_processed_profile, check_raw_pings
+from hang_assets.pipeline.daily.health import check_processed_profile, check_raw_pings
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days
 

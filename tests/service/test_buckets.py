@@ -11,8 +11,8 @@ import pytest
 from s3fs import S3File, S3FileSystem
 
 from hang_assets.errors import HangAssetsError, MissingExtraError, UsageError
+from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.raw_pings import build_raw_pings
 from hang_assets.storage.buckets import RANGE_BYTES
 from hang_assets.storage.locations import list_files, require_place
 from hang_assets.symbols.bucket import SymbolBucket

@@ -7,8 +7,8 @@ import dagster as dg
 import pytest
 
 from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG
-from hang_assets.orchestration.instance import open_instance
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.orchestration.local.instance import open_instance
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.daemon import running_ui, wait_for
 from tests.support.faults import misstate_first_ping
 from tests.support.pings import hang, ping, write_pings

@@ -6,11 +6,11 @@ from functools import partial
 
 import pytest
 
+from hang_assets.cli.run_flags import requested_workspace
 from hang_assets.errors import MissingExtraError, UsageError
+from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest, queries
 from hang_assets.pipeline.ingestion.pieces import is_new, list_inputs
-from hang_assets.pipeline.raw_pings import build_raw_pings
-from hang_assets.pipeline.run_request import requested_workspace
 from hang_assets.settings import BigQuerySettings, validated
 from hang_assets.sources import bigquery as source
 from hang_assets.storage.files import read_table
@@ -39,7 +39,7 @@ def rows(count, submitted="2026-04-01 12:00:00"):
 
 
 def read(folder, **keys):
-    """What cannot be read, and the day's receipt."""
+    """What cannot be read, and the day's record."""
     dataset = open_dataset(folder, bigquery=settings(**keys))
     return ingest(dataset).unreadable, build_raw_pings(dataset, DAY)
 
@@ -86,9 +86,9 @@ def test_copies_count_once_and_no_client_id_reaches_the_disk(server, tmp_path):
     server.rows = [*good, good[0], bad]
     write_pings(tmp_path / "pings" / "a.jsonl", good[1:2])
 
-    _, receipt = read(tmp_path)
+    _, record = read(tmp_path)
 
-    assert (receipt.pings, receipt.duplicates, receipt.quarantined) == (3, 2, {"bad_build_id": 1})
+    assert (record.pings, record.duplicates, record.quarantined) == (3, 2, {"bad_build_id": 1})
     stored = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert f"bigquery://{TABLE}/2026-04-01".encode() in stored
     assert b"<masked>" in stored
@@ -101,9 +101,9 @@ def test_a_partition_is_read_daily_until_it_is_whole_and_then_never(server, tmp_
         dataset = open_dataset(tmp_path, bigquery=settings(submission_days=3))
         planned = [str(entry.query.day) for entry in list_inputs(dataset) if is_new(entry, dataset.manifest())]
         assert server.queried_days() == []
-        _, receipt = read(tmp_path, submission_days=3)
+        _, record = read(tmp_path, submission_days=3)
         assert server.queried_days() == planned
-        return [day[5:] for day in planned], receipt.pings, receipt.duplicates
+        return [day[5:] for day in planned], record.pings, record.duplicates
 
     server.rows = rows(1, "2026-03-31 08:00:00") + rows(2)
     assert on(2) == (["03-30", "03-31", "04-01"], 3, 0)
@@ -137,9 +137,9 @@ def test_samples_are_nested_and_a_new_fraction_replaces_the_old(server, tmp_path
     server.rows = rows(1000)
     samples = []
     for fraction in (0.5, 0.1, 1, 0.5):
-        _, receipt = read(tmp_path, sample_fraction=fraction)
-        assert (receipt.sample_fraction, receipt.duplicates) == (fraction, 0)
-        assert receipt.pings == pytest.approx(1000 * fraction, rel=0.3)
+        _, record = read(tmp_path, sample_fraction=fraction)
+        assert (record.sample_fraction, record.duplicates) == (fraction, 0)
+        assert record.pings == pytest.approx(1000 * fraction, rel=0.3)
         samples.append(documents(tmp_path))
     assert samples[1] < samples[0] == samples[3] < samples[2]
     assert len(samples[2]) == 1000
@@ -150,10 +150,10 @@ def test_a_day_read_at_two_fractions_records_what_it_holds_overall(server, tmp_p
     read(tmp_path)
     monkeypatch.setenv("HANG_ASSETS_TODAY", "2026-04-03")
 
-    _, receipt = read(tmp_path, sample_fraction=0.25)
+    _, record = read(tmp_path, sample_fraction=0.25)
 
-    assert 160 < receipt.pings < 240
-    assert receipt.sample_fraction == pytest.approx(receipt.pings / (100 + (receipt.pings - 100) * 4), abs=1e-6)
+    assert 160 < record.pings < 240
+    assert record.sample_fraction == pytest.approx(record.pings / (100 + (record.pings - 100) * 4), abs=1e-6)
 
 
 def test_a_partition_that_has_expired_keeps_its_pings(server, tmp_path):
@@ -161,8 +161,8 @@ def test_a_partition_that_has_expired_keeps_its_pings(server, tmp_path):
     read(tmp_path)
     server.rows = []
     for _ in range(2):
-        _, receipt = read(tmp_path, sample_fraction=0.5)
-    assert (receipt.pings, receipt.sample_fraction, len(server.queried_days())) == (5, 1, 2)
+        _, record = read(tmp_path, sample_fraction=0.5)
+    assert (record.pings, record.sample_fraction, len(server.queried_days())) == (5, 1, 2)
 
 
 @pytest.mark.parametrize(
@@ -189,18 +189,18 @@ def test_a_failed_query_loses_nothing_and_is_retried(server, tmp_path, monkeypat
         if fault == "down":
             broken.setenv("BIGQUERY_EMULATOR_HOST", f"http://{LOOPBACK}:{free_ports(1)[0]}")
             broken.setattr(source, "RETRY_SECONDS", 0)
-        unreadable, receipt = read(tmp_path, submission_days=2, max_bytes_billed=1000 if fault == "cap" else None)
+        unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=1000 if fault == "cap" else None)
     assert cause in unreadable[f"bigquery://{TABLE}/2026-04-01"]
-    assert (receipt.pings, receipt.duplicates) == (3, 0)
+    assert (record.pings, record.duplicates) == (3, 0)
 
-    unreadable, receipt = read(tmp_path, submission_days=2, max_bytes_billed=None)
-    assert (unreadable, receipt.pings, receipt.duplicates) == ({}, 303, 0)
+    unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=None)
+    assert (unreadable, record.pings, record.duplicates) == ({}, 303, 0)
 
 
 def test_a_job_that_fails_for_a_passing_reason_is_started_again(server, tmp_path):
     server.rows, server.fault = rows(3), "busy"
-    unreadable, receipt = read(tmp_path)
-    assert (unreadable, receipt.pings, len(server.jobs)) == ({}, 3, 2)
+    unreadable, record = read(tmp_path)
+    assert (unreadable, record.pings, len(server.jobs)) == ({}, 3, 2)
 
 
 def test_a_wrong_table_is_named(server, tmp_path):

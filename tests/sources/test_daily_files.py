@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.receipts import RawReceipt, read_receipt
+from hang_assets.warehouse.records import RawRecord, read_record
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, totals_by_stack
 
@@ -50,7 +50,7 @@ def test_values_per_usage_hour_become_totals(tmp_path):
     assert totals_by_stack(first) == {"main@firefox": (100_200, 3)}
     assert [first["threads"][0]["stringArray"][n] for n in first["threads"][0]["annotationsTable"]["name"]] == ["Busy"]
     assert totals_by_stack(daily_file(dataset, date=DAY + dt.timedelta(days=1))) == {"": (160, 1)}
-    assert read_receipt(dataset.store, RawReceipt, DAY).usage_hours == 4
+    assert read_record(dataset.store, RawRecord, DAY).usage_hours == 4
 
 
 def test_the_oldest_form_has_no_annotations(tmp_path):

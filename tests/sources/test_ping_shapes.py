@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Raw
 
-from hang_assets.pipeline.receipts import ProcessedReceipt, Totals, read_receipt
 from hang_assets.sources.pings.placing import FIRST_MODULE, NO_OFFSET
 from hang_assets.sources.pings.tokens import joined, tokenize
 from hang_assets.sources.tables import OFFSET_BITS
+from hang_assets.warehouse.records import ProcessedRecord, Totals, read_record
 from tests.support.pings import XUL, hang, ping, uuid, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, published_bytes, totals_by_stack
 
@@ -30,8 +30,8 @@ def build(folder, *pings):
     return build_days(folder)
 
 
-def receipt(dataset):
-    return read_receipt(dataset.store, ProcessedReceipt, DAY)
+def record(dataset):
+    return read_record(dataset.store, ProcessedRecord, DAY)
 
 
 def as_strings(row):
@@ -82,7 +82,7 @@ def test_a_legacy_ping_has_usage_hours_and_no_client(tmp_path):
     legacy = daily_file(dataset)
     assert legacy["threads"] == daily_file(build(tmp_path / "b", clean()))["threads"]
     assert "affectedClients" not in legacy
-    assert (receipt(dataset).raw.usage_hours, legacy["usageHoursByDate"]) == (0.5, {"20260401": 1.0})
+    assert (record(dataset).raw.usage_hours, legacy["usageHoursByDate"]) == (0.5, {"20260401": 1.0})
 
 
 def test_a_bad_hang_is_rejected_by_reason_and_the_others_count(tmp_path):
@@ -98,7 +98,7 @@ def test_a_bad_hang_is_rejected_by_reason_and_the_others_count(tmp_path):
     good = [hang("a", ms=128), hang("a", ms=65_535.5), {"duration": 300, "thread": "Gecko"}]
     dataset = build(tmp_path, ping(*(one for own in bad.values() for one in own), *good))
     assert totals_by_stack(daily_file(dataset)) == {"a": (65_663.5, 2), "": (300, 1)}
-    rejected = receipt(dataset).rejected
+    rejected = record(dataset).rejected
     assert {reason: totals.count for reason, totals in rejected.items()} == {r: len(own) for r, own in bad.items()}
     assert rejected["too_long"] == Totals(1, 65_536_000)
 
@@ -136,8 +136,8 @@ def test_every_thread_gets_a_safe_tag_of_its_own(tmp_path):
 
 
 def test_threads_past_the_limit_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr("hang_assets.pipeline.processing.processed_profile.MAX_THREADS", 2)
-    processed = receipt(build(tmp_path, ping(hang(ms=128), hang(thread="a", ms=300), hang(thread="b", ms=200))))
+    monkeypatch.setattr("hang_assets.pipeline.daily.processing.processed_profile.MAX_THREADS", 2)
+    processed = record(build(tmp_path, ping(hang(ms=128), hang(thread="a", ms=300), hang(thread="b", ms=200))))
     assert [thread.name for thread in processed.threads] == ["Gecko", "a"]
     assert processed.rejected == {"too_many_threads": Totals(1, 200_000)}
 

@@ -2,8 +2,8 @@
 
 import json
 
-from hang_assets.history.naming import hotspot_id
-from hang_assets.pipeline.dashboard_site import publish_site
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
+from hang_assets.stacks.naming import hotspot_id
 from tests.support.pings import DATE, write_pings
 from tests.support.stores import build_days
 

@@ -7,16 +7,16 @@ import subprocess
 import sys
 from collections import defaultdict
 
-from hang_assets.pipeline.audit import audit_day
-from hang_assets.pipeline.dashboard_artifacts import publish_daily_files
-from hang_assets.pipeline.day_log import record_checks
-from hang_assets.pipeline.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily.audit import audit_day
+from hang_assets.pipeline.daily.dashboard_artifacts import publish_daily_files
+from hang_assets.pipeline.daily.hotspot_history import build_hotspot_history
+from hang_assets.pipeline.daily.leaf_groups import build_leaf_groups
+from hang_assets.pipeline.daily.processing import build_processed_profile
+from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.pipeline.leaf_groups import build_leaf_groups
-from hang_assets.pipeline.planning import known_days
-from hang_assets.pipeline.processing import build_processed_profile
-from hang_assets.pipeline.raw_pings import build_raw_pings
-from hang_assets.pipeline.workspace import open_workspace
+from hang_assets.planning.days import known_days
+from hang_assets.warehouse.run_log import record_checks
+from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pings import DATE
 
 COMMAND = [sys.executable, "-m", "hang_assets"]

@@ -8,11 +8,11 @@ from email.utils import formatdate
 import pytest
 
 from hang_assets.errors import HangAssetsError, UsageError
-from hang_assets.pipeline.planning import has_new_symbols
-from hang_assets.pipeline.receipts import ProcessedReceipt, read_receipt
+from hang_assets.planning.days import has_new_symbols
 from hang_assets.symbols import server as server_module
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.module import Module
+from hang_assets.warehouse.records import ProcessedRecord, read_record
 from tests.support.pings import XUL, hang, ping, symbol_text, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, published_bytes, totals_by_stack
 from tests.support.symbol_server import symbol_server
@@ -113,7 +113,7 @@ def test_a_404_is_counted_and_asked_again(folder):
     with symbol_server(folder / "later") as server:
         assert stacks(folder, server.url) == ["<unsymbolicated>@xul"]
         dataset = open_dataset(folder, symbols=[server.url])
-        processed = read_receipt(dataset.store, ProcessedReceipt, DAY)
+        processed = read_record(dataset.store, ProcessedRecord, DAY)
         assert (processed.symbols.missing_count, processed.coverage["Windows"].share) == (1, 0)
         with dataset.symbol_stores() as stores:
             assert not has_new_symbols(dataset, DAY, stores)

@@ -6,12 +6,12 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from hang_assets.history.changes.inquiry import CLEAR_SIGMAS, COVERING, Inquiry, Shifts
-from hang_assets.history.naming import hotspot_id
 from hang_assets.history.rates.series import (
     Series,
     contrast,
 )
 from hang_assets.stacks.columns import Floats, Mask
+from hang_assets.stacks.naming import hotspot_id
 
 BROAD = 0.6
 _ALIKE_NAMES = 0.75

@@ -5,10 +5,10 @@ import datetime as dt
 from msgspec import Struct, structs
 
 from hang_assets.history.changes.evidence import Evidence
-from hang_assets.history.naming import hotspot_id
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.symbols import SymbolLevel
 from hang_assets.history.rates.window import Measure, Window
+from hang_assets.stacks.naming import hotspot_id
 
 
 class Step(Struct, frozen=True):

@@ -10,12 +10,12 @@ from hang_assets.history.changes.detection import latest_level, ratios
 from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.changes.inquiry import CLEAR_SIGMAS, COVERING
 from hang_assets.history.finding import Effect, Finding, Pattern
-from hang_assets.history.naming import NO_STACK, hotspot_id, id_text
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import change_text, effect_of, effect_text, rounded
 from hang_assets.history.rates.series import Series, contrast, ramp_advantage, step_deviances, without_spike
 from hang_assets.history.rates.window import Day, Window
 from hang_assets.stacks.columns import Mask
+from hang_assets.stacks.naming import NO_STACK, hotspot_id, id_text
 from hang_assets.stacks.units import format_amount
 
 DAYS_AROUND, RECENT_DAYS, CREEP_END_DAYS = 42, 14, 7
@@ -139,7 +139,7 @@ def _pattern(change: Change, own: Cells, is_before: Mask, is_after: Mask, creeps
     day = own.window.days[0]
     if (
         change.step.measure == "weight"
-        and (day.has_durations or day.basis.kind == "daily_files")
+        and (day.has_durations or not day.basis.traits.has_recordings)
         and was * now * hangs_were
     ):
         return "duration" if abs(hangs_are / hangs_were - 1) < abs(now / was - 1) / 2 else "step"

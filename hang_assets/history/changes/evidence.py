@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.history.naming import NO_STACK
 from hang_assets.history.rates.sums import DaySums
 from hang_assets.stacks.columns import NONE, Floats, Ints
+from hang_assets.stacks.naming import NO_STACK
 from hang_assets.stacks.ragged import Ragged
 
 

@@ -12,7 +12,6 @@ from msgspec import structs
 from hang_assets.history.changes.change import Step
 from hang_assets.history.changes.detection import step_at
 from hang_assets.history.changes.evidence import DayStacks, Evidence
-from hang_assets.history.naming import hotspot_id
 from hang_assets.history.rates.cells import Cells, Lookup
 from hang_assets.history.rates.series import (
     Series,
@@ -26,6 +25,7 @@ from hang_assets.history.rates.series import (
 from hang_assets.history.rates.window import Measure, Window
 from hang_assets.stacks.annotations import annotation_pairs
 from hang_assets.stacks.columns import Floats, Ints
+from hang_assets.stacks.naming import hotspot_id
 
 CLEAR_SIGMAS = 3.0
 ENOUGH_HANGS, MOST_DAYS_READ = 40, 4

@@ -9,9 +9,9 @@ from itertools import pairwise
 from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.changes.replay import window_up_to
 from hang_assets.history.finding import Finding, Pattern
-from hang_assets.history.naming import id_text
 from hang_assets.history.rates.symbols import SymbolLevel, normal_level
 from hang_assets.history.rates.window import Day
+from hang_assets.stacks.naming import id_text
 from hang_assets.stacks.units import format_amount, weight_per_unit
 
 VOLUME_JUMP = 1.4
@@ -25,7 +25,7 @@ LOUD_SHARE, LOUD_HANGS = 0.01, 100
 
 def volume_notices(days: Sequence[Day]) -> list[Finding]:
     """Of jumps from one settled day to the next, against what those two weekdays usually do."""
-    settled = [day for day in days if not (day.provisional and day.basis.kind == "pings")]
+    settled = [day for day in days if not (day.provisional and day.basis.traits.arrives_late)]
     volumes = {day.date: day.size for day in settled}
     notices: list[Finding] = []
     jumps: dict[dt.date, float] = {}
@@ -48,7 +48,7 @@ def volume_notices(days: Sequence[Day]) -> list[Finding]:
         if abs(math.log(ratio)) < _VOLUME_SIGMAS * math.sqrt(1 / was + 1 / now):
             continue
         drift = ratio
-        noun = "hangs in lesser hotspots" if day.basis.kind == "daily_files" else day.basis.kind
+        noun = day.basis.traits.recordings if day.basis.traits.has_recordings else "hangs in lesser hotspots"
         summary = f"There were {now:,.0f} {noun}, where about {now / ratio:,.0f} were due. Rates allow for it."
         notices.append(_notice("volume", day, earlier.date, summary))
     return notices

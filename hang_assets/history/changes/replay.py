@@ -21,13 +21,13 @@ from hang_assets.history.changes.detection import (
 from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.changes.inquiry import Inquiry
 from hang_assets.history.changes.recovery import recovery_date
-from hang_assets.history.naming import hotspot_id
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import fits_onset, ramp_advantage, without_spike
 from hang_assets.history.rates.window import Day, Window
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Ints, run_starts
 from hang_assets.stacks.functions import UNSYMBOLICATED
+from hang_assets.stacks.naming import hotspot_id
 
 ABRUPT = 1.5
 """A hotspot that is already changing needs a step of this ratio to make a second finding."""

@@ -9,8 +9,8 @@ from hang_assets.history.changes.change import Step
 from hang_assets.history.changes.describing import RECENT_DAYS, added_per_day
 from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER, WINDOW_DAYS, Bar, find_steps, step_at
 from hang_assets.history.changes.recovery import recovery_date
-from hang_assets.history.claims import KnownBug
 from hang_assets.history.finding import Finding
+from hang_assets.history.known_bugs import KnownBug
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import effect_of, effect_text
 from hang_assets.history.rates.series import Series

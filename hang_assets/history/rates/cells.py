@@ -48,7 +48,9 @@ class Cells:
             values = np.concatenate([np.empty(0), *(sums.columns[name][rows] for sums, rows in found)])
             return np.asarray(np.bincount(all_places, values, math.prod(shape)).reshape(shape) * (window.exposure > 0))
 
-        by_sender = window.days[0].basis.kind == "pings" and all("count_squares" in sums.columns for sums, _ in found)
+        by_sender = window.days[0].basis.traits.has_clients and all(
+            "count_squares" in sums.columns for sums, _ in found
+        )
         return Cells(window, cache(column), window.exposure, by_sender)
 
     def __getitem__(self, name: str) -> Floats:
@@ -98,7 +100,7 @@ class Cells:
             is_wild = 2 * squares > squares.sum(axis=1, keepdims=True)
             is_wild &= (daily > 0).sum(axis=1, keepdims=True) >= _REGULAR_DAYS
             return np.maximum(divide((squares * ~is_wild).sum(axis=1), (daily * ~is_wild).sum(axis=1)), size)
-        if day.basis.kind != "profiles" or day.has_durations:
+        if day.basis.traits.exposure != "profile" or day.has_durations:
             return size * (_USUAL_BURST + (measure == "weight"))
         # A profile's event may be a sum, or one block that is allocated every time. If so, the days' scatter says more.
         present = daily > 0

@@ -44,7 +44,7 @@ class Day:
     @property
     def per(self) -> Per:
         """Only some pings know usage hours, and rates must not change their meaning with the day's mix of them."""
-        return "ping" if self.basis.kind == "pings" else denominators([self.basis])[0]
+        return "ping" if self.basis.traits.has_clients else denominators([self.basis])[0]
 
     @cached_property
     def era(self) -> str:
@@ -98,7 +98,7 @@ class Window:
     def _shares(self) -> Floats:
         """By platform and day, the share of the denominator. Each has the whole where that is not known."""
         shares = np.zeros((len(self.platforms), len(self.days)))
-        if self.days[0].basis.kind != "pings":
+        if not self.days[0].basis.traits.has_clients:
             return shares + 1
         for column, day in enumerate(self.days):
             pings = day.basis.platform_pings

@@ -5,10 +5,10 @@ import secrets
 
 import numpy as np
 
-from hang_assets.pipeline.manifest import Copy
 from hang_assets.stacks.columns import Digests, index_ranges, run_starts
 from hang_assets.storage.atomic import replacing_file
-from hang_assets.storage.layout import DatasetStore
+from hang_assets.warehouse.manifest import Copy
+from hang_assets.warehouse.paths import DatasetStore
 
 _KEY, _DATE, _SOURCE = 0, 2, 3
 

@@ -14,14 +14,14 @@ from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.pieces import Input, batches, is_new, list_inputs
 from hang_assets.pipeline.ingestion.queries import warn_of_missed_days
 from hang_assets.pipeline.ingestion.reading import FileReading
-from hang_assets.pipeline.manifest import Manifest, Unreadable
-from hang_assets.pipeline.workspace import Dataset
 from hang_assets.stacks.columns import Digests
 from hang_assets.storage.buckets import ServiceError
-from hang_assets.storage.files import write_record
-from hang_assets.storage.layout import DatasetStore
+from hang_assets.storage.files import write_json
 from hang_assets.storage.locks import locked
-from hang_assets.storage.version import prepare_store
+from hang_assets.warehouse.format import prepare_store
+from hang_assets.warehouse.manifest import Manifest, Unreadable
+from hang_assets.warehouse.paths import DatasetStore
+from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import Meanwhile, map_in_processes
 
 COMMIT_SECONDS = 20
@@ -116,7 +116,7 @@ class _Ledger:
             contested |= index_new_pings(self._store, np.concatenate(self._keys, axis=1), live)
             self._keys = []
         manifest.contested = sorted(contested)
-        write_record(self._store.manifest_file, manifest)
+        write_json(self._store.manifest_file, manifest)
 
     def _hold_measure(self, reading: FileReading) -> None:
         held = self._manifest.measure = self._manifest.measure or reading.measure

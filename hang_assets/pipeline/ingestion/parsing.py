@@ -11,7 +11,6 @@ import numpy as np
 
 from hang_assets.errors import MissingExtraError, UnreadableInputError
 from hang_assets.pipeline.ingestion.pieces import EndOfFile, Input, Piece, WholeFile
-from hang_assets.pipeline.manifest import DayShare, Measure
 from hang_assets.settings import DatasetSettings
 from hang_assets.sources.daily_files import tabulate_daily_file
 from hang_assets.sources.pings.hangs import DayPings
@@ -23,8 +22,9 @@ from hang_assets.sources.profiles import profile_date, tabulate_profile
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.columns import Digests, numbers
 from hang_assets.storage.files import write_table
-from hang_assets.storage.layout import DatasetStore
 from hang_assets.storage.locations import open_file
+from hang_assets.warehouse.manifest import DayShare, Measure
+from hang_assets.warehouse.paths import DatasetStore
 
 HANG_REPORTS = Measure("hang reports", "ms", "firefox")
 

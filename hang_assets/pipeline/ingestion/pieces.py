@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from hang_assets.errors import MissingExtraError, UnreadableInputError
 from hang_assets.pipeline.ingestion.queries import list_queries
-from hang_assets.pipeline.manifest import Manifest
-from hang_assets.pipeline.workspace import Dataset
 from hang_assets.sources.bigquery import DayQuery, read_rows
 from hang_assets.sources.daily_files import is_timeseries
+from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.pings.records import PIECE_BYTES, Records, Span, cut_into_pieces
-from hang_assets.sources.tables import Kind
 from hang_assets.storage.locations import ListedFile, list_files, open_file
+from hang_assets.warehouse.manifest import Manifest
+from hang_assets.warehouse.workspace import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Input:
     """One file, or one query that stands for a file, as it is about to be read."""
 
     file: ListedFile
-    kind: Kind
+    kind: SourceKind
     root: str
     """The location that it was found under."""
     id: int
@@ -54,7 +54,7 @@ class Piece:
 def list_inputs(dataset: Dataset) -> list[Input]:
     """Folders and buckets are listed. BigQuery is not asked."""
     settings = dataset.settings
-    roots: dict[Kind, tuple[str, ...]] = {
+    roots: dict[SourceKind, tuple[str, ...]] = {
         "pings": settings.pings,
         "daily_files": settings.daily_files,
         "profiles": settings.profiles,

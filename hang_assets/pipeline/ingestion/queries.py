@@ -5,10 +5,10 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from hang_assets.clock import dates_between, today
-from hang_assets.pipeline.manifest import Manifest, Source
 from hang_assets.settings import BigQuerySettings
 from hang_assets.sources.bigquery import DayQuery
 from hang_assets.storage.locations import ListedFile
+from hang_assets.warehouse.manifest import Manifest, Source
 
 log = logging.getLogger(__name__)
 

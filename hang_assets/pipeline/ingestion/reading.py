@@ -8,10 +8,10 @@ import msgspec
 from hang_assets.errors import UnreadableInputError
 from hang_assets.pipeline.ingestion.parsing import Outcome, add_share
 from hang_assets.pipeline.ingestion.pieces import Input
-from hang_assets.pipeline.manifest import DayShare, Measure, Source
 from hang_assets.sources.pings.shapes import REASONS_OF_REAL_PINGS
 from hang_assets.stacks.columns import Digests
-from hang_assets.storage.layout import DatasetStore
+from hang_assets.warehouse.manifest import DayShare, Measure, Source
+from hang_assets.warehouse.paths import DatasetStore
 
 
 class FileReading:

@@ -1,0 +1,100 @@
+"""What alerts are about. Each condition is read from the warehouse, so commands and the daemon agree on it."""
+
+import datetime as dt
+from collections.abc import Iterator
+
+from hang_assets.alerts.events import Condition, Event
+from hang_assets.alerts.freshness import check_freshness
+from hang_assets.alerts.ledger import announce
+from hang_assets.history.finding import REGRESSIONS
+from hang_assets.warehouse.history import read_findings
+from hang_assets.warehouse.run_log import LOG_TABLE, RunLog, Scope, read_run_log
+from hang_assets.warehouse.workspace import Dataset
+
+
+def send_alerts(dataset: Dataset, *, unattended: bool) -> list[Event]:
+    """Announce what has changed since the last call from any process, and return it."""
+    return announce(dataset.store, _conditions(dataset, unattended))
+
+
+def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
+    yield from _steps_and_checks(dataset, "ingestion")
+    for file, cause in dataset.manifest().unreadable_inputs().items():
+        yield Condition(key=f"input {file}", kind="input", name=file, failing=True, detail=f"Cannot read it: {cause}")
+    for date in dataset.store.days(LOG_TABLE):
+        yield from _steps_and_checks(dataset, date)
+    yield from _steps_and_checks(dataset, "rollups")
+    yield from _freshness(dataset, unattended)
+    yield from _regressions(dataset)
+
+
+def _steps_and_checks(dataset: Dataset, scope: Scope) -> Iterator[Condition]:
+    log = read_run_log(dataset.store, scope)
+    date = scope if isinstance(scope, dt.date) else None
+    link = _run_link(dataset, log)
+    for check in log.checks.values():
+        # Each regression has an alert of its own.
+        if check.name != REGRESSIONS:
+            yield Condition(
+                key=f"check {scope} {check.name}",
+                kind="blocking check" if check.blocking else "warning",
+                name=check.name,
+                failing=not check.passed,
+                date=date,
+                detail=check.summary,
+                link=link,
+            )
+    # A blocking check fails its run too, and is all that needs saying.
+    failures = {} if log.blocked else log.failures
+    yield Condition(
+        key=f"run {scope}",
+        kind="run",
+        name="the day's run" if date else f"the {scope}",
+        failing=bool(failures),
+        date=date,
+        detail="; ".join(f"{step}: {cause}" for step, cause in failures.items()),
+        link=link,
+    )
+
+
+def _freshness(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
+    """The daemon expects new days. A command may be reading an archive, so it does only where they once came."""
+    if not (check := check_freshness(dataset)):
+        return
+    expected = dataset.store.root / LOG_TABLE / "expects-new-days"
+    if (unattended or check.passed) and not expected.exists():
+        expected.parent.mkdir(parents=True, exist_ok=True)
+        expected.touch()
+    if expected.exists():
+        yield Condition(
+            key=f"check {check.name}",
+            kind="warning",
+            name=check.name,
+            failing=not check.passed,
+            detail=check.summary,
+            link=_link(dataset, "runs"),
+        )
+
+
+def _regressions(dataset: Dataset) -> Iterator[Condition]:
+    link = _run_link(dataset, read_run_log(dataset.store, "rollups"))
+    for finding in read_findings(dataset):
+        if finding.kind == "regression":
+            over = f"Over since {finding.recovered}. It was: " if finding.recovered else ""
+            yield Condition(
+                key=f"finding {finding.id}",
+                kind="regression",
+                name=finding.function,
+                failing=not finding.recovered,
+                date=finding.onset,
+                detail=f"{over}{finding.summary} (thread {finding.thread}, finding {finding.id})",
+                link=link,
+            )
+
+
+def _run_link(dataset: Dataset, log: RunLog) -> str:
+    return _link(dataset, f"runs/{log.run_id}") if log.run_id else ""
+
+
+def _link(dataset: Dataset, path: str) -> str:
+    return f"{dataset.workspace.settings.automation.dagster_url.rstrip('/')}/{path}"

@@ -1,0 +1,90 @@
+"""The history of a thread's heaviest signatures, as Mozilla's dashboards read it. Client counts are exact."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hang_assets.mozilla.signature_index import find_signatures
+from hang_assets.stacks.columns import NONE, Digests, Numbers, encode_sorted, numbers, sum_by, whole
+from hang_assets.stacks.daily.writing import Json
+from hang_assets.stacks.units import MICROSECONDS_PER_MS
+
+TOP_COUNT = 500
+CLIENT_WINDOWS = (7, 28, 365)
+RESERVED_PLACES = {1: 100, 7: 100}
+"""Places kept for the heaviest of the last so many days, so that a new hang has a chart at once."""
+
+
+def choose_signatures(heaviest: Mapping[dt.date, pa.Table], last: dt.date) -> Digests:
+    """From each day's heaviest (`key`, `weight`): the recent ones, and then the heaviest of the whole window."""
+    chosen: dict[int, None] = {}
+    for days, places in (*RESERVED_PLACES.items(), (None, TOP_COUNT)):
+        if tables := [table for date, table in heaviest.items() if days is None or (last - date).days < days]:
+            table = pa.concat_tables(tables)
+            rows, keys = encode_sorted(table["key"])
+            ranked = numbers(keys)[np.argsort(-sum_by(rows, numbers(table["weight"]), len(keys)), kind="stable")]
+            chosen |= dict.fromkeys(ranked[:places].tolist())
+    return np.array(list(chosen)[:TOP_COUNT], np.uint64)
+
+
+def timeseries_content(
+    dates: Sequence[dt.date],
+    keys: Digests,
+    frames: Mapping[int, list[list[str]]],
+    indexes: Mapping[dt.date, pa.Table | None],
+    clients: Mapping[dt.date, pa.Array],
+) -> Json:
+    """`indexes` has the known days: None where the thread did not hang. `clients` has those with client ids."""
+    weights, counts = np.zeros((len(keys), len(dates)), np.int64), np.zeros((len(keys), len(dates)))
+    sets: list[dict[dt.date, pa.Array]] = [{} for _ in keys]
+    for column, date in enumerate(dates):
+        if (index := indexes.get(date)) is not None:
+            rows = find_signatures(index, keys)
+            found = np.flatnonzero(rows != NONE)
+            weights[found, column] = numbers(index["weight"])[rows[found]]
+            counts[found, column] = numbers(index["count"])[rows[found]]
+            lists = whole(index["clients"])
+            offsets, members = numbers(lists.offsets), lists.values
+            for chosen, row in zip(found.tolist(), rows[found].tolist(), strict=True):
+                sets[chosen][date] = members[offsets[row] : offsets[row + 1]]
+
+    known = np.array([date in indexes for date in dates])
+
+    def by_date(values: Numbers) -> list[float | None]:
+        return list(np.where(known, values, np.array(None)))
+
+    def affected(daily: Mapping[dt.date, pa.Array]) -> list[int | None]:
+        return [len(daily.get(date, ())) if date in clients else None for date in dates]
+
+    users = _unions(clients, dates[-1])
+    signatures = []
+    for row in np.argsort(-weights.sum(axis=1), kind="stable").tolist():
+        signature: Json = {
+            "frames": frames[int(keys[row])],
+            "totalMs": int(weights[row].sum()) / MICROSECONDS_PER_MS,
+            "totalCount": float(counts[row].sum()),
+            "ms": by_date(weights[row] / MICROSECONDS_PER_MS),
+            "count": by_date(counts[row]),
+        }
+        if clients:
+            own = _unions(sets[row], dates[-1])
+            shares = {window: own[window] / (users[window] or 1) for window in own}
+            signature |= {"affected": affected(sets[row]), "affectedUsers": own, "affectedPct": shares}
+        signatures.append(signature)
+    days = [f"{date:%Y%m%d}" for date in dates]
+    content: Json = {"windowStartDate": days[0], "windowEndDate": days[-1], "topCount": TOP_COUNT, "dates": days}
+    if clients:
+        content |= {"totalAffected": affected(clients), "totalUsers": users, "affectedWindows": CLIENT_WINDOWS}
+    return content | {"signatures": signatures}
+
+
+def _unions(daily: Mapping[dt.date, pa.Array], last: dt.date) -> dict[str, int]:
+    sizes, seen, covered = {}, pa.array([], pa.uint64()), 0
+    for window in CLIENT_WINDOWS:
+        if added := [clients for date, clients in daily.items() if covered <= (last - date).days < window]:
+            seen = pc.unique(pa.chunked_array([seen, *added]))
+        sizes[f"d{window}"], covered = len(seen), window
+    return sizes

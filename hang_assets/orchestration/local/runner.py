@@ -1,0 +1,147 @@
+"""`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
+
+import datetime as dt
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from hang_assets.alerts.conditions import send_alerts
+from hang_assets.errors import HangAssetsError
+from hang_assets.orchestration.run_lock import command_at_work
+from hang_assets.pipeline.ingestion import ingest
+from hang_assets.planning.days import days_with_new_symbols, has_just_settled, known_days, why_out_of_date
+from hang_assets.planning.rollups import rollups_lock, rollups_out_of_date
+from hang_assets.warehouse.run_log import logged_step, record_lost_run, scope_lock
+from hang_assets.warehouse.workspace import Dataset, Workspace
+from hang_assets.workers import map_in_processes
+
+if TYPE_CHECKING:
+    from hang_assets.orchestration.local.materializing import Materializer
+
+
+@dataclass
+class RunReport:
+    built: list[tuple[str, dt.date]] = field(default_factory=list)
+    up_to_date: int = 0
+    without_pings: list[dt.date] = field(default_factory=list)
+    quarantined: int = 0
+    unreadable: dict[str, str] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+
+class _Task(NamedTuple):
+    dataset: str
+    date: dt.date
+    always: bool
+    """Otherwise it is skipped if another run builds the day first."""
+
+
+def run(
+    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None = None, force: bool = False
+) -> RunReport:
+    """Without dates, every build date found. A single date is also given to profiles that have none."""
+    workspace.remember()
+    with ExitStack() as stack:
+        stack.callback(_materializer.cache_clear)
+        for dataset in map(workspace.dataset, datasets):
+            stack.enter_context(command_at_work(dataset.store))
+        try:
+            report = _bring_up_to_date(workspace, datasets, dates, force)
+        except (HangAssetsError, OSError):
+            # What stopped the run may stop its alert too, and is the error to show.
+            with suppress(HangAssetsError, OSError):
+                _alert(workspace, datasets)
+            raise
+        _alert(workspace, datasets)
+    return report
+
+
+def _alert(workspace: Workspace, datasets: Sequence[str]) -> None:
+    for name in datasets:
+        send_alerts(workspace.dataset(name), unattended=False)
+
+
+def _bring_up_to_date(
+    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None, force: bool
+) -> RunReport:
+    report = RunReport()
+    tasks: list[_Task] = []
+    only_date = dates[0] if dates and len(dates) == 1 else None
+    for name in datasets:
+        with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
+            # Dagster's imports and databases take as long as a small day does.
+            ingested = ingest(workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance)
+        report.quarantined += ingested.quarantined
+        report.unreadable |= ingested.unreadable
+        tasks += _plan(workspace.dataset(name), dates, force, report)
+    if tasks:
+        _build_days(workspace, tasks, report)
+    for dataset in map(workspace.dataset, datasets):
+        with rollups_lock(dataset):
+            if (force or rollups_out_of_date(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
+                report.failures.append(f"{dataset.name}: {failure}")
+    return report
+
+
+def _plan(dataset: Dataset, dates: Sequence[dt.date] | None, force: bool, report: RunReport) -> list[_Task]:
+    manifest = dataset.manifest()
+    known = known_days(dataset, manifest)
+    report.without_pings += [date for date in dates or () if date not in manifest.days]
+    wanted = sorted(set(known) & set(dates or known))
+    stale = {date for date in wanted if force or why_out_of_date(dataset, manifest, date)}
+    with_symbols = days_with_new_symbols(dataset, [date for date in wanted if date not in stale])
+    tasks = [
+        _Task(dataset.name, date, force or date in with_symbols)
+        for date in wanted
+        if date in stale or date in with_symbols or has_just_settled(dataset, date)
+    ]
+    report.up_to_date += len(wanted) - len(tasks)
+    return tasks
+
+
+def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> None:
+    side_by_side = min(workspace.workers, len(tasks))
+    share = workspace
+    if side_by_side > 1:
+        share = Workspace(msgspec.structs.replace(workspace.settings, workers=workspace.workers // side_by_side))
+    workspace.progress("Building days", 0, len(tasks))
+    _materializer(share).prepare()
+    outcomes = map_in_processes(_build_day, [(share, task) for task in tasks], side_by_side)
+    for done, task in enumerate(tasks, start=1):
+        try:
+            built, failure = next(outcomes)
+        except HangAssetsError as error:
+            with suppress(OSError):
+                record_lost_run(workspace.dataset(task.dataset).store, task.date, None, str(error))
+            raise
+        workspace.progress("Building days", done, len(tasks))
+        if failure:
+            report.failures.append(f"{task.dataset} {task.date}: {failure}")
+        elif built:
+            report.built.append((task.dataset, task.date))
+        else:
+            report.up_to_date += 1
+    next(outcomes, None)  # Its end lets the workers go.
+
+
+def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
+    workspace, (name, date, always) = job
+    dataset = workspace.dataset(name)
+    with scope_lock(dataset.store, date):
+        if always or why_out_of_date(dataset, dataset.manifest(), date):
+            return True, _materializer(workspace).day(name, date)
+        if has_just_settled(dataset, date):
+            return False, _materializer(workspace).day(name, date, only=["raw_pings"])
+    return False, None
+
+
+@lru_cache(maxsize=1)
+def _materializer(workspace: Workspace) -> "Materializer":
+    """One for each process. Forked workers inherit their parent's, with its imports done."""
+    from hang_assets.orchestration.local.materializing import Materializer
+
+    return Materializer(workspace)

@@ -1,0 +1,1 @@
+"""The assets that are built once for each build date, and their checks."""

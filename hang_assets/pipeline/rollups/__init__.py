@@ -1,0 +1,1 @@
+"""The assets that span all of a dataset's days."""

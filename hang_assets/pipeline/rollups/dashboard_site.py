@@ -1,0 +1,78 @@
+"""`dashboard_site`: the page, and a dataset's files for it.
+
+Data is written before the index that names it, and removed only once no index does. So the site is whole at all times.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from hang_assets.dashboard.page_files import page_files
+from hang_assets.errors import UsageError
+from hang_assets.pipeline.rollups.site.index import site_index
+from hang_assets.pipeline.rollups.site.parts import Part, shards_among, wanted_parts, whole_contents, write_part
+from hang_assets.settings import DEFAULT_DATASET
+from hang_assets.storage.atomic import remove_folder, replace_file
+from hang_assets.storage.locks import locked
+from hang_assets.warehouse.history import History
+from hang_assets.warehouse.paths import DatasetStore, Store
+from hang_assets.warehouse.workspace import Dataset, Workspace
+from hang_assets.workers import map_in_threads
+
+
+@dataclass(frozen=True)
+class PublishedSite:
+    folders_written: int
+    folders_kept: int
+
+
+def publish_site(dataset: Dataset) -> PublishedSite:
+    workspace, folder = dataset.workspace, dataset.store.dashboard
+    with locked(dataset.store.lock_file("site")):
+        history = History(dataset)
+        contents = {part: whole_contents(folder / part.name) for part in wanted_parts(history)}
+        shards = {part: shards_among(names or ()) for part, names in contents.items()}
+        missing = [part for part, names in contents.items() if names is None]
+
+        def write(part: Part) -> list[str]:
+            return write_part(history, part, folder / part.name)
+
+        for done, (part, names) in enumerate(
+            zip(missing, map_in_threads(write, missing, workspace.workers), strict=True)
+        ):
+            shards[part] = shards_among(names)
+            workspace.progress("Publishing the site", done + 1, len(missing))
+        replace_file(dataset.store.index_file, msgspec.json.encode(site_index(history, shards)))
+        for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - {part.name for part in shards}):
+            remove_folder(folder / name)
+    with locked(workspace.store.lock_file("site")):
+        for path, content in _changed_shared_files(workspace.store).items():
+            replace_file(path, content)
+    return PublishedSite(len(missing), len(shards) - len(missing))
+
+
+def site_is_whole(dataset: Dataset) -> bool:
+    """False once any of its files is gone, or the page is not this version's."""
+    folder = dataset.store.dashboard
+    return (
+        dataset.store.index_file.exists()
+        and not _changed_shared_files(dataset.workspace.store)
+        and all(whole_contents(folder / part.name) for part in wanted_parts(History(dataset)))
+    )
+
+
+def published_site(workspace: Workspace) -> Path:
+    """The folder to serve."""
+    workspace.dataset()  # Refuses a store that has nothing to show.
+    if not workspace.store.page_file.exists():
+        raise UsageError(f"The site has not been published. Run: {workspace.command('run')}")
+    return workspace.store.site
+
+
+def _changed_shared_files(store: Store) -> dict[Path, bytes]:
+    """Of the files that all datasets share, those that are not as they should be."""
+    names = (path.name for path in store.dashboard.glob("*") if DatasetStore(store, path.name).index_file.exists())
+    files = {store.datasets_file: msgspec.json.encode(sorted(names, key=lambda name: (name != DEFAULT_DATASET, name)))}
+    files |= {store.site / name: source.read_bytes() for name, source in page_files().items()}
+    return {path: content for path, content in files.items() if not path.exists() or path.read_bytes() != content}

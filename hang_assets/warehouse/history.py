@@ -1,0 +1,133 @@
+"""Reading `hotspot_history` across days, and the findings that were made of it."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from hang_assets.errors import UsageError
+from hang_assets.history.denominators import DayBasis, denominators
+from hang_assets.history.finding import Finding
+from hang_assets.history.rates.symbols import SymbolLevel
+from hang_assets.history.rates.window import Day
+from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.storage.files import read_json
+from hang_assets.warehouse.paths import thread_folder
+from hang_assets.warehouse.records import HistoryRecord, ThreadSummary, read_record
+from hang_assets.warehouse.tables import Table, read_thread_profile
+from hang_assets.warehouse.workspace import Dataset
+
+FEWEST_HOTSPOTS_TO_SIZE = 50
+"""With fewer, the lesser hotspots say too little of a day's size."""
+
+
+@dataclass(frozen=True)
+class History:
+    """A day that is not in `days` is unknown. On a day that is, whatever has no row did not hang."""
+
+    dataset: Dataset
+
+    @cached_property
+    def days(self) -> dict[dt.date, HistoryRecord]:
+        """In order of date."""
+        store = self.dataset.store
+        records = {date: read_record(store, HistoryRecord, date) for date in store.days(HistoryRecord.asset)}
+        return {date: record for date, record in records.items() if record and record.raw.pings}
+
+    @cached_property
+    def bases(self) -> dict[dt.date, DayBasis]:
+        """What `history.denominators` needs to know of each day."""
+        return {
+            date: DayBasis(
+                date,
+                day.raw.kind,
+                day.raw.traits,
+                day.rules,
+                day.raw.pings,
+                day.raw.usage_hours,
+                {platform: senders.pings for platform, senders in day.raw.platforms.items()},
+                {platform: coverage.share for platform, coverage in day.coverage.items()},
+                day.raw.clients > 0,
+            )
+            for date, day in self.days.items()
+        }
+
+    @cached_property
+    def rate_days(self) -> list[Day]:
+        """What findings and verdicts need to know of each day."""
+        dataset, days = self.dataset, []
+        first_files = next((day for day in self.days.values() if not day.raw.traits.has_recordings), None)
+        sized = first_files and sum(first_files.hotspots.values()) >= FEWEST_HOTSPOTS_TO_SIZE
+        for date, day in self.days.items():
+            basis, provisional = self.bases[date], dataset.is_provisional(date)
+            per, (volume,) = ("ping", [float(basis.pings)]) if basis.traits.has_clients else denominators([basis])
+            size = basis.pings if basis.traits.has_recordings else day.background_count
+            if per == "day" and first_files and sized:
+                volume = size / (first_files.background_count or 1)
+            symbols = {
+                platform: SymbolLevel(coverage.share, coverage.frames / basis.platform_pings[platform])
+                for platform, coverage in day.coverage.items()
+                if basis.traits.has_clients
+            }
+            days.append(
+                Day(
+                    basis,
+                    dataset.unit,
+                    basis.traits.has_single_events,
+                    provisional,
+                    day.platform_counts,
+                    size,
+                    volume,
+                    symbols,
+                )
+            )
+        return [day for day in days if day.volume]
+
+    @cached_property
+    def threads(self) -> dict[str, str]:
+        """Each thread's tag, by name. The main thread is first."""
+        tags = {thread.name: thread.tag for day in self.days.values() for thread in day.threads}
+        return dict(sorted(tags.items(), key=lambda item: (item[1] != "main", item[0])))
+
+    def newest(self) -> dt.date:
+        if not self.days:
+            raise UsageError(f"No day of {self.dataset.name} has been built yet. See: {self.dataset.command('status')}")
+        return max(self.days)
+
+    def built_day(self, date: dt.date | None) -> dt.date:
+        """The date if it is known, and the newest if there is none."""
+        newest = self.newest()
+        if date and date not in self.days:
+            raise UsageError(f"{date} has not been built. The days run from {min(self.days)} to {newest}.")
+        return date or newest
+
+    def thread_named(self, word: str) -> str:
+        """The thread that a user means by its name or its tag, in any letter case."""
+        for name, tag in self.threads.items():
+            if word.lower() in (name.lower(), tag):
+                return name
+        raise UsageError(f"There is no thread {word!r}. There is: {', '.join(self.threads)}.")
+
+    def summary(self, date: dt.date, thread: str) -> ThreadSummary | None:
+        """None where the thread did not hang on that day. The same holds for the methods below."""
+        return next((summary for summary in self.days[date].threads if summary.name == thread), None)
+
+    def table(self, date: dt.date, thread: str, table: Table, columns: Sequence[str] | None = None) -> pa.Table | None:
+        folder = self._folder(date, thread)
+        return table.read(folder, columns) if folder else None
+
+    def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
+        folder = self._folder(date, thread)
+        return read_thread_profile(folder, thread) if folder else None
+
+    def _folder(self, date: dt.date, thread: str) -> Path | None:
+        summary = self.summary(date, thread)
+        return thread_folder(self.dataset.store.day(HistoryRecord.asset, date), summary.tag) if summary else None
+
+
+def read_findings(dataset: Dataset) -> list[Finding]:
+    """As the asset last left them: open regressions first, by added amount. Recovered ones are included."""
+    return read_json(dataset.store.findings_file, list[Finding]) or []

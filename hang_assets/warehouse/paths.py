@@ -1,0 +1,152 @@
+"""Every path under `--out`. No other module joins a name to a store's folder."""
+
+import datetime as dt
+from dataclasses import dataclass
+from pathlib import Path
+
+from hang_assets.settings import DEFAULT_DATASET
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @property
+    def site(self) -> Path:
+        return self.root / "site"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse"
+
+    @property
+    def page_file(self) -> Path:
+        return self.site / "index.html"
+
+    @property
+    def dashboard(self) -> Path:
+        """The page's data, with a folder for each dataset."""
+        return self.site / "dashboard"
+
+    @property
+    def datasets_file(self) -> Path:
+        return self.dashboard / "datasets.json"
+
+    @property
+    def symbol_cache(self) -> Path:
+        return self.root / "cache" / "symbols"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.root / "dagster"
+
+    @property
+    def format_file(self) -> Path:
+        return self.warehouse / "format.json"
+
+    @property
+    def client_key_file(self) -> Path:
+        return self.warehouse / "client.key"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.warehouse / "settings.json"
+
+    def lock_file(self, name: str) -> Path:
+        return self.warehouse / ".locks" / f"{name}.lock"
+
+
+@dataclass(frozen=True)
+class DatasetStore:
+    store: Store
+    name: str
+
+    @property
+    def root(self) -> Path:
+        return self.store.warehouse / self.name
+
+    @property
+    def published(self) -> Path:
+        """The folder that Mozilla's dashboards read."""
+        data = self.store.site / "data"
+        return data if self.name == DEFAULT_DATASET else data / self.name
+
+    @property
+    def dashboard(self) -> Path:
+        return self.store.dashboard / self.name
+
+    @property
+    def index_file(self) -> Path:
+        return self.dashboard / "index.json"
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.root / "manifest.json"
+
+    @property
+    def rules_file(self) -> Path:
+        return self.root / "rules.json"
+
+    @property
+    def ingested(self) -> Path:
+        return self.root / "ingested"
+
+    @property
+    def ping_keys(self) -> Path:
+        return self.root / "ping_keys"
+
+    @property
+    def quarantine(self) -> Path:
+        return self.root / "quarantine"
+
+    @property
+    def findings(self) -> Path:
+        return self.root / "findings"
+
+    @property
+    def findings_file(self) -> Path:
+        return self.findings / "findings.json"
+
+    @property
+    def replay_file(self) -> Path:
+        return self.findings / "replay-1.json"
+
+    @property
+    def bugs_file(self) -> Path:
+        return self.findings / "bugs.json"
+
+    @property
+    def bugzilla_file(self) -> Path:
+        return self.findings / "bugzilla.json"
+
+    @property
+    def bugzilla_fault_file(self) -> Path:
+        return self.findings / "bugzilla_fault.json"
+
+    @property
+    def alerts_file(self) -> Path:
+        return self.root / "alerts.json"
+
+    def tag_sums_file(self, date: dt.date) -> Path:
+        return self.findings / "tags" / f"{date}.json"
+
+    def quarantine_file(self, source: int) -> Path:
+        return self.quarantine / f"{source:016x}.jsonl"
+
+    def day(self, table: str, date: dt.date) -> Path:
+        """Hive's naming, so that DuckDB and pandas get the date as a column."""
+        return self.root / table / f"build_date={date}"
+
+    def days(self, table: str) -> list[dt.date]:
+        folders = (self.root / table).glob("build_date=????-??-??")
+        return sorted(dt.date.fromisoformat(folder.name[-10:]) for folder in folders)
+
+    def part_file(self, date: dt.date, part: str, table: str) -> Path:
+        return self.day(self.ingested.name, date) / f"{part}.{table}.parquet"
+
+    def lock_file(self, name: str) -> Path:
+        return self.store.lock_file(f"{self.name}.{name}")
+
+
+def thread_folder(day: Path, tag: str) -> Path:
+    return day / f"thread={tag}"

@@ -1,0 +1,134 @@
+"""Every table in the warehouse, with its columns. A table is written and read only through its declaration here.
+
+A `weight` is a whole number: microseconds where the dataset measures time, and otherwise its own unit.
+"""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from hang_assets.sources import tables as ingested
+from hang_assets.sources.tables import TEXT
+from hang_assets.stacks.thread_profile import ProfileTables, ThreadProfile
+from hang_assets.storage.files import map_table, read_table, write_mappable_table, write_table
+from hang_assets.warehouse.paths import DatasetStore
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    schema: pa.Schema
+    is_index: bool = False
+    """An index is mapped rather than read, since a few of its rows are looked up on each of many days."""
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{self.name}.{'arrow' if self.is_index else 'parquet'}"
+
+    def write(self, folder: Path, rows: pa.Table) -> None:
+        write = write_mappable_table if self.is_index else write_table
+        write(
+            self.path(folder),
+            rows.select(self.schema.names).cast(self.schema).replace_schema_metadata(rows.schema.metadata),
+        )
+
+    def read(self, folder: Path, columns: Sequence[str] | None = None) -> pa.Table:
+        return self._read(self.path(folder), columns)
+
+    def read_part(
+        self, store: DatasetStore, date: dt.date, part: str, columns: Sequence[str] | None = None
+    ) -> pa.Table:
+        return self._read(store.part_file(date, part, self.name), columns)
+
+    def _read(self, path: Path, columns: Sequence[str] | None) -> pa.Table:
+        """A column that was declared after the file was written is null."""
+        names = list(columns or self.schema.names)
+        rows = map_table(path) if self.is_index else read_table(path, names)
+        for name in set(names) - set(rows.column_names):
+            rows = rows.append_column(name, pa.nulls(len(rows), self.schema.field(name).type))
+        return rows.select(names)
+
+
+def _table(name: str, is_index: bool = False, /, **columns: pa.DataType) -> Table:
+    return Table(name, pa.schema(columns), is_index)
+
+
+_ROW, _ID, _HASH, _NAME = pa.int32(), pa.int64(), pa.uint64(), pa.large_string()
+_AMOUNTS = {"weight": pa.int64(), "count": pa.float64()}
+
+# ingested_input
+
+INGESTED_PINGS = Table("pings", ingested.PINGS)
+INGESTED_HANGS = Table("hangs", ingested.HANGS)
+INGESTED_FRAMES = Table("frames", ingested.FRAMES)
+
+# raw_pings
+
+PINGS = Table("pings", pa.schema(field for field in ingested.PINGS if field.name not in ("version", "source")))
+
+# processed_profile
+
+SYMBOLS = _table("symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT)
+FUNCTIONS = _table("functions", function=_ROW, name=_NAME, lib=_NAME)
+SIGNATURES = _table("signatures", signature=_ROW, functions=pa.large_list(_ROW), node=_ROW)
+NODES = _table("nodes", prefix=_ROW, function=_ROW, inline_depth=pa.int16(), inline_ratio=pa.float64())
+HANGS = _table(
+    "hangs",
+    signature=_ROW,
+    **dict.fromkeys(("process", "remote_type", "runnable", "annotations", "platform", "labels"), TEXT),
+    **_AMOUNTS,
+    client=_HASH,
+    ping_key=_HASH,
+)
+_PROFILE = (FUNCTIONS, SIGNATURES, NODES, HANGS)
+
+# leaf_groups
+
+MEMBERS = _table(
+    "members",
+    **dict.fromkeys(("group", "leaf_function", "branch_function", "signature"), _ROW),
+    variant=pa.int64(),
+    key_digest=_HASH,
+)
+
+# hotspot_history, which also keeps a copy of the tables of processed_profile
+
+_SUMS = {
+    "clients": pa.int64(),
+    "senders": pa.int64(),
+    **_AMOUNTS,
+    "weight_squares": pa.float32(),
+    "count_squares": pa.float32(),
+    "top_sender_weight": pa.int64(),
+    "top_sender_count": pa.float64(),
+    "histogram": pa.list_(pa.int32()),
+}
+HOTSPOTS = _table("hotspots", hotspot=_ID, name=_NAME, function=_NAME, lib=_NAME, **_SUMS)
+HOTSPOT_PLATFORMS = _table("hotspot_platforms", hotspot=_ID, platform=TEXT, **_SUMS)
+INCLUSIVE = _table("inclusive", function_id=_ID, platform=TEXT, **_AMOUNTS)
+FUNCTION_IDS = _table("function_ids", function_id=_ID, name=_NAME)
+SIGNATURE_HOTSPOTS = _table("signature_hotspots", hotspot=_ID, leaf_function=_ROW, **_AMOUNTS)
+LOUD_HANGS = _table("loud_hangs", row=pa.int64())
+HEAVIEST = _table("heaviest", key=_HASH, weight=pa.int64(), names=pa.large_list(_NAME), libs=pa.large_list(_NAME))
+HOTSPOT_INDEX = _table(
+    "hotspot_index",
+    True,
+    hotspot=_ID,
+    platform=TEXT,
+    **dict.fromkeys(("count", "weight", "count_squares", "weight_squares", "clients"), pa.float32()),
+    **dict.fromkeys(("loud_count", "loud_weight", "loud_clients", "timed", "octaves", "octave_squares"), pa.float32()),
+)
+FUNCTION_INDEX = _table("function_index", True, function_id=_ID, platform=TEXT, **_AMOUNTS)
+SIGNATURE_INDEX = _table("signature_index", True, key=_HASH, **_AMOUNTS, clients=pa.large_list(_HASH))
+CLIENTS = _table("clients", True, client=_HASH)
+
+
+def write_thread_profile(folder: Path, profile: ThreadProfile) -> None:
+    for table, rows in zip(_PROFILE, profile.to_tables(), strict=True):
+        table.write(folder, rows)
+
+
+def read_thread_profile(folder: Path, thread: str) -> ThreadProfile:
+    return ThreadProfile.from_tables(thread, ProfileTables(*(table.read(folder) for table in _PROFILE)))
