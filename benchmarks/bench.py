@@ -23,7 +23,7 @@ import psutil
 from hang_assets.clock import today
 from hang_assets.demo import Story, write_pings
 from hang_assets.orchestration.local.instance import open_instance
-from hang_assets.sources.streams import is_compressed, open_decompressed
+from hang_assets.streams import is_plain, open_content
 from hang_assets.warehouse.paths import Store
 
 SAMPLE_SECONDS = 0.1
@@ -35,7 +35,7 @@ def yardstick(pings: Path) -> float:
     for path in filter(Path.is_file, pings.rglob("*")):
         with path.open("rb") as file:
             # Plain files keep Python's own buffer. Ours is larger, and would lower Y.
-            for line in open_decompressed(file) if is_compressed(file.peek()) else file:
+            for line in file if is_plain(file.peek()) else open_content(file):
                 try:  # noqa: SIM105  A context manager would add its own time.
                     json.loads(line)
                 except ValueError:

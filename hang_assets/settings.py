@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from hang_assets.clock import parse_date
-from hang_assets.errors import UsageError
+from hang_assets.errors import UnreadableInputError, UsageError
+from hang_assets.streams import open_content
 
 SETTINGS_FILE = "hang-assets.toml"
 OUT_VARIABLE = "HANG_ASSETS_OUT"
@@ -203,10 +204,11 @@ def absolute_location(location: str, folder: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        with path.open("rb") as file:
+            return tomllib.load(open_content(file))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except (UnreadableInputError, UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
 
 

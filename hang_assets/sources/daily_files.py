@@ -1,7 +1,6 @@
 """Mozilla's published daily files as a source. They hold sums of trimmed stacks, with no pings or clients."""
 
 import datetime as dt
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -12,7 +11,6 @@ from xxhash import xxh3_64_intdigest
 from hang_assets.clock import parse_date
 from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
-from hang_assets.sources.streams import open_decompressed
 from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.call_tree import paths_to
@@ -21,6 +19,7 @@ from hang_assets.stacks.daily.reading import DailyThread, read_daily_file
 from hang_assets.stacks.daily.signatures import merged_functions, sample_stacks
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
+from hang_assets.streams import open_content
 
 MAX_DAILY_FILE_BYTES = 2 * 2**30
 """Twenty production days."""
@@ -36,12 +35,12 @@ def is_timeseries(location: str) -> bool:
 
 def tabulate_daily_file(file: BinaryIO, source: int, today: dt.date) -> Iterator[tuple[dt.date, DayTables]]:
     """One ping for each thread and date, so that `current` and its dated twin count once."""
-    stream, content = open_decompressed(file), bytearray()
+    stream, content = open_content(file), bytearray()
     while block := stream.read(2**24):
         content += block
         if len(content) > MAX_DAILY_FILE_BYTES:
             raise UnreadableInputError("it is past the size limit of 2 GiB for a daily file")
-    daily = read_daily_file(bytes(content).removeprefix(BOM_UTF8))
+    daily = read_daily_file(bytes(content))
     version = xxh3_64_intdigest(content)
     for thread in daily.threads:
         stack_of_sample, stacks = sample_stacks(thread)

@@ -1,11 +1,9 @@
 """What every downloaded symbol file goes through, before it may be cached."""
 
-import gzip
-import zlib
-from codecs import BOM_UTF8
 from typing import IO
 
-from hang_assets.errors import HangAssetsError
+from hang_assets.errors import HangAssetsError, UnreadableInputError
+from hang_assets.streams import open_content
 from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES, Module
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -24,15 +22,16 @@ def is_gzipped(file: IO[bytes]) -> bool:
 
 
 def unpack(file: IO[bytes], module: Module, into: IO[bytes]) -> None:
-    content = gzip.GzipFile(fileobj=file, mode="rb") if is_gzipped(file) else file
+    file.seek(0)
     try:
+        content = open_content(file)
         while block := content.read(2**20):
             into.write(block)
             refuse_oversize(into.tell(), module)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except UnreadableInputError as error:
         raise BadContentError(str(error)) from None
     into.seek(0)
-    if not into.read(64).removeprefix(BOM_UTF8).lstrip().startswith(b"MODULE "):
+    if not into.read(64).lstrip().startswith(b"MODULE "):
         raise BadContentError("its answer is not a Breakpad symbol file")
 
 

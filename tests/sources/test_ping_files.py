@@ -20,6 +20,7 @@ SPELLINGS = {
     "crlf": CLEAN.replace(b"\n", b"\r\n"),
     "cr": CLEAN.replace(b"\n", b"\r"),
     "byte-order marks": b"\xef\xbb\xbf" + CLEAN.replace(b"\n{", b"\n\xef\xbb\xbf{"),
+    "utf-16": CLEAN.decode().replace("\n", "\r\n").encode("utf-16"),
     "blank lines": b"\n \n" + CLEAN.replace(b"\n", b"\n\n"),
     "no final newline": CLEAN.rstrip(),
     "gzip": gzip.compress(CLEAN[:99]) + gzip.compress(CLEAN[99:]),
@@ -110,7 +111,7 @@ def test_nesting_at_the_edge_of_the_limit_never_loses_the_file(tmp_path):
         pytest.param(b"FUNC 0 1 0 f\n" * 9000, "none in its first 5,000 lines", id="symbols"),
         pytest.param(CLEAN + b"x\n" * 600_000, "past the limit of 500,000 lines", id="flood"),
         (b"date,ms\n1,2\n", "content but no pings"),
-        (CLEAN.decode().encode("utf-16"), "content but no pings"),
+        (CLEAN.decode().encode("utf-16")[:-1], "UTF-16 text is cut off"),
     ],
 )
 def test_an_unreadable_file_is_named_and_the_others_count(tmp_path, content, cause):

@@ -3,7 +3,6 @@
 import datetime as dt
 import hashlib
 import secrets
-from codecs import BOM_UTF8
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -16,7 +15,7 @@ from hang_assets.sources.daily_files import tabulate_daily_file
 from hang_assets.sources.pings.hangs import DayPings
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, quarantined
-from hang_assets.sources.pings.records import Records, Span, read_span
+from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, PingReader
 from hang_assets.sources.profiles import profile_date, tabulate_profile
 from hang_assets.sources.tables import DayTables, PingRow
@@ -128,7 +127,7 @@ def _read_pings(content: Span | Records, reader: PingReader, outcome: Outcome, p
     first = outcome.lines + 1
     for line, text in zip(content.first_lines or range(first, first + len(content.texts)), content.texts, strict=True):
         # A line that was cut at the limit stays past it, even if it is all blanks.
-        if record := text if len(text) > MAX_PING_BYTES else text.removeprefix(BOM_UTF8).strip():
+        if record := text if len(text) > MAX_PING_BYTES else text.strip(PADDING):
             try:
                 ping = reader.read(record, entry.id)
             except BadPingError as error:

@@ -2,7 +2,6 @@
 
 import io
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, cast
@@ -11,7 +10,7 @@ import numpy as np
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.pings.limits import MAX_LINES_PER_PIECE, MAX_PING_BYTES
-from hang_assets.sources.streams import is_compressed, open_decompressed
+from hang_assets.streams import is_plain, open_content
 
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
@@ -20,7 +19,9 @@ _FOREIGN_LINES = 5000
 _OBJECT_START = re.compile(rb'\{\s*"')
 _ARRAY_START = re.compile(rb"\[\s*\{")
 _WHOLE_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
-_BETWEEN_PINGS = b"[], \t\r\n" + BOM_UTF8
+PADDING = " \t\r\n\N{BYTE ORDER MARK}".encode()
+"""What may stand around a ping. Joining files with `cat` leaves their marks between the lines."""
+_BETWEEN_PINGS = b"[]," + PADDING
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,16 @@ class Records:
 
 
 def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
-    compressed = is_compressed(file.read(4))
+    plain = is_plain(file.read(4))
     file.seek(0)
-    head = open_decompressed(file).read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
+    head = open_content(file).read(_HEAD_BYTES).lstrip()
     if len(head.split(b"\n", _FOREIGN_LINES)) > _FOREIGN_LINES and not _OBJECT_START.search(head):
         raise UnreadableInputError(f"it has content but no pings (none in its first {_FOREIGN_LINES:,} lines)")
     file.seek(0)
-    content = open_decompressed(file)
+    content = open_content(file)
     if _spans_lines(head):
         yield from _documents(content)
-    elif compressed:
+    elif not plain:
         while lines := _read_lines(content, PIECE_BYTES):
             yield Records(lines)
     else:

@@ -1,13 +1,12 @@
 """Recognises a profiler file from its first bytes, and hands it to its reader."""
 
-import codecs
 import io
 import re
 from typing import BinaryIO
 
 from hang_assets.sources.profilers import folded, heapprofd, heaptrack, hprof, v8
-from hang_assets.sources.streams import open_decompressed
 from hang_assets.stacks.profile import Profile
+from hang_assets.streams import open_content
 
 _HEAD_BYTES = 4096
 
@@ -28,7 +27,7 @@ def read_profile(file: BinaryIO, measure: str | None = None, *, hang_threshold_m
     Raises UnreadableInputError for any fault in the file, a measure that it lacks included, and MissingExtraError
     for a Perfetto trace when that extra is not installed.
     """
-    stream = open_decompressed(file)
+    stream = open_content(file)
     match _recognise(stream):
         case "hprof":
             return hprof.to_profile(hprof.read_binary(stream), measure)
@@ -46,11 +45,11 @@ def read_profile(file: BinaryIO, measure: str | None = None, *, hang_threshold_m
 
 def read_hprof_recording(file: BinaryIO) -> hprof.Recording | None:
     """All that an HPROF file says about its CPU samples, which is more than a Profile holds. None for other formats."""
-    stream = open_decompressed(file)
+    stream = open_content(file)
     reader = {"hprof": hprof.read_binary, "hprof-text": hprof.read_text}.get(_recognise(stream))
     return reader(stream) if reader else None
 
 
 def _recognise(stream: io.BufferedReader) -> str:
-    head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES].removeprefix(codecs.BOM_UTF8)
+    head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), "folded")

@@ -22,7 +22,7 @@ def quote(line: str) -> str:
 
 
 def _blocks_of_lines(stream: io.BufferedReader) -> Iterator[list[str]]:
-    with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text:
+    with io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape") as text:
         unfinished = ""
         while block := text.read(_BLOCK_CHARACTERS):
             *lines, unfinished = (unfinished + block).split("\n")

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from hang_assets.sources.profilers import read_profile
-from hang_assets.sources.streams import open_decompressed
+from hang_assets.streams import open_content
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "profiles"
 
@@ -13,7 +13,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures" / "profiles"
 def fixture(name):
     """A fixture's content, decompressed."""
     with (FIXTURES / name).open("rb") as file:
-        return open_decompressed(file).read()
+        return open_content(file).read()
 
 
 def read(content, measure=None, **options):

@@ -34,7 +34,7 @@ def test_separators_and_bytes_that_are_not_utf8_are_replaced():
         ("a 1\nb 1.5", "^line 2 is not a stack, a space and a whole number: 'b 1.5'"),
         ("a 1\nb -1", "^line 2"),
         ("<html>", "not a V8, HPROF, Perfetto or heaptrack profile"),
-        ("a 1\n".encode("utf-16"), "nor folded stacks in UTF-8"),
+        ("a 1\n".encode("utf-16-le"), "nor folded stacks in UTF-8"),
         ("a;" * 10_001 + " 1", "more than 10,000 frames deep"),
     ],
     ids=lambda value: repr(value)[:20],

@@ -10,7 +10,7 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TracePacket
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.blocks import read_at_most, read_blocks
-from hang_assets.sources.streams import open_decompressed
+from hang_assets.streams import open_content
 
 Message = Any
 """One of Perfetto's protobuf messages, whose classes are made at run time and have no types."""
@@ -70,7 +70,7 @@ def _is_compressed(packet: Message) -> bool:
 
 def _expand(packet: Message) -> bytes:
     if packet.HasField("zstd_compressed_packets"):
-        content = open_decompressed(io.BytesIO(packet.zstd_compressed_packets))
+        content = open_content(io.BytesIO(packet.zstd_compressed_packets))
         expanded = read_at_most(content, MAX_PACKET_BYTES + 1)
     else:
         inflater = zlib.decompressobj()

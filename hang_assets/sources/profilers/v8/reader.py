@@ -1,6 +1,5 @@
 """Decodes a V8 file, tells its layouts apart and weighs it."""
 
-import codecs
 import datetime as dt
 import io
 import itertools
@@ -42,7 +41,7 @@ def _read_json(stream: io.BufferedReader) -> bytes:
     content = read_at_most(stream, MAX_JSON_BYTES + 1)
     if len(content) > MAX_JSON_BYTES:
         raise UnreadableInputError(f"the JSON is larger than {MAX_JSON_BYTES:,} bytes; record for less time")
-    return content.removeprefix(codecs.BOM_UTF8)
+    return content
 
 
 def _heap_profile(head: NestedNode, measure: str | None) -> Profile:
