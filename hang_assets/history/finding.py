@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hang_assets.history.attribution import CommitRange, Component, Decision, Releases, Suspect
 from hang_assets.history.denominators import Per
 from hang_assets.stacks.units import Unit
 
@@ -60,7 +61,24 @@ class Finding(Struct, kw_only=True):
     bug: str | None = None
     """The fixed bug that has returned."""
     summary: str = ""
+    releases: Releases | None = None
+    builds: Releases | None = None
+    """These are build ids, where the recordings have them."""
+    file: str | None = None
+    line: int | None = None
+    source_url: str | None = None
+    commits: CommitRange | None = None
+    suspects: list[Suspect] = []
+    """The likeliest is first."""
+    owners: list[str] = []
+    component: Component | None = None
+    triage: Decision | None = None
 
     @property
     def is_open_regression(self) -> bool:
-        return self.kind == "regression" and not self.recovered
+        return self.kind == "regression" and not self.recovered and not self.is_set_aside
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Say whether its team has triaged it, and it has not grown since."""
+        return self.triage is not None and not self.triage.outgrown
