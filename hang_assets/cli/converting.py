@@ -1,5 +1,6 @@
 """The `convert` and `export` commands. Their modules are imported late, since no other command needs them."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ import typer
 
 from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread
 from hang_assets.errors import UsageError
-from hang_assets.settings import DatasetSettings
+from hang_assets.queries.destination import check_destination, local_inputs
+from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
 from hang_assets.storage.atomic import replace_file
 from hang_assets.warehouse.workspace import open_workspace
 
@@ -28,6 +30,7 @@ def convert(
     """Rewrite one profiler file, whole, in another format."""
     from hang_assets.queries.convert import convert_file
 
+    _check_output(output, [file])
     threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms
     _deliver(convert_file(file, to.lower(), measure and measure.lower(), threshold), to, output)
 
@@ -46,14 +49,23 @@ def export(
     from hang_assets.exports import export_profile
     from hang_assets.queries.export import stored_profile
 
-    profile = stored_profile(open_workspace(out, config).dataset(dataset), date, thread, hotspot)
+    workspace = open_workspace(out, config)
+    _check_output(output, [*local_inputs(workspace), config or Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))])
+    profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot)
     _deliver(export_profile(profile, to.lower()), to, output)
+
+
+def _check_output(output: Path | None, inputs: list[Path]) -> None:
+    if output and str(output) != "-":
+        check_destination(output, inputs)
 
 
 def _deliver(content: bytes, to: str, output: Path | None) -> None:
     if output and str(output) != "-":
-        # A device or a pipe cannot be replaced.
-        output.write_bytes(content) if output.exists() and not output.is_file() else replace_file(output, content)
+        if output.exists() and not output.is_file():
+            output.write_bytes(content)  # A device or a pipe cannot be replaced.
+        else:
+            replace_file(output.resolve(), content)
     elif to.lower() in _BINARY_FORMATS and sys.stdout.isatty():
         raise UsageError(f"{to} is binary. Give -o FILE, or redirect the output.")
     else:
