@@ -5,7 +5,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -60,7 +60,8 @@ class DatasetSettings(Section, frozen=True):
     bigquery: BigQuerySettings | None = None
     symbols: tuple[str, ...] = ()
     rules: str | None = None
-    measure: Literal["time", "hangs", "samples", "live", "peak", "allocated", "allocations"] | None = None
+    measure: str | None = None
+    """The readers check it, since a file may name its own measures."""
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
 
     def __post_init__(self) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
+from hang_assets.stacks.measures import MEASURES
 
 
 def date_option(*names: str, help: str) -> Any:
@@ -30,7 +31,7 @@ Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. The
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The port to listen on.")]
 Measure = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Of profiles: time, hangs, samples, live, peak, allocated or allocations."),
+    typer.Option(metavar="NAME", help=f"What to read from profiles, such as {', '.join(MEASURES)}."),
 ]
 HangThreshold = Annotated[
     float | None,

@@ -8,8 +8,8 @@ from collections import Counter
 from hang_assets.errors import UsageError
 from hang_assets.exports.ids import Ids
 from hang_assets.exports.labels import frame_label
+from hang_assets.sources.profilers.decoding.wall_clock import EPOCH
 from hang_assets.sources.profilers.hprof import NO_THREAD, JavaFrame, Recording, ThreadStart, Trace
-from hang_assets.sources.profilers.wall_clock import EPOCH
 from hang_assets.stacks.profile import Profile
 from hang_assets.stacks.units import weight_per_unit
 

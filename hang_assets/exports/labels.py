@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from hang_assets.sources.profilers.frames import NO_STACK
+from hang_assets.sources.profilers.weighing.frames import NO_STACK
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.profile import Frame, Profile
 
@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 def frame_label(frame: Frame) -> str:
     """The function's name, so that it is one function in xul.dll and libxul.so. Only a nameless one shows its lib."""
-    name, lib = frame
+    name, lib = frame.name, frame.lib
     if name.strip() and name != UNSYMBOLICATED:
         return printable(name)
     return printable(f"{UNSYMBOLICATED} {lib}".rstrip())

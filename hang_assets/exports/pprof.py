@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from hang_assets.exports.ids import Ids
 from hang_assets.exports.labels import frame_label
-from hang_assets.sources.profilers.frames import NO_STACK
-from hang_assets.sources.profilers.wall_clock import EPOCH
+from hang_assets.sources.profilers.decoding.wall_clock import EPOCH
+from hang_assets.sources.profilers.weighing.frames import NO_STACK
 from hang_assets.stacks.profile import Annotations, Frame, Profile
 from hang_assets.stacks.units import Unit
 

@@ -8,7 +8,7 @@ from hang_assets.errors import UsageError
 from hang_assets.sources.profiles import PROFILE_THREAD
 from hang_assets.stacks.columns import numbers
 from hang_assets.stacks.naming import hotspot_id, hotspot_name, parse_id
-from hang_assets.stacks.profile import Profile, Sample
+from hang_assets.stacks.profile import Frame, Profile, Sample
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.workspace import Dataset
@@ -28,7 +28,7 @@ def stored_profile(dataset: Dataset, date: dt.date | None, thread: str | None, h
             rows = rows[
                 np.isin(numbers(table["hotspot"]), [parse_id(hotspot) or -1, hotspot_id(hotspot_name(hotspot))])
             ]
-        frames = profile.functions.frames()
+        frames = [Frame(*function) for function in profile.functions.frames()]
         context = () if name == PROFILE_THREAD else (("thread", name),)
         samples += [
             Sample(

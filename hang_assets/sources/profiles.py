@@ -1,7 +1,10 @@
 """A profiler's recording as one ping, so that rates are per profile."""
 
 import datetime as dt
+import functools
+import itertools
 import re
+from collections import defaultdict
 from pathlib import PurePosixPath
 
 from hang_assets.clock import parse_date
@@ -9,6 +12,7 @@ from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import constant
+from hang_assets.stacks.labels import PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.profile import Frame, Profile
 from hang_assets.stacks.ragged import Ragged
 
@@ -30,21 +34,36 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
 
 
 def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
-    samples = [sample for sample in profile.samples if sample.weight > 0]
-    frames: dict[Frame, int] = {}
-    stacks = Ragged.from_lists(
-        [[frames.setdefault(frame, len(frames)) for frame in sample.stack] for sample in samples]
+    """The labels that `ping` brings override the file's own."""
+    labels = {**profile.labels, **labels_from_text(ping.labels)}
+    platform = labels.pop(PLATFORM, UNKNOWN_PLATFORM)
+    ping = ping._replace(
+        platform=platform if ping.platform == UNKNOWN_PLATFORM else ping.platform,
+        labels=labels_text(labels) if labels else None,
+        usage_ms=profile.duration_ms,
     )
+    samples = profile.samples
+    rows: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
+    stacks = Ragged.from_lists([list(map(rows.__getitem__, sample.stack)) for sample in samples])
+    text_of = functools.cache(annotations_text)
     hangs = {
         "ping": [0] * len(samples),
         "thread": constant(PROFILE_THREAD, len(samples)),
-        "platform": constant(UNKNOWN_PLATFORM, len(samples)),
-        "annotations": [annotations_text(sample.annotations) for sample in samples],
+        "platform": constant(ping.platform, len(samples)),
+        "annotations": [text_of(sample.annotations) for sample in samples],
         "weight": [sample.weight for sample in samples],
         "count": [float(sample.events) for sample in samples],
         "stack": stacks.packed(),
     }
-    return DayTables.of([ping], hangs, {"name": [name for name, _ in frames], "module": [lib for _, lib in frames]})
+    frames = {
+        "name": [None if frame.debug_id else frame.name for frame in rows],
+        "module": [frame.lib for frame in rows],
+        "debug_id": [frame.debug_id for frame in rows],
+        "offset": [frame.offset if frame.debug_id else None for frame in rows],
+        "file": [frame.file or None for frame in rows],
+        "line": [frame.line or None for frame in rows],
+    }
+    return DayTables.of([ping], hangs, frames)
 
 
 def _date_in(name: str) -> dt.date | None:

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 import xxhash
 
 from hang_assets.stacks.columns import Digests, Ints, encode_rows, encode_sorted, whole
-from hang_assets.stacks.profile import Frame
 from hang_assets.stacks.ragged import Ragged
 
 FRAME_SEPARATOR = "\x1e"
 LIB_SEPARATOR = "\x1f"
 UNSYMBOLICATED = "<unsymbolicated>"
+
+NameAndLib = tuple[str, str]
 
 
 def clean_name(name: str) -> str:
@@ -45,7 +46,7 @@ class Functions:
         )
 
     @staticmethod
-    def from_frames(frames: Sequence[Frame]) -> tuple[Ints, "Functions"]:
+    def from_frames(frames: Sequence[NameAndLib]) -> tuple[Ints, "Functions"]:
         names, libs = (pa.array([clean_name(frame[n]) for frame in frames], pa.large_string()) for n in (0, 1))
         return Functions.intern(names, libs)
 
@@ -62,10 +63,10 @@ class Functions:
     def take(self, rows: Ints) -> "Functions":
         return Functions(self.names.take(rows), self.libs.take(rows))
 
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[NameAndLib]:
         return list(zip(self.names.to_pylist(), self.libs.to_pylist(), strict=True))
 
-    def spell(self, stacks: Ragged) -> list[list[Frame]]:
+    def spell(self, stacks: Ragged) -> list[list[NameAndLib]]:
         frames = self.take(stacks.values).frames()
         return [frames[start:end] for start, end in zip(stacks.starts, stacks.ends, strict=True)]
 

@@ -26,6 +26,7 @@ from hang_assets.settings import (
     read_settings_file,
     validated,
 )
+from hang_assets.sources.profilers import default_rules
 from hang_assets.stacks.rules import Rules, load_rules
 from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_json, write_json
@@ -35,8 +36,6 @@ from hang_assets.warehouse.format import prepare_store, refuse_newer_format
 from hang_assets.warehouse.manifest import Manifest, read_manifest
 from hang_assets.warehouse.paths import DatasetStore, Store
 from hang_assets.workers import Progress, no_progress, usable_cores
-
-_RULES_BY_FORMAT = {"v8-cpu": "node", "v8-heap": "node", "hprof": "jvm"}
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class Dataset:
         if not self.settings.profiles:
             return "firefox"
         measure = self.manifest().measure
-        return _RULES_BY_FORMAT.get(measure.format if measure else "", "native")
+        return default_rules(measure.format if measure else None)
 
     def is_provisional(self, date: dt.date) -> bool:
         """Whether pings for the day are still arriving."""

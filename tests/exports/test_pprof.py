@@ -49,7 +49,9 @@ def test_stacks_libs_labels_and_time_survive():
         )
         for sample in decoded.sample
     }
-    assert samples == {(sample.stack, sample.weight, sample.annotations) for sample in profile.samples}
+    assert samples == {
+        (tuple(frame[:2] for frame in sample.stack), sample.weight, sample.annotations) for sample in profile.samples
+    }
     assert strings[:3] == ["", "allocated", "bytes"]
     assert decoded.time == [1_767_225_600 * 10**9]
 

@@ -4,18 +4,18 @@ import pytest
 
 from hang_assets.errors import UsageError
 from hang_assets.exports import FORMATS, export_profile, three_sigma_margin
-from hang_assets.stacks.profile import Profile, Sample
+from hang_assets.stacks.profile import Frame, Profile, Sample
 from tests.sources.profilers.profile_files import fixture, read, stack_weights
 
-MAIN = ("main", "app")
+MAIN = Frame("main", "app")
 PROFILE = Profile(
     "pings",
     "hangs",
     "ms",
     [
-        Sample((MAIN, ("paint", "xul")), 1500, 1, (("thread", "Gecko"),)),
-        Sample((MAIN, ("paint", "libxul.so")), 2500, 1, (("thread", "Renderer"),)),
-        Sample((MAIN, ("<unsymbolicated>", "gl.dll"), ("paint", "xul")), 5000),
+        Sample((MAIN, Frame("paint", "xul")), 1500, 1, (("thread", "Gecko"),)),
+        Sample((MAIN, Frame("paint", "libxul.so")), 2500, 1, (("thread", "Renderer"),)),
+        Sample((MAIN, Frame("<unsymbolicated>", "gl.dll"), Frame("paint", "xul")), 5000),
         Sample((MAIN,), 250),
         Sample((), 750),
     ],
@@ -70,7 +70,9 @@ def test_a_deep_tree_needs_no_recursion_and_bounded_indentation():
 
 
 def test_names_stay_text():
-    profile = Profile("folded", "samples", "samples", [Sample((("# a;b", ""), ("c\nd 9\x1b[2J\u2028", "")), 2)])
+    profile = Profile(
+        "folded", "samples", "samples", [Sample((Frame("# a;b", ""), Frame("c\nd 9\x1b[2J\u2028", "")), 2)]
+    )
     assert stack_weights(read(export_profile(profile, "folded"))) == {"(#) a:b;c\ufffdd 9\ufffd[2J\ufffd": 2}
     for format in ("tree", "hprof-text"):
         assert "c\ufffdd 9\ufffd[2J\ufffd" in text(profile, format)

@@ -1,9 +1,8 @@
-"""Readers for profiler output: V8, HPROF, Perfetto heap profiles, heaptrack and folded stacks.
+"""Readers for what profilers write. Each format is one module or package here, and one row in `registry`.
 
-Each gives a `Profile` with its stacks whole. Trimming, dating and storing them belong elsewhere.
+A reader gives a `Profile` with its stacks whole. Trimming, dating and storing them belong elsewhere.
 """
 
-from hang_assets.sources.profilers.formats import read_hprof_recording, read_profile
-from hang_assets.sources.profilers.measures import MEASURES, UNIT_BY_MEASURE
+from hang_assets.sources.profilers.registry import default_rules, read_hprof_recording, read_profile
 
-__all__ = ["MEASURES", "UNIT_BY_MEASURE", "read_hprof_recording", "read_profile"]
+__all__ = ["default_rules", "read_hprof_recording", "read_profile"]

@@ -5,10 +5,10 @@ import io
 import re
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.frames import make_frame
-from hang_assets.sources.profilers.lines import numbered_lines, quote
-from hang_assets.sources.profilers.measures import choose_measure
-from hang_assets.sources.profilers.tally import Tally
+from hang_assets.sources.profilers.decoding.lines import numbered_lines, quote
+from hang_assets.sources.profilers.weighing.frames import make_frame
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Profile
 
 _MEASURES = ("samples", "time", "live", "peak", "allocated", "allocations")
@@ -19,10 +19,9 @@ _STACK_AND_WEIGHT = re.compile(r"([^\0]*)[ \t]([0-9]{1,20})(?:\.0*)?")
 _UNRECOGNISED = "not a V8, HPROF, Perfetto or heaptrack profile, nor folded stacks in UTF-8: "
 
 
-def read(stream: io.BufferedReader, measure: str | None) -> Profile:
+def read(stream: io.BufferedReader, request: Request) -> Profile:
     """The file has no unit, so the measure says what its numbers are. Time is in microseconds."""
-    measure = choose_measure(measure, _MEASURES, "a file of folded stacks")
-    tally = Tally("folded", measure)
+    tally = Tally("folded", request, _MEASURES, "a file of folded stacks")
     shared_frame = functools.cache(make_frame)
     has_stacks = False
     for number, line in numbered_lines(stream):
@@ -36,7 +35,7 @@ def read(stream: io.BufferedReader, measure: str | None) -> Profile:
         has_stacks = True
         stack = tuple(map(shared_frame, filter(None, map(str.strip, match[1].split(";")))))
         weight = int(match[2])
-        tally.add(stack, weight, weight if measure in _COUNTED_MEASURES else 1)
+        tally.add(stack, weight, weight if tally.measure in _COUNTED_MEASURES else 1)
     if not has_stacks:
         raise UnreadableInputError("the file is empty")
     return tally.to_profile()

@@ -25,7 +25,7 @@ def stack_weights(profile, **annotations):
     weights = Counter()
     for sample in profile.samples:
         if annotations.items() <= dict(sample.annotations).items():
-            weights[";".join(name for name, _ in sample.stack)] += sample.weight
+            weights[";".join(frame.name for frame in sample.stack)] += sample.weight
     return weights
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers import lines
-from hang_assets.stacks.profile import Sample
+from hang_assets.sources.profilers.decoding import lines
+from hang_assets.stacks.profile import Frame, Sample
 from tests.sources.profilers.profile_files import read, stack_weights
 
 
@@ -11,7 +11,7 @@ def test_equal_stacks_are_merged_and_names_are_kept_as_written():
         "# a comment 1\n[unknown];f(int, char) 2\n#run (app.py:3) 1\n[unknown];f(int, char)\t3.0\nidle 0\n 4\n"
     )
     assert (profile.format, profile.measure, profile.unit) == ("folded", "samples", "samples")
-    assert profile.samples[0] == Sample((("[unknown]", ""), ("f(int, char)", "")), 5, 5)
+    assert profile.samples[0] == Sample((Frame("[unknown]"), Frame("f(int, char)")), 5, 5)
     assert stack_weights(profile) == {"[unknown];f(int, char)": 5, "#run (app.py:3)": 1, "(no stack)": 4}
 
 
@@ -20,7 +20,7 @@ def test_equal_stacks_are_merged_and_names_are_kept_as_written():
 )
 def test_the_measure_says_what_the_numbers_are(measure, unit):
     profile = read("a 1500", measure)
-    assert (profile.unit, profile.samples) == (unit, [Sample((("a", ""),), 1500, 1)])
+    assert (profile.unit, profile.samples) == (unit, [Sample((Frame("a"),), 1500, 1)])
 
 
 def test_separators_and_bytes_that_are_not_utf8_are_replaced():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.exports import FORMATS, export_profile
-from hang_assets.sources.profilers import MEASURES
+from hang_assets.stacks.measures import MEASURES
 from tests.sources.profilers.profile_files import fixture, read
 
 

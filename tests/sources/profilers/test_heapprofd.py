@@ -96,7 +96,7 @@ def test_symbols_appended_later_name_and_inline_frames():
         )
 
     recorded = trace(TABLES, dump((3, 1, 0)))
-    assert read(recorded + trace(symbols("other"))).samples[0].stack[-1] == ("libapp.so+0xff", "libapp.so")
+    assert read(recorded + trace(symbols("other"))).samples[0].stack[-1][:2] == ("libapp.so+0xff", "libapp.so")
     assert stack_weights(read(recorded + trace(symbols("id")))) == {"main;Cache::grow(int);outer();inner": 1}
 
 

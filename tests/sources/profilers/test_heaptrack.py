@@ -118,7 +118,7 @@ def test_memory_does_not_follow_events():
         finally:
             tracemalloc.stop()
 
-    assert peak_memory(24_000) < peak_memory(12_000) + 200_000
+    assert peak_memory(32_000) < peak_memory(20_000) + 200_000
 
 
 @pytest.mark.parametrize(

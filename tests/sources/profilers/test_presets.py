@@ -13,7 +13,7 @@ from tests.sources.profilers.profile_files import fixture, read
 def meaningful(preset, stack):
     rows, functions = Functions.from_frames(stack)
     classes = load_rules(preset).noise_classes(functions)
-    return [name for (name, _), row in zip(stack, rows, strict=True) if classes[row] == NONE]
+    return [name for (name, *_), row in zip(stack, rows, strict=True) if classes[row] == NONE]
 
 
 @pytest.mark.parametrize(

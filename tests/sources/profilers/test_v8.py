@@ -4,7 +4,7 @@ import json
 import pytest
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers import tally
+from hang_assets.sources.profilers.weighing import tally
 from tests.sources.profilers.profile_files import fixture, read, self_weights, stack_weights, total
 
 
@@ -27,7 +27,7 @@ def chunk(profile_id, ts, samples, deltas, nodes=()):
 def test_call_shape_has_exactly_the_programs_branches():
     profile = read(fixture("call_shape.cpuprofile"))
     assert (profile.format, profile.measure, profile.unit, total(profile)) == ("v8-cpu", "time", "ms", 1_550_467)
-    stacks = [[name.split(" ")[0] for name, _ in sample.stack] for sample in profile.samples]
+    stacks = [[frame.name.split(" ")[0] for frame in sample.stack] for sample in profile.samples]
     under_start = {tuple(stack[stack.index("start") + 1 :]) for stack in stacks if "start" in stack}
     branches = [("foo", "delay", "loop"), ("foo", "bar", "delay", "loop"), ("foo", "baz", "delay", "loop")]
     assert set(branches) <= under_start <= {branch[:depth] for branch in branches for depth in range(5)}
@@ -45,8 +45,8 @@ def test_long_tasks_become_hangs_charged_to_their_dominant_stacks():
 
 def test_equal_hangs_stay_apart_and_time_decides_the_stack():
     content = cpuprofile([3, 3, 4, 2, 4, 2, 3, 2], [0, 1000, 1000, 200_000, 5, 150_000, 5, 128_000])
-    hangs = [(sample.stack, sample.weight) for sample in read(content, "hangs").samples]
-    assert hangs == [((("b", ""),), 202_000), ((("b", ""),), 150_000)]
+    hangs = [(sample.stack[0].name, sample.weight) for sample in read(content, "hangs").samples]
+    assert hangs == [("b", 202_000), ("b", 150_000)]
 
 
 def test_a_sample_lasts_until_the_next_in_time_and_idle_is_left_out():
@@ -68,13 +68,13 @@ def test_a_sample_lasts_until_the_next_in_time_and_idle_is_left_out():
     ],
 )
 def test_frame_spelling(name, url, line, frame):
-    assert read(cpuprofile([1, 1], [0, 5], [node(1, name, url, line)])).samples[0].stack == (frame,)
+    assert read(cpuprofile([1, 1], [0, 5], [node(1, name, url, line)])).samples[0].stack[0][:2] == frame
 
 
 @pytest.mark.parametrize(("script", "lib"), [(0, "v8"), ("0", "v8"), ("82", "")])
 def test_only_a_function_of_no_script_is_a_built_in(script, lib):
     nodes = [{"id": 1, "callFrame": {"functionName": "sort", "scriptId": script}}]
-    assert read(cpuprofile([1, 1], [0, 5], nodes)).samples[0].stack == (("sort", lib),)
+    assert read(cpuprofile([1, 1], [0, 5], nodes)).samples[0].stack[0][:2] == ("sort", lib)
 
 
 def test_the_old_layout_counts_lines_from_one_and_may_have_a_spare_timestamp():

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hang_assets.sources.profilers.heapprofd.packets import Message, as_text
-from hang_assets.sources.profilers.tally import check_size
+from hang_assets.sources.profilers.weighing.tally import check_size
 
 
 class Location(NamedTuple):

@@ -7,11 +7,10 @@ from collections import defaultdict
 
 import pycxxfilt
 
-from hang_assets.sources.profilers.frames import native_frame
 from hang_assets.sources.profilers.heapprofd.interning import Location
 from hang_assets.sources.profilers.heapprofd.packets import Message, as_text
-from hang_assets.sources.profilers.tally import MAX_DEPTH
-from hang_assets.stacks.profile import Frame
+from hang_assets.sources.profilers.weighing.frames import native_frame
+from hang_assets.stacks.profile import MAX_DEPTH, Frame
 
 MAX_MANGLED_LENGTH = 4096
 """Longer names stay mangled, since the demangler recurses."""
@@ -25,7 +24,7 @@ class FrameNames:
     """Ask for stacks only after every packet has been added."""
 
     def __init__(self) -> None:
-        self._symbols: dict[tuple[str, bytes, int], list[str]] = {}
+        self._symbols: dict[tuple[str, bytes, int], list[tuple[str, str, int]]] = {}
         self._original_names: defaultdict[str, dict[str, str]] = defaultdict(dict)
         """By obfuscated `class.method`, then by package."""
         self._frames = functools.cache(self._name_frames)
@@ -44,7 +43,10 @@ class FrameNames:
         path, build_id = as_text(module.path), as_text(module.build_id).encode(errors="surrogateescape")
         for entry in module.address_symbols:
             # Several lines mean inlining, innermost first.
-            functions = [as_text(line.function_name) for line in reversed(entry.lines)]
+            functions = [
+                (as_text(line.function_name), as_text(line.source_file_name), line.line_number)
+                for line in reversed(entry.lines)
+            ]
             self._symbols[path, build_id, entry.address] = functions
 
     def _add_deobfuscation(self, mapping: Message) -> None:
@@ -58,9 +60,11 @@ class FrameNames:
 
     def _name_frames(self, location: Location) -> tuple[Frame, ...]:
         symbols = self._symbols.get((location.module_path, location.build_id, location.relative_pc))
-        functions = symbols or [self._deobfuscated(location)]
+        functions = symbols or [(self._deobfuscated(location), "", 0)]
         offset = hex(location.relative_pc)
-        return tuple(native_frame(_demangled(function), location.module_path, offset) for function in functions)
+        return tuple(
+            native_frame(_demangled(name), location.module_path, offset, file, line) for name, file, line in functions
+        )
 
     def _deobfuscated(self, location: Location) -> str:
         by_package = self._original_names.get(location.function, {})

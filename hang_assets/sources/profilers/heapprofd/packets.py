@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TracePacket
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.blocks import read_at_most, read_blocks
+from hang_assets.sources.profilers.decoding.blocks import read_at_most, read_blocks
 from hang_assets.streams import open_content
 
 Message = Any

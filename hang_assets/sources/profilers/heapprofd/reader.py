@@ -5,13 +5,13 @@ import io
 from dataclasses import dataclass, field
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.frames import make_annotations
+from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.heapprofd.dumps import ART_HEAP, HeapDumps
 from hang_assets.sources.profilers.heapprofd.names import FrameNames
 from hang_assets.sources.profilers.heapprofd.packets import Message, as_text, read_packets
-from hang_assets.sources.profilers.measures import choose_measure
-from hang_assets.sources.profilers.tally import Tally
-from hang_assets.sources.profilers.wall_clock import from_unix_ms
+from hang_assets.sources.profilers.weighing.frames import make_annotations
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Profile
 
 _MEASURES = ("allocated", "live", "peak")
@@ -48,7 +48,7 @@ class _Session:
         return self.process_names.get(pid, only_name)
 
 
-def read_trace(stream: io.BufferedReader, measure: str | None) -> Profile:
+def read(stream: io.BufferedReader, request: Request) -> Profile:
     session, dumps, names = _Session(), HeapDumps(), FrameNames()
     for packet in read_packets(stream):
         session.add_packet(packet)
@@ -59,12 +59,11 @@ def read_trace(stream: io.BufferedReader, measure: str | None) -> Profile:
     if dumps.is_unfinished and not dumps.heaps:
         raise UnreadableInputError("the Perfetto trace is cut off inside its first heap dump")
 
-    measure = choose_measure(measure, _offered_measures(dumps, session), "this Perfetto trace")
-    tally = Tally("heapprofd", measure)
+    tally = Tally("heapprofd", request, _offered_measures(dumps, session), "this Perfetto trace")
     for site, weights in dumps.sites.items():
-        if measure in weights:
+        if tally.measure in weights:
             annotations = make_annotations(process=session.process_name(site.pid), heap=site.heap)
-            tally.add(names.stack(site.stack), *weights[measure], annotations)
+            tally.add(names.stack(site.stack), *weights[tally.measure], annotations)
     interval = dumps.sampling_interval or session.configured_interval or None
     return tally.to_profile(recorded=session.recorded, losses=dumps.losses, sampling_interval=interval)
 

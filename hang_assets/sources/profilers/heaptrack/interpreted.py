@@ -1,9 +1,10 @@
 """heaptrack's default output, in which code has names and blocks have no addresses."""
 
+import itertools
 from collections import Counter
 
-from hang_assets.sources.profilers.frames import UNKNOWN, native_frame
 from hang_assets.sources.profilers.heaptrack.replay import Replay, parse_numbers
+from hang_assets.sources.profilers.weighing.frames import UNKNOWN, native_frame
 from hang_assets.stacks.profile import Frame
 
 _PAGE_OFFSET_MASK = 0xFFF
@@ -34,8 +35,11 @@ class InterpretedReplay(Replay):
         address, module, *frames = parse_numbers(fields)
         # The module's base is not in the file, and only the offset within a page is the same in every run.
         offset = f"0x...{address & _PAGE_OFFSET_MASK:03x}"
-        functions = frames[::3] or [0]
-        self._code.append(tuple(native_frame(self._strings[name], self._strings[module], offset) for name in functions))
+        calls = itertools.zip_longest(frames[::3] or [0], frames[1::3], frames[2::3], fillvalue=0)
+        text = self._strings
+        self._code.append(
+            tuple(native_frame(text[name], text[module], offset, text[file], line) for name, file, line in calls)
+        )
 
     def _add_stack(self, fields: str) -> None:
         code, parent = parse_numbers(fields)

@@ -3,9 +3,9 @@
 import bisect
 from typing import NamedTuple
 
-from hang_assets.sources.profilers.frames import UNKNOWN, native_frame
 from hang_assets.sources.profilers.heaptrack.register import AllocationRegister
 from hang_assets.sources.profilers.heaptrack.replay import Replay, parse_numbers
+from hang_assets.sources.profilers.weighing.frames import UNKNOWN, native_frame
 from hang_assets.stacks.profile import Frame
 
 _FORGET_MODULES = "-"

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.frames import file_name, make_annotations
+from hang_assets.sources.profilers.decoding.lines import numbered_lines, quote
 from hang_assets.sources.profilers.heaptrack.interpreted import InterpretedReplay
 from hang_assets.sources.profilers.heaptrack.ledger import MEASURES
 from hang_assets.sources.profilers.heaptrack.raw import RawReplay
 from hang_assets.sources.profilers.heaptrack.replay import Replay
-from hang_assets.sources.profilers.lines import numbered_lines, quote
-from hang_assets.sources.profilers.measures import choose_measure
-from hang_assets.sources.profilers.tally import Tally
+from hang_assets.sources.profilers.weighing.frames import file_name, make_annotations
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Profile
 
 _FILE_VERSIONS = ("1", "2", "3")
@@ -24,8 +24,8 @@ _SYSTEM_LINE = re.compile(r"I [0-9a-f]+ [0-9a-f]+\s*")
 _IGNORED_TYPES = frozenset("#XIcRAS")
 
 
-def read(stream: io.BufferedReader, measure: str | None) -> Profile:
-    measure = choose_measure(measure, MEASURES, "a heaptrack file")
+def read(stream: io.BufferedReader, request: Request) -> Profile:
+    tally = Tally("heaptrack", request, MEASURES, "a heaptrack file")
     lines = numbered_lines(stream)
     header, command = _without_command([line for line in itertools.islice(lines, _HEADER_LINES) if line[1].strip()])
     version = (header[0][1].split()[2:] or ["0"])[0]
@@ -35,9 +35,8 @@ def read(stream: io.BufferedReader, measure: str | None) -> Profile:
     replay = (RawReplay if is_raw else InterpretedReplay)(version >= _FIRST_VERSION_WITH_LENGTHS)
     _replay_lines(itertools.chain(header[1:], lines), replay)
 
-    tally = Tally("heaptrack", measure)
     annotations = make_annotations(process=file_name(command.partition(" ")[0]))
-    weights = replay.ledger.weights(measure)
+    weights = replay.ledger.weights(tally.measure)
     for node, stack in replay.tree.stacks(weights):
         tally.add(stack, *weights[node], annotations)
     return tally.to_profile()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from hang_assets.sources.profilers.call_tree import CallTree
 from hang_assets.sources.profilers.heaptrack.ledger import Ledger
+from hang_assets.sources.profilers.weighing.call_tree import CallTree
 from hang_assets.stacks.profile import Frame
 
 ROOT = 0

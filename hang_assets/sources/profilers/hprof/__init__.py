@@ -1,5 +1,7 @@
 """HPROF CPU samples, binary and text, from Android's profiler and the JDK's agent. The writers are in `exports`."""
 
+import io
+
 from hang_assets.sources.profilers.hprof.binary import Tag, read_binary
 from hang_assets.sources.profilers.hprof.recording import (
     NATIVE_LINE,
@@ -13,6 +15,8 @@ from hang_assets.sources.profilers.hprof.recording import (
     to_profile,
 )
 from hang_assets.sources.profilers.hprof.text import DATE_FORMAT, read_text
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.stacks.profile import Profile
 
 __all__ = [
     "DATE_FORMAT",
@@ -26,6 +30,15 @@ __all__ = [
     "ThreadStart",
     "Trace",
     "read_binary",
+    "read_binary_profile",
     "read_text",
-    "to_profile",
+    "read_text_profile",
 ]
+
+
+def read_binary_profile(stream: io.BufferedReader, request: Request) -> Profile:
+    return to_profile(read_binary(stream), request)
+
+
+def read_text_profile(stream: io.BufferedReader, request: Request) -> Profile:
+    return to_profile(read_text(stream), request)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.blocks import read_blocks
+from hang_assets.sources.profilers.decoding.blocks import read_blocks
 from hang_assets.sources.profilers.hprof.recording import JavaFrame, Recording, ThreadEnd, ThreadStart, Trace
 
 _Definition = TypeVar("_Definition")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.frames import JAVA_LIB, UNKNOWN, make_annotations, make_frame
-from hang_assets.sources.profilers.measures import choose_measure
-from hang_assets.sources.profilers.tally import Tally
-from hang_assets.sources.profilers.wall_clock import from_unix_ms
+from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
+from hang_assets.sources.profilers.weighing.frames import JAVA_LIB, UNKNOWN, make_annotations, make_frame
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Frame, Profile
 
 CPU_SAMPLING_FLAG = 2
@@ -94,9 +94,8 @@ class Recording:
             self.counts[trace_id] += count
 
 
-def to_profile(recording: Recording, measure: str | None) -> Profile:
-    """Frames lose their lines, so that one method is one frame wherever in it the sample fell."""
-    tally = Tally("hprof", choose_measure(measure, ("samples",), "an HPROF file"))
+def to_profile(recording: Recording, request: Request) -> Profile:
+    tally = Tally("hprof", request, ("samples",), "an HPROF file")
     starts = (event for event in recording.thread_history if isinstance(event, ThreadStart))
     thread_names = {start.thread: start.name for start in starts if start.thread != NO_THREAD}
     shared_frame = functools.cache(_to_frame)
@@ -110,4 +109,4 @@ def to_profile(recording: Recording, measure: str | None) -> Profile:
 
 
 def _to_frame(frame: JavaFrame) -> Frame:
-    return make_frame(frame.name, JAVA_LIB) if frame.name else UNKNOWN
+    return make_frame(frame.name, JAVA_LIB, frame.file, frame.line) if frame.name else UNKNOWN

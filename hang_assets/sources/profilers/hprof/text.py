@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from hang_assets.errors import UnreadableInputError
+from hang_assets.sources.profilers.decoding.lines import numbered_lines, quote
 from hang_assets.sources.profilers.hprof.recording import (
     NATIVE_LINE,
     NO_THREAD,
@@ -17,7 +18,6 @@ from hang_assets.sources.profilers.hprof.recording import (
     ThreadStart,
     Trace,
 )
-from hang_assets.sources.profilers.lines import numbered_lines, quote
 
 DATE_FORMAT = "%a %b %d %H:%M:%S %Y"
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import msgspec
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.frames import make_annotations
 from hang_assets.sources.profilers.v8.cpu import Timeline, build_timeline
 from hang_assets.sources.profilers.v8.schema import EventArgs, ProfileData, Time, TraceEvent, TraceId, TraceMetadata
+from hang_assets.sources.profilers.weighing.frames import make_annotations
 from hang_assets.stacks.profile import Annotations
 
 

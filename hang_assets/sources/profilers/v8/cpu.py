@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.call_tree import CallTree
-from hang_assets.sources.profilers.tally import Tally
 from hang_assets.sources.profilers.v8.nodes import IDLE, build_tree
 from hang_assets.sources.profilers.v8.schema import HeapSample, Node
+from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Annotations, Frame
 
 TimedSample = tuple[int, int]

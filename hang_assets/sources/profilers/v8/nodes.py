@@ -4,14 +4,14 @@ import re
 import urllib.parse
 from collections.abc import Iterable, Iterator
 
-from hang_assets.sources.profilers.call_tree import CallTree
-from hang_assets.sources.profilers.frames import V8_LIB, make_frame
 from hang_assets.sources.profilers.v8.schema import CallFrame, NestedNode, Node
+from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.frames import V8_LIB, make_frame
 from hang_assets.stacks.profile import Frame
 
-IDLE: Frame = ("(idle)", "")
+IDLE = Frame("(idle)")
 
-_ROOT: Frame = ("(root)", "")
+_ROOT = Frame("(root)")
 
 # A query changes between runs and may hold a token. A data URL holds the whole script.
 _UNSTABLE_URL_PART = re.compile(r"[?#].*|(?<=^data:).*", re.DOTALL)
@@ -52,7 +52,8 @@ def _script_frame(call: CallFrame) -> Frame:
         is_built_in = call.script_id in (0, "0") and not name.startswith("(")
         return make_frame(name, V8_LIB if is_built_in else "")
     line = f":{call.line_number + 1}" if call.line_number >= 0 else ""
-    return make_frame(f"{name} {_script_path(call.url)}{line}")
+    path = _script_path(call.url)
+    return make_frame(f"{name} {path}{line}", file=path, line=call.line_number + 1)
 
 
 def _script_path(url: str) -> str:

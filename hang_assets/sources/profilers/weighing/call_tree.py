@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from hang_assets.sources.profilers.frames import UNKNOWN
-from hang_assets.sources.profilers.tally import check_size
+from hang_assets.sources.profilers.weighing.frames import UNKNOWN
+from hang_assets.sources.profilers.weighing.tally import check_size
 from hang_assets.stacks.profile import Frame
 
 
