@@ -1,5 +1,6 @@
 """A small server for looking at the site. Any static host does as well."""
 
+import ipaddress
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,13 +8,32 @@ from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from hang_assets.errors import UsageError
 
 _POLL_SECONDS = 0.05
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    host = ""
+    """The name or address that the user asked it to listen on."""
+
+    def answers_to(self, host_header: str) -> bool:
+        """Any web page can point a name of its own at loopback, and could then read the site under that name."""
+        if not ipaddress.ip_address(self.server_address[0]).is_loopback:
+            return True
+        try:
+            name = (urlsplit(f"//{host_header}").hostname or "").removesuffix(".")
+            is_local = name in (self.host.lower(), "localhost") or name.endswith(".localhost")
+            return is_local or ipaddress.ip_address(name).is_loopback
+        except ValueError:
+            return False
+
+
 class _Files(SimpleHTTPRequestHandler):
+    server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     # Browsers refuse a module of any other type, and the system's own table may say otherwise.
@@ -23,6 +43,20 @@ class _Files(SimpleHTTPRequestHandler):
         # Browsers hang up on files that they no longer need.
         with suppress(ConnectionError):
             super().handle()
+
+    def parse_request(self) -> bool:
+        if not super().parse_request():
+            return False
+        if not self.server.answers_to(self.headers.get("Host", "")):
+            self.send_error(HTTPStatus.MISDIRECTED_REQUEST, explain="Open this site as localhost or 127.0.0.1")
+            return False
+        try:
+            with suppress(OSError):
+                Path(self.translate_path(urlsplit(self.path).path)).stat()
+        except ValueError:
+            self.send_error(HTTPStatus.BAD_REQUEST, explain="No file can have that name")
+            return False
+        return True
 
     def list_directory(self, path: object) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)
@@ -36,17 +70,14 @@ class _Files(SimpleHTTPRequestHandler):
         """A line for each file would bury the address that the user needs."""
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-
 @contextmanager
 def serving(folder: Path, host: str, port: int) -> Iterator[str]:
-    """Serve the folder until the block ends. Gives the address; port 0 takes a free one."""
+    """Serve the folder until the block ends, and give its address. Port 0 takes a free port."""
     try:
         server = _Server((host, port), partial(_Files, directory=str(folder)))
     except OSError as error:
         raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
+    server.host = host
     with server:
         threading.Thread(target=server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
         try:

@@ -39,3 +39,25 @@ def test_serve_says_what_to_do_without_a_site(tmp_path):
 def test_a_port_that_is_taken(tmp_path):
     with serving(tmp_path, "127.0.0.1", 0) as address, pytest.raises(UsageError, match="Try another --port"):
         serving(tmp_path, "127.0.0.1", urlsplit(address).port).__enter__()
+
+
+@pytest.fixture
+def client(tmp_path):
+    (tmp_path / "index.html").write_text("private")
+    with serving(tmp_path, "127.0.0.1", 0) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        yield client
+
+
+def test_on_loopback_only_local_names_are_answered(client):
+    for host in ("localhost:8000", "LOCALHOST.", "127.0.0.1", "[::1]:9000", "hangs.localhost"):
+        assert client.get("", headers={"Host": host}).text == "private"
+    for host in ("example.test", "localhost.example.test:8000", "127.0.0.1.example.test", "[", ""):
+        answer = client.get("", headers={"Host": host})
+        assert answer.status_code == 421 and "private" not in answer.text
+    assert client.head("", headers={"Host": "example.test"}).status_code == 421
+
+
+def test_a_path_that_no_file_can_have_prints_nothing(client, capfd):
+    paths = ("%00", "app/%00.js", "%ed%a0%80", "%ff", "a" * 5000)
+    assert [client.get(path).status_code for path in paths] == [400, 400, 400, 404, 404]
+    assert capfd.readouterr().err == ""
