@@ -62,6 +62,7 @@ def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
         "offset": [frame.offset if frame.debug_id else None for frame in rows],
         "file": [frame.file or None for frame in rows],
         "line": [frame.line or None for frame in rows],
+        "column": [frame.column or None for frame in rows],
     }
     return DayTables.of([ping], hangs, frames)
 

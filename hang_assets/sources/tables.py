@@ -3,14 +3,16 @@
 A *ping* is whatever arrives as one piece and is counted once: a hang ping, a profile, or a thread of a daily file.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from hang_assets.errors import UnreadableInputError
 from hang_assets.stacks.columns import Ints, numbers, sum_by, whole
+from hang_assets.stacks.ragged import Ragged
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 OFFSET_BITS = 40
@@ -58,7 +60,7 @@ HANGS = pa.schema(
 )
 
 # A frame has either a name, or a debug id and an offset to look up. `module` is "" for a label.
-# `file` and `line` say where a named frame is in the source, if the recording knows. They are no part of its identity.
+# `file`, `line` and `column` say where a named frame is in the source, if known. They are no part of its identity.
 FRAMES = pa.schema(
     {
         "name": pa.large_string(),
@@ -67,6 +69,7 @@ FRAMES = pa.schema(
         "offset": pa.int64(),
         "file": TEXT,
         "line": pa.int32(),
+        "column": pa.int32(),
     }
 )
 
@@ -85,7 +88,38 @@ class DayTables:
         ping_of_hang: Ints = numbers(hang_table["ping"])
         for name in ("count", "weight"):
             columns[name] = sum_by(ping_of_hang, numbers(hang_table[name]), len(pings))
-        return DayTables(_table(columns, PINGS), hang_table, _table(frames, FRAMES))
+        tables = DayTables(_table(columns, PINGS), hang_table, _table(frames, FRAMES))
+        tables.check()
+        return tables
+
+    def check(self) -> None:
+        """Raise UnreadableInputError unless all that later steps rely on holds. Every source's tables pass here."""
+        if fault := next(self._faults(), None):
+            raise UnreadableInputError(f"its content is inconsistent: {fault}")
+
+    def _faults(self) -> Iterator[str]:
+        hangs, frames = self.hangs, self.frames
+        for name in ("ping", "platform", "weight", "count", "stack"):
+            if hangs[name].null_count:
+                yield f"a hang has no {name}"
+        if not _are_rows(numbers(hangs["ping"]), len(self.pings)):
+            yield "a hang belongs to no recording"
+        if not _are_rows(Ragged.from_packed(hangs["stack"]).values, len(frames)):
+            yield "a stack names a frame that is not defined"
+        counts = numbers(hangs["count"])
+        is_sound = (numbers(hangs["weight"]) >= 0) & (counts >= 0) & np.isfinite(counts)
+        is_sound &= numbers(hangs["thread"].is_valid())
+        if not np.all(is_sound | numbers(hangs["rejected"].is_valid())):
+            yield "a hang has no thread, or a weight or count below zero"
+        is_address = numbers(frames["debug_id"].is_valid()) & numbers(frames["offset"].is_valid())
+        if frames["module"].null_count or not np.all(is_address | numbers(frames["name"].is_valid())):
+            yield "a frame has neither a name nor an address"
+        if not _are_rows(numbers(frames["offset"])[is_address], 2**OFFSET_BITS):
+            yield "a frame's address is out of range"
+
+
+def _are_rows(values: Ints, length: int) -> bool:
+    return not len(values) or bool(values.min() >= 0 and values.max() < length)
 
 
 def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:

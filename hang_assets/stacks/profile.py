@@ -30,7 +30,8 @@ class Frame(NamedTuple):
     """Scripts and labels have none."""
     file: str = ""
     line: int = 0
-    """Lines count from 1, and 0 means unknown."""
+    column: int = 0
+    """Lines and columns count from 1, and 0 means unknown."""
     debug_id: str = ""
     """With a Breakpad id, the frame is an `offset` into `lib` for `symbols` to resolve, and `name` only spells that."""
     offset: int = 0
@@ -100,8 +101,8 @@ class Profile:
         for frame in self.frames():
             if not frame.name:
                 yield "a frame has no name"
-            if not (0 <= frame.line <= MAX_LINE and 0 <= frame.offset <= MAX_OFFSET):
-                yield "a frame's line or address is out of range"
+            if not (0 <= frame.line <= MAX_LINE and 0 <= frame.column <= MAX_LINE and 0 <= frame.offset <= MAX_OFFSET):
+                yield "a frame's line, column or address is out of range"
             texts += frame.name, frame.lib, frame.file, frame.debug_id
         try:
             "".join(texts).encode()

@@ -15,6 +15,7 @@ _ROOT = Frame("(root)")
 
 # A query changes between runs and may hold a token. A data URL holds the whole script.
 _UNSTABLE_URL_PART = re.compile(r"[?#].*|(?<=^data:).*", re.DOTALL)
+_FILE_PATH = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 
 
 def build_tree(nodes: Iterable[Node]) -> CallTree:
@@ -53,11 +54,11 @@ def _script_frame(call: CallFrame) -> Frame:
         return make_frame(name, V8_LIB if is_built_in else "")
     line = f":{call.line_number + 1}" if call.line_number >= 0 else ""
     path = _script_path(call.url)
-    return make_frame(f"{name} {path}{line}", file=path, line=call.line_number + 1)
+    return make_frame(f"{name} {path}{line}", file=path, line=call.line_number + 1, column=call.column_number + 1)
 
 
 def _script_path(url: str) -> str:
-    if url.startswith("/"):
+    if _FILE_PATH.match(url):
         return url
     url = _UNSTABLE_URL_PART.sub("", url)
     return urllib.parse.unquote(url.removeprefix("file://")) if url.startswith("file://") else url

@@ -18,9 +18,10 @@ class CallFrame(_CamelCase):
     function_name: str = ""
     url: str = ""
     line_number: int = -1
-    """From 0, and -1 if unknown."""
+    """Lines and columns count from 0, and -1 means unknown."""
     script_id: int | str | None = None
-    """0 for a built-in. A script's function can lack both URL and line, as in heap profiles."""
+    """It is 0 for a built-in. A script's function can lack both URL and line, as in heap profiles."""
+    column_number: int = -1
 
 
 class Node(_CamelCase):
@@ -44,7 +45,7 @@ class NestedNode(_CamelCase):
     function_name: str = ""
     url: str = ""
     line_number: int = 0
-    """From 1, and 0 if unknown."""
+    """Here lines count from 1, and 0 means unknown."""
     script_id: int | str | None = None
 
 

@@ -20,10 +20,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _BUILD_ID = re.compile("(?:[0-9a-fA-F]{2})+")
 
 
-def make_frame(name: str, lib: str = "", file: str | None = None, line: int | None = None) -> Frame:
+def make_frame(
+    name: str, lib: str = "", file: str | None = None, line: int | None = None, column: int | None = None
+) -> Frame:
     """Return a frame that can be stored, whatever the file gave. A line that cannot be one is unknown."""
-    known_line = line if line and 0 < line <= MAX_LINE else 0
-    return Frame(storable(name) or UNKNOWN.name, storable(lib), storable(file or ""), known_line)
+    line, column = (place if place and 0 < place <= MAX_LINE else 0 for place in (line, column))
+    return Frame(storable(name) or UNKNOWN.name, storable(lib), storable(file or ""), line, column)
 
 
 def native_frame(function: str, module_path: str, offset: str, file: str = "", line: int = 0) -> Frame:
