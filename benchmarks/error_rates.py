@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.history.changes.change import Change
 from hang_assets.history.changes.evidence import DayStacks
-from hang_assets.history.changes.replay import Replay, window_up_to
+from hang_assets.history.changes.replay import Replay
+from hang_assets.history.changes.tracked import TrackedChange
 from hang_assets.history.denominators import DayBasis
 from hang_assets.history.rates.sums import DaySums
-from hang_assets.history.rates.window import Day
+from hang_assets.history.rates.window import HistoryDay, window_up_to
 from hang_assets.history.summary import summarize_thread
 from hang_assets.settings import FindingSettings
 from hang_assets.sources.kinds import traits_of
@@ -39,7 +39,7 @@ PLANTED = [(hangs, ratio) for hangs in (10, 30, 100, 300) for ratio in (1.3, 2.0
 
 @dataclass
 class Simulated:
-    days: list[Day] = field(default_factory=list)
+    days: list[HistoryDay] = field(default_factory=list)
     tables: dict[dt.date, tuple[DaySums, DaySums, DayStacks]] = field(default_factory=dict)
 
     def hotspots(self, date: dt.date) -> DaySums:
@@ -90,19 +90,19 @@ class Simulated:
         )
         pings = dict(zip(PLATFORMS, np.bincount(platform_of_client[client_of_ping]).tolist(), strict=True))
         basis = DayBasis(date, "pings", traits_of("pings"), "", len(client_of_ping), None, pings)
-        self.days.append(Day(basis, "ms", True, False, summary.platform_counts(), basis.pings, basis.pings))
+        self.days.append(HistoryDay(basis, "ms", True, False, summary.platform_counts(), basis.pings, basis.pings))
 
 
-def simulate(job: tuple[int, float]) -> list[Change]:
-    """The first hotspots are the planted ones. `wobble` is how much every rate varies from build to build."""
-    seed, wobble = job
+def simulate(job: tuple[int, float]) -> list[TrackedChange]:
+    """The first hotspots are the planted ones. `variation` is how much every rate varies from build to build."""
+    seed, variation = job
     rng, world = np.random.default_rng(seed), Simulated()
     usual = HANGS / np.arange(1, HOTSPOTS + 1) / np.log(HOTSPOTS)
     usual = np.concatenate([[hangs for hangs, _ in PLANTED], usual[: -len(PLANTED)]])
     risen = usual * np.pad([ratio for _, ratio in PLANTED], (0, HOTSPOTS - len(PLANTED)), constant_values=1)
     replay = Replay(world, FindingSettings(), [])
     for day in range(DAYS):
-        rates = (risen if day >= ONSET else usual) * rng.lognormal(0, wobble, HOTSPOTS)
+        rates = (risen if day >= ONSET else usual) * rng.lognormal(0, variation, HOTSPOTS)
         world.add_day(FIRST_DATE + dt.timedelta(days=day), rates, rng)
         replay.add_day(window_up_to(world.days, world.days[-1]))
     return replay.changes
@@ -110,11 +110,11 @@ def simulate(job: tuple[int, float]) -> list[Change]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=40, help="for each amount of wobble (default: 40)")
+    parser.add_argument("--runs", type=int, default=40, help="for each amount of variation (default: 40)")
     runs, onset = parser.parse_args().runs, FIRST_DATE + dt.timedelta(days=ONSET)
-    for wobble in (0.0, 0.15):
+    for variation in (0.0, 0.15):
         false, delays = Counter[str](), defaultdict(list)
-        for changes in map_in_processes(simulate, [(seed, wobble) for seed in range(runs)], usable_cores()):
+        for changes in map_in_processes(simulate, [(seed, variation) for seed in range(runs)], usable_cores()):
             found = set()
             for change in changes:
                 cause = int(change.name[1:])
@@ -124,7 +124,7 @@ def main() -> None:
                 else:
                     false["regressions" if change.is_regression else "others"] += 1
         months = runs * (DAYS - 6) / 30
-        print(f"Wobble of {wobble:.0%}, over {months:.0f} months")
+        print(f"Variation of {variation:.0%}, over {months:.0f} months")
         print(f"  false regressions: {false['regressions']}; other false findings: {false['others']}")
         for cause, (hangs, ratio) in enumerate(PLANTED):
             soon, at_all = (sum(delay <= days for delay in delays[cause]) / runs for days in (4, DAYS))

@@ -38,7 +38,9 @@ def fetch_tagged_bugs(url: str) -> list[BugzillaBug]:
         search = given.copy_with(path=f"{site}/rest/bug").copy_merge_params(
             {"whiteboard": "[bhr:", "include_fields": ",".join(BugzillaBug.__struct_fields__), "order": "bug_id"}
         )
-        with httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=True) as client:
+        with httpx.Client(
+            timeout=TIMEOUT_SECONDS, follow_redirects=True, headers={"User-Agent": "hang-assets"}
+        ) as client:
             # A server may cap the page below our limit, so only a page with nothing new is the last.
             while time.monotonic() < deadline:
                 response = client.get(search.copy_merge_params({"limit": PAGE_BUGS, "offset": len(bugs)}))

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Mapping
 
 from hang_assets.bugs.known import known_bugs
-from hang_assets.history.changes.returns import returns
+from hang_assets.history.changes.returned_bugs import find_comebacks
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.known_bugs import KnownBug
@@ -50,7 +50,7 @@ def watch_bugs(history: History, findings: list[Finding]) -> tuple[list[KnownBug
         if bug.fixed_in:
             bug.verdict = Case(history, bug.fixed_in, None, findings).of_tags(f"bug {bug.id}", tuple(bug.tags))
             own = {date: sums[date][tuple(bug.tags)] for date in _watched_days(history, bug.fixed_in).dates}
-            returned += _returns(history, bug, bug.fixed_in, own)
+            returned += _comebacks(history, bug, bug.fixed_in, own)
     return bugs, returned
 
 
@@ -68,11 +68,11 @@ def _watched_days(history: History, fixed_in: dt.date) -> Window:
     return Window(days[max(sum(day.date < fixed_in for day in days) - DAYS_EACH_SIDE, 0) :])
 
 
-def _returns(
+def _comebacks(
     history: History, bug: KnownBug, fixed_in: dt.date, sums: Mapping[dt.date, list[SubjectSum]]
 ) -> list[Finding]:
     cells = Cells.gather(_watched_days(history, fixed_in), lambda date: DaySums.of_subject(sums[date]), [0])
-    found = list(returns(bug, fixed_in, cells, history.dataset.workspace.settings.findings.min_change))
+    found = list(find_comebacks(bug, fixed_in, cells, history.dataset.workspace.settings.findings.min_change))
     for finding in found:
         rows = [(date, row) for date in sums if finding.onset <= date <= finding.raised for row in sums[date]]
         date, heaviest = max(rows, key=lambda item: item[1].weight)

@@ -11,7 +11,6 @@ from hang_assets.cli.printing import counted, note, plain, print_json, print_tab
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.effects import change_text, rate_text
-from hang_assets.pipeline.rollups.findings import days_until_findings
 from hang_assets.planning.rollups import findings_are_current
 from hang_assets.queries import diff as diffs
 from hang_assets.queries import verdict as verdicts
@@ -43,7 +42,7 @@ def findings(
     found = [finding for finding in read_findings(chosen) if finding.thread in threads]
     if not findings_are_current(chosen):
         warn(f"Days or settings have changed since these were found. To renew them: {chosen.command('run')}")
-    if missing := days_until_findings(history):
+    if missing := history.days_until_findings:
         warn(f"Too early to tell what got slower: it takes {counted(missing, 'more build date')} like the newest.")
     for bug in read_bugs(chosen):
         for tag in bug.dead_tags:

@@ -10,8 +10,8 @@ from hang_assets.history.changes.detection import latest_level
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.rates.effects import clump_size, effect_of, effect_text, ratio_interval
 from hang_assets.history.rates.series import Series, without_spike
-from hang_assets.history.rates.window import Day, Window
-from hang_assets.history.verdict import Outcome, Verdict
+from hang_assets.history.rates.window import HistoryDay, Window
+from hang_assets.history.verdict import Verdict, VerdictOutcome
 
 DAYS_EACH_SIDE, FEWEST_DAYS = 28, 2
 FIXED_RATIO, FIXED_HIGH = 0.1, 0.25
@@ -21,7 +21,7 @@ UNCHANGED_LOW = 0.6
 LONGEST_WAIT_DAYS = 90
 _STUCK_DAYS = 7
 
-_HEADLINES: dict[Outcome, str] = {
+_HEADLINES: dict[VerdictOutcome, str] = {
     "fixed": "Fixed",
     "reduced": "Reduced",
     "moved": "Moved",
@@ -31,7 +31,7 @@ _HEADLINES: dict[Outcome, str] = {
 }
 
 
-def verdict_window(days: Sequence[Day], since: dt.date) -> Window:
+def verdict_window(days: Sequence[HistoryDay], since: dt.date) -> Window:
     """The days just before, and the latest since that can be compared with them."""
     earlier = [day for day in days if day.date < since]
     era = (earlier or days)[-1].era
@@ -69,7 +69,7 @@ def judge(blank: Verdict, weights: Series, window: Window, min_change: float, ne
     return verdict
 
 
-def _outcome_in(more_days: int, before: Series, after: Series, min_change: float) -> Outcome | None:
+def _outcome_in(more_days: int, before: Series, after: Series, min_change: float) -> VerdictOutcome | None:
     """If so many more days were like those so far. None while it is too early."""
     if after.known_days[0] + more_days < FEWEST_DAYS:
         return None

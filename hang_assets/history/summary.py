@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from hang_assets.history.inclusive import inclusive_sums
-from hang_assets.history.loudness import loud_hangs
+from hang_assets.history.loud_clients import loud_hangs
 from hang_assets.leaf_grouping.groups import meaningful_marks
 from hang_assets.stacks.columns import (
     NONE,
@@ -52,7 +52,7 @@ class ThreadSummaryTables:
     loud_hangs: pa.Table
     """The `row` of each hang that the two indexes leave out."""
     hotspot_index: pa.Table
-    """For each hotspot and platform, what findings need. `octaves` sums the logarithms of `timed` durations."""
+    """For each hotspot and platform, what findings need. `log_duration` sums the logarithms of `timed` durations."""
     function_index: pa.Table
     """As `inclusive`."""
 
@@ -182,8 +182,12 @@ def _index_columns(
         columns["loud_clients"] = distinct_by(cell_of_hang[loud], hangs.sender[loud], cells)
         buckets = buckets.copy()
         np.subtract.at(buckets, (cell_of_hang[loud], _buckets(hangs.weight[loud])), 1)
-    octaves = 1 + np.arange(buckets.shape[1]) / 2
-    columns |= {"timed": buckets.sum(axis=1), "octaves": buckets @ octaves, "octave_squares": buckets @ octaves**2}
+    log_duration = 1 + np.arange(buckets.shape[1]) / 2
+    columns |= {
+        "timed": buckets.sum(axis=1),
+        "log_duration": buckets @ log_duration,
+        "log_duration_squares": buckets @ log_duration**2,
+    }
     return {name: column.astype(np.float32) for name, column in columns.items()}
 
 

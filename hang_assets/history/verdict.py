@@ -8,11 +8,11 @@ from msgspec import Struct
 from hang_assets.history.finding import Effect
 from hang_assets.stacks.units import Unit
 
-Outcome = Literal["fixed", "reduced", "moved", "unchanged", "worse", "too_early"]
+VerdictOutcome = Literal["fixed", "reduced", "moved", "unchanged", "worse", "too_early"]
 
 
 class Verdict(Struct, kw_only=True):
-    verdict: Outcome
+    verdict: VerdictOutcome
     subject: str
     """The normalised name, or `bug 123`."""
     matched_by: Literal["hotspot", "function", "tags"]

@@ -9,10 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from hang_assets.errors import UsageError
+from hang_assets.history import readiness
 from hang_assets.history.denominators import DayBasis, denominators
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.symbols import SymbolLevel
-from hang_assets.history.rates.window import Day
+from hang_assets.history.rates.window import HistoryDay
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import read_json
 from hang_assets.warehouse.paths import thread_folder
@@ -56,7 +57,7 @@ class History:
         }
 
     @cached_property
-    def rate_days(self) -> list[Day]:
+    def rate_days(self) -> list[HistoryDay]:
         """What findings and verdicts need to know of each day."""
         dataset, days = self.dataset, []
         first_files = next((day for day in self.days.values() if not day.raw.traits.has_recordings), None)
@@ -73,7 +74,7 @@ class History:
                 if basis.traits.has_clients
             }
             days.append(
-                Day(
+                HistoryDay(
                     basis,
                     dataset.unit,
                     basis.traits.has_single_events,
@@ -85,6 +86,15 @@ class History:
                 )
             )
         return [day for day in days if day.volume]
+
+    @cached_property
+    def unknown_platforms(self) -> dict[dt.date, dict[str, str]]:
+        """By date and platform, this says why the figures by function are unknown. Known ones are left out."""
+        return readiness.unknown_platforms(self.rate_days)
+
+    @property
+    def days_until_findings(self) -> int:
+        return readiness.days_until_findings(self.rate_days)
 
     @cached_property
     def threads(self) -> dict[str, str]:

@@ -118,7 +118,9 @@ HOTSPOT_INDEX = _table(
     hotspot=_ID,
     platform=TEXT,
     **dict.fromkeys(("count", "weight", "count_squares", "weight_squares", "clients"), pa.float32()),
-    **dict.fromkeys(("loud_count", "loud_weight", "loud_clients", "timed", "octaves", "octave_squares"), pa.float32()),
+    **dict.fromkeys(
+        ("loud_count", "loud_weight", "loud_clients", "timed", "log_duration", "log_duration_squares"), pa.float32()
+    ),
 )
 FUNCTION_INDEX = _table("function_index", True, function_id=_ID, platform=TEXT, **_AMOUNTS)
 SIGNATURE_INDEX = _table("signature_index", True, key=_HASH, **_AMOUNTS, clients=pa.large_list(_HASH))

@@ -86,7 +86,7 @@ def bugzilla(bugs, answer):
             query = dict(parse_qsl(url.query))
             found = [bug for bug in bugs if query["whiteboard"] in bug["whiteboard"]][int(query["offset"]) :][:2]
             status, body = answer or (200 if url.path == "/rest/bug" else 404, json.dumps({"bugs": found}))
-            self.send_response(status)
+            self.send_response(status if self.headers["User-Agent"] == "hang-assets" else 403)
             self.end_headers()
             self.wfile.write(body.encode())
 

@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hang_assets.history.changes.detection import Bar, find_steps
+from hang_assets.history.changes.detection import Threshold, find_steps
 from hang_assets.history.changes.notices import basis_notices, volume_notices
 from hang_assets.history.denominators import DayBasis
 from hang_assets.history.diff import split_change
 from hang_assets.history.rates.effects import effect_of
 from hang_assets.history.rates.series import Series
-from hang_assets.history.rates.window import Day
+from hang_assets.history.rates.window import HistoryDay
 from hang_assets.sources.kinds import traits_of
 from tests.support.stories import date_of
 
-BAR = Bar(25, 0.2)
+THRESHOLD = Threshold(25, 0.2)
 
 
 def series_of(amounts, exposure=1.0):
@@ -23,11 +23,11 @@ def series_of(amounts, exposure=1.0):
     return Series(amounts, np.broadcast_to(np.float64(exposure), amounts.shape), np.ones(len(amounts)))
 
 
-@pytest.mark.parametrize("wobble", [0, 0.1, 0.3])
-def test_noise_makes_next_to_no_steps_even_when_senders_do_not_explain_it(wobble):
+@pytest.mark.parametrize("variation", [0, 0.1, 0.3])
+def test_noise_makes_next_to_no_steps_even_when_senders_do_not_explain_it(variation):
     rng = np.random.default_rng(1)
-    means = np.geomspace(1, 10_000, 5000)[:, None] * rng.lognormal(0, wobble, (5000, 30))
-    assert len(list(find_steps(series_of(rng.poisson(means)), "count", BAR))) <= 1
+    means = np.geomspace(1, 10_000, 5000)[:, None] * rng.lognormal(0, variation, (5000, 30))
+    assert len(list(find_steps(series_of(rng.poisson(means)), "count", THRESHOLD))) <= 1
 
 
 @given(st.integers(5, 25), st.floats(3, 1000), st.integers(0, 1000))
@@ -36,7 +36,7 @@ def test_a_large_step_is_found_on_its_day_and_a_spike_is_not(onset, ratio, seed)
     exposure = rng.uniform(0.5, 2, 30)
     shapes = np.stack([days >= onset, days == onset, days == 28, days == 29])
     amounts = rng.poisson(100 * exposure * np.where(shapes, ratio, 1))
-    assert [step[:2] for step in find_steps(series_of(amounts, exposure), "count", BAR)] == [(0, onset)]
+    assert [step[:2] for step in find_steps(series_of(amounts, exposure), "count", THRESHOLD)] == [(0, onset)]
 
 
 @pytest.mark.parametrize("mean", [1, 20, 2000])
@@ -57,7 +57,9 @@ def test_the_parts_of_a_change_sum_to_it(rows):
 
 def days_of(volumes, provisional=0, kind="pings"):
     bases = [DayBasis(date_of(day), kind, traits_of(kind), "rules", volume, None) for day, volume in enumerate(volumes)]
-    return [Day(b, "ms", True, day >= len(bases) - provisional, {}, b.pings, b.pings) for day, b in enumerate(bases)]
+    return [
+        HistoryDay(b, "ms", True, day >= len(bases) - provisional, {}, b.pings, b.pings) for day, b in enumerate(bases)
+    ]
 
 
 def weeks(count, weekend=600):
@@ -67,16 +69,16 @@ def weeks(count, weekend=600):
 @pytest.mark.parametrize("first", range(7, 21))
 def test_a_doubled_sample_is_one_notice_on_whichever_weekday(first):
     volumes = [volume * (2 if day >= first else 1) for day, volume in enumerate(weeks(7))]
-    assert [notice.onset for notice in volume_notices(days_of(volumes))] == [date_of(first)]
+    assert [notice.onset for notice in volume_notices(days_of(volumes), 1.6)] == [date_of(first)]
 
 
 def test_weekends_young_days_and_small_numbers_are_no_notice():
-    assert not volume_notices(days_of([*weeks(3), 700, 400, 50], provisional=3))
-    assert not volume_notices(days_of([3, 9, 2, 12, 5, 20, 8]))
+    assert not volume_notices(days_of([*weeks(3), 700, 400, 50], provisional=3), 1.6)
+    assert not volume_notices(days_of([3, 9, 2, 12, 5, 20, 8]), 1.6)
 
 
 def test_an_outage_is_one_notice_that_ends():
-    (notice,) = volume_notices(days_of([*weeks(1), 300, *weeks(3)[1:]]))
+    (notice,) = volume_notices(days_of([*weeks(1), 300, *weeks(3)[1:]]), 1.6)
     assert (notice.onset, notice.recovered) == (date_of(7), date_of(8))
 
 

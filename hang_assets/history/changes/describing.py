@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hang_assets.history.changes.change import Change, Step
 from hang_assets.history.changes.detection import latest_level, ratios
 from hang_assets.history.changes.evidence import Evidence
-from hang_assets.history.changes.inquiry import CLEAR_SIGMAS, COVERING
+from hang_assets.history.changes.surroundings import CLEAR_SIGMAS, COVERING
+from hang_assets.history.changes.tracked import Step, TrackedChange
 from hang_assets.history.finding import Effect, Finding, Pattern
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import change_text, effect_of, effect_text, rounded
 from hang_assets.history.rates.series import Series, contrast, ramp_advantage, step_deviances, without_spike
-from hang_assets.history.rates.window import Day, Window
+from hang_assets.history.rates.window import HistoryDay, Window
 from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.naming import NO_STACK, hotspot_id, id_text
 from hang_assets.stacks.units import format_amount
@@ -37,7 +37,12 @@ _PHRASES: dict[tuple[Pattern, bool], str] = {
 
 
 def describe(
-    change: Change, until: dt.date | None, days: Sequence[Day], thread: str, evidence: Evidence, min_change: float
+    change: TrackedChange,
+    until: dt.date | None,
+    days: Sequence[HistoryDay],
+    thread: str,
+    evidence: Evidence,
+    min_change: float,
 ) -> Finding:
     """`until` is the onset of the hotspot's next change of the same kind, which has its own figures."""
     step, unit = change.step, days[-1].unit
@@ -45,7 +50,7 @@ def describe(
     own, followed = Cells.gather(window, evidence.hotspots, [step.hotspot]), change.followed(window, evidence)
     if change.moved:
         followed = own
-    onset, creeps = _shape(change, followed.series(step.measure, np.array([step.dispersion]), step.platform), window)
+    onset, creeps = _shape(change, followed.series(step.statistic, np.array([step.dispersion]), step.platform), window)
 
     names = change.moved or change.names
     is_self = change.moved or change.function == NO_STACK
@@ -96,7 +101,7 @@ def added_per_day(effect: Effect, window: Window) -> float:
     return rounded((effect.after - effect.before) * float(np.mean((settled or window.volumes)[-7:])))
 
 
-def _days_about(change: Change, until: dt.date | None, days: Sequence[Day]) -> Window:
+def _days_about(change: TrackedChange, until: dt.date | None, days: Sequence[HistoryDay]) -> Window:
     step = change.step
     end = max(min(change.recovered or dt.date.max, until or dt.date.max), step.onset + dt.timedelta(days=1))
     span = [day for day in days if day.era == change.era and step.baseline_from <= day.date < end]
@@ -106,7 +111,7 @@ def _days_about(change: Change, until: dt.date | None, days: Sequence[Day]) -> W
     return Window(span[: at + (DAYS_AROUND if change.is_regression else RECENT_DAYS)] + latest, step.symbols)
 
 
-def _shape(change: Change, series: Series, window: Window) -> tuple[int, bool]:
+def _shape(change: TrackedChange, series: Series, window: Window) -> tuple[int, bool]:
     """The onset as the later days show it, and whether it is that of creep."""
     series, first = without_spike(series), window.position(change.step.onset)
     near = series.only(np.arange(len(window.days)) < first + DAYS_AROUND)
@@ -125,9 +130,9 @@ def _shape(change: Change, series: Series, window: Window) -> tuple[int, bool]:
     return int(deviances.argmax()) if holds else first, False
 
 
-def _pattern(change: Change, own: Cells, is_before: Mask, is_after: Mask, creeps: bool) -> Pattern:
-    def rates(measure: str) -> tuple[float, float]:
-        amounts, volumes = own[measure][0].sum(axis=0), own.window.volumes
+def _pattern(change: TrackedChange, own: Cells, is_before: Mask, is_after: Mask, creeps: bool) -> Pattern:
+    def rates(statistic: str) -> tuple[float, float]:
+        amounts, volumes = own[statistic][0].sum(axis=0), own.window.volumes
         was, now = (amounts[side].sum() / (volumes[side].sum() or 1) for side in (is_before, is_after))
         return was, now
 
@@ -138,20 +143,20 @@ def _pattern(change: Change, own: Cells, is_before: Mask, is_after: Mask, creeps
         return "creep"
     day = own.window.days[0]
     if (
-        change.step.measure == "weight"
+        change.step.statistic == "weight"
         and (day.has_durations or not day.basis.traits.has_recordings)
         and was * now * hangs_were
     ):
         return "duration" if abs(hangs_are / hangs_were - 1) < abs(now / was - 1) / 2 else "step"
-    return "duration" if change.step.measure == "octaves" else "step"
+    return "duration" if change.step.statistic == "log_duration" else "step"
 
 
 def _platform(step: Step, own: Cells, is_before: Mask, is_after: Mask) -> str | None:
     """One that holds the change, while the others clearly did not change as it did."""
-    measure, window = step.measure, own.window
+    statistic, window = step.statistic, own.window
     if len(window.platforms) < 2:
         return None
-    series = Series(own[measure][0], own.exposure(measure)[0], np.array([step.dispersion]))
+    series = Series(own[statistic][0], own.exposure(statistic)[0], np.array([step.dispersion]))
     before, after = series.only(is_before), series.only(is_after)
     gains = (after.rate - before.rate) * after.exposed * (before.exposed > 0) * (1 if step.rises else -1)
     top = int(gains.argmax())
@@ -179,7 +184,7 @@ def _summary(finding: Finding, window: Window, cells: Cells, is_before: Mask, is
         together = f" The two together: {effect_text(effect, finding.unit)}." if effect else ""
         return f"It moved to {finding.moved_to} on {finding.onset}.{together}"
     phrase = _PHRASES[finding.pattern, rises]
-    if finding.pattern == "step" and window.measures == ("weight",):
+    if finding.pattern == "step" and window.statistics == ("weight",):
         phrase = "Up" if rises else "Down"
     if finding.platform:
         series = cells.series("weight", np.ones(1), finding.platform)

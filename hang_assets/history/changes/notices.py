@@ -1,60 +1,44 @@
 """Notices about the data: what would pass for a change in the product, and is not."""
 
 import datetime as dt
-import math
-import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from hang_assets.history.changes.evidence import Evidence
-from hang_assets.history.changes.replay import window_up_to
 from hang_assets.history.finding import Finding, Pattern
 from hang_assets.history.rates.symbols import SymbolLevel, normal_level
-from hang_assets.history.rates.window import Day
+from hang_assets.history.rates.window import HistoryDay, window_up_to
+from hang_assets.history.volume import DayVolume, judge_volumes
 from hang_assets.stacks.naming import id_text
 from hang_assets.stacks.units import format_amount, weight_per_unit
 
-VOLUME_JUMP = 1.4
-_VOLUME_SIGMAS = 5
-_WEEKS_COMPARED = 4
 _FEWEST_PINGS, _FEWEST_PINGS_SHARE = 20, 0.05
 """A platform with neither can lose its symbols through one local build."""
 LOUD_SHARE, LOUD_HANGS = 0.01, 100
 """One client's least share of a thread's hangs, and their least number, in one hotspot."""
 
 
-def volume_notices(days: Sequence[Day]) -> list[Finding]:
-    """Of jumps from one settled day to the next, against what those two weekdays usually do."""
-    settled = [day for day in days if not (day.provisional and day.basis.traits.arrives_late)]
-    volumes = {day.date: day.size for day in settled}
-    notices: list[Finding] = []
-    jumps: dict[dt.date, float] = {}
-    drift = 1.0  # Since before the last notice.
-    for earlier, day in pairwise(settled):
-        was, now = volumes[earlier.date], volumes[day.date]
-        if earlier.era != day.era or not was or not now:
+def volume_notices(days: Sequence[HistoryDay], max_factor: float) -> list[Finding]:
+    """Return a notice for each jump in volume. It ends on the day that undoes the jump."""
+    sizes = [
+        DayVolume(day.date, day.basis.kind, day.size, day.provisional and day.basis.traits.arrives_late) for day in days
+    ]
+    judged, notices = judge_volumes(sizes, max_factor), {}
+    for day in days:
+        if not (volume := judged.get(day.date)):
             continue
-        usual = _usual_ratio(volumes, jumps, earlier.date, day.date)
-        crosses_weekend = (earlier.date.weekday() >= 5) != (day.date.weekday() >= 5)
-        ratio = now / was / (usual or 1)
-        least = VOLUME_JUMP ** (2 if usual is None and crosses_weekend else 1)
-        if 1 / least < ratio < least:
-            continue
-        jumps[day.date] = ratio
-        drift *= ratio
-        if notices and not notices[-1].recovered and 1 / VOLUME_JUMP < drift < VOLUME_JUMP:
-            notices[-1].recovered = day.date
-            continue
-        if abs(math.log(ratio)) < _VOLUME_SIGMAS * math.sqrt(1 / was + 1 / now):
-            continue
-        drift = ratio
-        noun = day.basis.traits.recordings if day.basis.traits.has_recordings else "hangs in lesser hotspots"
-        summary = f"There were {now:,.0f} {noun}, where about {now / ratio:,.0f} were due. Rates allow for it."
-        notices.append(_notice("volume", day, earlier.date, summary))
-    return notices
+        if volume.jumped_on == day.date:
+            noun = day.basis.traits.recordings if day.basis.traits.has_recordings else "hangs in lesser hotspots"
+            summary = (
+                f"There were {day.size:,.0f} {noun}, where about {volume.expected:,.0f} were due. Rates allow for it."
+            )
+            notices[day.date] = _notice("volume", day, volume.compared_with, summary)
+        elif volume.undoes:
+            notices[volume.undoes].recovered = day.date
+    return list(notices.values())
 
 
-def basis_notices(days: Sequence[Day]) -> Iterator[Finding]:
+def basis_notices(days: Sequence[HistoryDay]) -> Iterator[Finding]:
     for earlier, day in pairwise(days):
         if earlier.era != day.era:
             same_rules = earlier.basis.rules == day.basis.rules
@@ -64,7 +48,7 @@ def basis_notices(days: Sequence[Day]) -> Iterator[Finding]:
             )
 
 
-def symbol_notices(days: Sequence[Day]) -> list[Finding]:
+def symbol_notices(days: Sequence[HistoryDay]) -> list[Finding]:
     notices: list[Finding] = []
     lost: dict[str, tuple[Finding, SymbolLevel]] = {}
     for day in days:
@@ -88,7 +72,7 @@ def symbol_notices(days: Sequence[Day]) -> list[Finding]:
     return notices
 
 
-def loud_client_notices(days: Sequence[Day], thread: str, evidence: Evidence) -> list[Finding]:
+def loud_client_notices(days: Sequence[HistoryDay], thread: str, evidence: Evidence) -> list[Finding]:
     """Of each day's loudest. Days in a row with the same hotspot make one notice."""
     notices: list[Finding] = []
     for position, day in enumerate(days):
@@ -115,20 +99,7 @@ def loud_client_notices(days: Sequence[Day], thread: str, evidence: Evidence) ->
     return notices
 
 
-def _usual_ratio(
-    volumes: Mapping[dt.date, float], jumps: Mapping[dt.date, float], earlier: dt.date, date: dt.date
-) -> float | None:
-    weeks = (dt.timedelta(weeks=n + 1) for n in range(_WEEKS_COMPARED))
-    ratios = [
-        volumes[date - week] / volumes[earlier - week]
-        for week in weeks
-        if volumes.get(date - week) and volumes.get(earlier - week)
-        if not any(earlier - week < jump <= date - week for jump in jumps)
-    ]
-    return statistics.median(ratios) if ratios else None
-
-
-def _notice(pattern: Pattern, day: Day, last_good: dt.date | None, summary: str) -> Finding:
+def _notice(pattern: Pattern, day: HistoryDay, last_good: dt.date | None, summary: str) -> Finding:
     return Finding(
         kind="data",
         pattern=pattern,

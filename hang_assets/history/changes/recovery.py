@@ -4,10 +4,10 @@ import datetime as dt
 
 import numpy as np
 
-from hang_assets.history.changes.change import Step
-from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER
+from hang_assets.history.changes.tracked import Step
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import Series, deviance, without_spike
+from hang_assets.history.readiness import FEWEST_DAYS_AFTER
 from hang_assets.stacks.columns import Floats, Mask
 
 RECOVERY_SCORE = 4.0**2
@@ -19,8 +19,8 @@ def recovery_date(step: Step, cells: Cells, min_change: float) -> dt.date | None
     """The day since which the one id of `cells` has been clearly off its changed level, and near its earlier one."""
     window = cells.window
     platforms = [at for at, name in enumerate(window.platforms) if name in step.before]
-    amount = cells[step.measure][0, platforms].sum(axis=0)
-    exposure = cells.exposure(step.measure)[0, platforms]
+    amount = cells[step.statistic][0, platforms].sum(axis=0)
+    exposure = cells.exposure(step.statistic)[0, platforms]
     earlier, changed = (
         np.array([rates[window.platforms[at]] for at in platforms]) @ exposure for rates in (step.before, step.after)
     )
@@ -36,7 +36,7 @@ def recovery_date(step: Step, cells: Cells, min_change: float) -> dt.date | None
             np.cumsum((values * days)[::-1])[::-1] for values in (amount, earlier, changed, exposure.sum(axis=0))
         )
         change = (became - was) * direction
-        worth_a_finding = np.log2(1 + min_change) * exposed if step.measure == "octaves" else min_change * was
+        worth_a_finding = np.log2(1 + min_change) * exposed if step.statistic == "log_duration" else min_change * was
         allowed = np.minimum(change / 2, np.maximum(worth_a_finding, _MOST_LEFT * change))
         scores = deviance(seen, became) / step.dispersion * ((became - seen) * direction > 0)
         return scores, ((seen - was) * direction <= allowed) & (exposed > 0)

@@ -1,29 +1,26 @@
 """The days in order, each judged as if it were the newest. So a backfill and daily runs end alike."""
 
 import datetime as dt
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec import structs
 
 from hang_assets.history.changes.causes import Cause, find_cause
-from hang_assets.history.changes.change import Change, Folded
 from hang_assets.history.changes.detection import (
-    FEWEST_DAYS_AFTER,
-    FEWEST_DAYS_BEFORE,
-    WINDOW_DAYS,
     Start,
     detect,
     ratios,
     step_at,
 )
 from hang_assets.history.changes.evidence import Evidence
-from hang_assets.history.changes.inquiry import Inquiry
 from hang_assets.history.changes.recovery import recovery_date
+from hang_assets.history.changes.surroundings import Surroundings
+from hang_assets.history.changes.tracked import Folded, TrackedChange
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import fits_onset, ramp_advantage, without_spike
-from hang_assets.history.rates.window import Day, Window
+from hang_assets.history.rates.window import Window
+from hang_assets.history.readiness import FEWEST_DAYS, FEWEST_DAYS_AFTER
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Ints, run_starts
 from hang_assets.stacks.functions import UNSYMBOLICATED
@@ -31,11 +28,6 @@ from hang_assets.stacks.naming import hotspot_id
 
 ABRUPT = 1.5
 """A hotspot that is already changing needs a step of this ratio to make a second finding."""
-FEWEST_DAYS = FEWEST_DAYS_BEFORE + FEWEST_DAYS_AFTER
-
-
-def window_up_to(days: Sequence[Day], last: Day) -> Window:
-    return Window([day for day in days if day.date <= last.date and day.era == last.era][-WINDOW_DAYS:])
 
 
 @dataclass
@@ -44,7 +36,7 @@ class Replay:
 
     evidence: Evidence
     settings: FindingSettings
-    changes: list[Change]
+    changes: list[TrackedChange]
     _weighty: dict[dt.date, Ints] = field(default_factory=dict)
 
     def add_day(self, window: Window) -> None:
@@ -57,14 +49,14 @@ class Replay:
         for step in detect(window, self.evidence.hotspots, self._watched(window), starts, self.settings):
             if step.hotspot in settled:
                 continue
-            inquiry = Inquiry(step, window, self.evidence)
-            if known := next((c for c in reversed(self._changes_in(window)) if _explains(c, inquiry)), None):
-                known.folded.append(Folded(step.hotspot, inquiry.name, step.onset, window.dates[-1]))
-            elif cause := find_cause(inquiry):
-                self._raise(inquiry, cause)
+            around = Surroundings(step, window, self.evidence)
+            if known := next((c for c in reversed(self._changes_in(window)) if _explains(c, around)), None):
+                known.folded.append(Folded(step.hotspot, around.name, step.onset, window.dates[-1]))
+            elif cause := find_cause(around):
+                self._raise(around, cause)
                 settled |= cause.along.keys()
 
-    def _changes_in(self, window: Window) -> list[Change]:
+    def _changes_in(self, window: Window) -> list[TrackedChange]:
         return [change for change in self.changes if change.era == window.days[-1].era]
 
     def _watched(self, window: Window) -> Ints:
@@ -95,30 +87,30 @@ class Replay:
                 continue
             if change.is_regression:
                 fall = structs.replace(step, hotspot=change.hotspot, rises=False, baseline_from=step.onset, onset=date)
-                inquiry = Inquiry(fall, window, self.evidence)
-                if not (cause := find_cause(inquiry) if inquiry.callers else Cause(change.function)):
+                around = Surroundings(fall, window, self.evidence)
+                if not (cause := find_cause(around) if around.callers else Cause(change.function)):
                     continue
                 if cause.moved and cause.moved[0] in change.names:
-                    self._raise(inquiry, cause)
+                    self._raise(around, cause)
                     continue
             change.recovered, change.recovery_seen = date, window.dates[-1]
 
-    def _raise(self, inquiry: Inquiry, cause: Cause) -> None:
-        window, today = inquiry.window, inquiry.window.dates[-1]
-        step = inquiry.step if cause.moved or cause.function == inquiry.name else inquiry.step_of(cause.function)
+    def _raise(self, around: Surroundings, cause: Cause) -> None:
+        window, today = around.window, around.window.dates[-1]
+        step = around.step if cause.moved or cause.function == around.name else around.step_of(cause.function)
         for other in self._changes_in(window):
             is_same = (other.function, other.moved, other.step.rises) == (cause.function, cause.moved, step.rises)
             if is_same and not other.recovered and abs((other.step.onset - step.onset).days) <= FEWEST_DAYS_AFTER:
-                other.folded.append(Folded(inquiry.step.hotspot, inquiry.name, inquiry.step.onset, today))
+                other.folded.append(Folded(around.step.hotspot, around.name, around.step.onset, today))
                 return
-        change = Change(
+        change = TrackedChange(
             step=step,
             era=window.days[-1].era,
             raised=today,
-            name=inquiry.name,
+            name=around.name,
             function=cause.function,
             moved=cause.moved,
-            annotation=None if cause.moved else inquiry.annotation(),
+            annotation=None if cause.moved else around.annotation(),
             folded=[Folded(hotspot, name, step.onset, today) for hotspot, name in cause.along.items()],
         )
         if cause.moved:
@@ -130,18 +122,18 @@ class Replay:
         if cause.grew:
             grown = structs.replace(change, moved=None, folded=[], formerly=cause.grew)
             cells = grown.followed(window, self.evidence)
-            series = cells.series(step.measure, inquiry.own.clumping, step.platform).only(inquiry.own.exposure > 0)
+            series = cells.series(step.statistic, around.own.clumping, step.platform).only(around.own.exposure > 0)
             grown.step = step_at(
-                cells, 0, step.measure, step.platform, series, step.hotspot, inquiry.onset, step.dispersion, step.score
+                cells, 0, step.statistic, step.platform, series, step.hotspot, around.onset, step.dispersion, step.score
             )
             self.changes.append(grown)
 
 
-def _explains(change: Change, inquiry: Inquiry) -> bool:
+def _explains(change: TrackedChange, around: Surroundings) -> bool:
     """Whether the step is under the change's function, and at its time."""
-    step, window = inquiry.step, inquiry.window
+    step, window = around.step, around.window
     is_own = step.hotspot in (change.step.hotspot, *(fold.hotspot for fold in change.folded))
-    if not is_own and not any(inquiry.callers.get(name, 0) >= 0.5 for name in change.moved or change.names):
+    if not is_own and not any(around.callers.get(name, 0) >= 0.5 for name in change.moved or change.names):
         return False
     goes_on = step.rises == change.step.rises and not change.recovered and not change.moved
     if step.rises == change.step.rises or change.moved:
@@ -151,15 +143,15 @@ def _explains(change: Change, inquiry: Inquiry) -> bool:
     else:
         return False
 
-    cells = Cells.gather(window, inquiry.evidence.hotspots, [step.hotspot])
-    series = cells.series(step.measure, np.array([step.dispersion]), step.platform)
+    cells = Cells.gather(window, around.evidence.hotspots, [step.hotspot])
+    series = cells.series(step.statistic, np.array([step.dispersion]), step.platform)
     series = without_spike(series.sides(window.position(step.baseline_from))[1])
     if fits_onset(series, window.position(moment)):
         return True
     if not goes_on:
         return False
-    if not is_own and inquiry.keeps_pace_with(change.function):
+    if not is_own and around.keeps_pace_with(change.function):
         return True
-    ratio = ratios(*series.sides(window.position(step.onset)), step.measure)[0]
+    ratio = ratios(*series.sides(window.position(step.onset)), step.statistic)[0]
     is_mild = is_own and 1 / ABRUPT < ratio < ABRUPT
     return bool(is_mild or ramp_advantage(series, window.day_numbers)[0] > 0)

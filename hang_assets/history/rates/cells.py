@@ -10,7 +10,7 @@ import numpy as np
 
 from hang_assets.history.rates.series import Series, divide
 from hang_assets.history.rates.sums import DaySums
-from hang_assets.history.rates.window import Measure, Window
+from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.columns import Floats, Ints, Mask
 
 Lookup = Callable[[dt.date], DaySums | None]
@@ -66,42 +66,46 @@ class Cells:
         """With the other days unknown. `known` is by day, or by platform and day."""
         return replace(self, column=lambda name: self[name] * known, platform_exposure=self.platform_exposure * known)
 
-    def exposure(self, measure: Measure) -> Floats:
-        return self["timed"] if measure == "octaves" else np.broadcast_to(self.platform_exposure, self[measure].shape)
+    def exposure(self, statistic: Statistic) -> Floats:
+        return (
+            self["timed"]
+            if statistic == "log_duration"
+            else np.broadcast_to(self.platform_exposure, self[statistic].shape)
+        )
 
-    def series(self, measure: Measure, clumping: Floats, platform: str | None = None) -> Series:
+    def series(self, statistic: Statistic, clumping: Floats, platform: str | None = None) -> Series:
         """On one platform; or over all, where each one's exposure counts by how prone to the id it is."""
-        amount, exposure = self[measure], self.exposure(measure)
+        amount, exposure = self[statistic], self.exposure(statistic)
         if platform is not None:
             (row,) = self.window.platform_rows([platform])
             return Series(amount[:, row], exposure[:, row], clumping)
         rates, exposed = divide(amount.sum(axis=2), exposure.sum(axis=2)), exposure.sum(axis=2)
-        mix = divide(exposed, exposed.sum(axis=1, keepdims=True)) if measure == "octaves" else self.window.mix
+        mix = divide(exposed, exposed.sum(axis=1, keepdims=True)) if statistic == "log_duration" else self.window.mix
         rates[~rates.any(axis=1)] = 1
         proneness = divide(rates, (rates * mix).sum(axis=1, keepdims=True))
         return Series(amount.sum(axis=1), np.einsum("ip,ipd->id", proneness, exposure), clumping)
 
-    def clumping(self, measure: Measure) -> Floats:
+    def clumping(self, statistic: Statistic) -> Floats:
         """Hangs cluster by sender, so it comes from the squares of each sender's sums where those are known."""
 
         def total(name: str) -> Floats:
             return np.asarray(self[name].sum(axis=(1, 2)))
 
         day = self.window.days[0]
-        if measure == "octaves":
-            mean = divide(total("octaves"), total("timed"))
+        if statistic == "log_duration":
+            mean = divide(total("log_duration"), total("timed"))
             # Buckets hide a variance of their own. A sender's hangs are taken to be alike in length.
-            variance = np.maximum(divide(total("octave_squares"), total("timed")) - mean**2, 0) + 0.5**2 / 12
+            variance = np.maximum(divide(total("log_duration_squares"), total("timed")) - mean**2, 0) + 0.5**2 / 12
             return divide(variance, mean) * self.clumping("count")
-        size, daily = divide(total(measure), total("count")), self[measure].sum(axis=1)
+        size, daily = divide(total(statistic), total("count")), self[statistic].sum(axis=1)
         if self.by_sender:
-            squares = self[f"{measure}_squares"].sum(axis=1)
+            squares = self[f"{statistic}_squares"].sum(axis=1)
             # One wild day must not make the hotspot look noisy for weeks.
             is_wild = 2 * squares > squares.sum(axis=1, keepdims=True)
             is_wild &= (daily > 0).sum(axis=1, keepdims=True) >= _REGULAR_DAYS
             return np.maximum(divide((squares * ~is_wild).sum(axis=1), (daily * ~is_wild).sum(axis=1)), size)
         if day.basis.traits.exposure != "profile" or day.has_durations:
-            return size * (_USUAL_BURST + (measure == "weight"))
+            return size * (_USUAL_BURST + (statistic == "weight"))
         # A profile's event may be a sum, or one block that is allocated every time. If so, the days' scatter says more.
         present = daily > 0
         span = present.shape[1] - present.argmax(axis=1) - present[:, ::-1].argmax(axis=1)

@@ -10,7 +10,7 @@ from hang_assets.stacks.columns import Floats, Ints, Mask
 STEADIEST = 0.05
 """No rate is taken to vary less than this from one build date to the next."""
 _CHANCE_EXCESS = 1.25
-"""Day-to-day scatter passes what senders explain by this much through chance alone."""
+"""HistoryDay-to-day scatter passes what senders explain by this much through chance alone."""
 _MOST_WIDENING = 6.0
 _MEDIAN_SQUARE = 0.455
 """Of a standard normal value."""
@@ -129,11 +129,11 @@ def without_spike(series: Series) -> Series:
     return series.only(known)
 
 
-def dispersion(series: Series, onsets: Any, sigmas: float, wobble: float = STEADIEST) -> Floats:
+def dispersion(series: Series, onsets: Any, sigmas: float, variation: float = STEADIEST) -> Floats:
     """The variance of a unit of amount: its clumping, and what more the days' scatter shows, the onset aside.
 
     That excess is known from few days only, so it is widened as Student's t is at `sigmas`, and is at least that
-    of a rate that varies by the share `wobble`.
+    of a rate that varies by the share `variation`.
     """
     from scipy.special import ndtr, stdtrit  # A fifth of a second, which a first day should not cost.
 
@@ -142,17 +142,17 @@ def dispersion(series: Series, onsets: Any, sigmas: float, wobble: float = STEAD
     excess = np.maximum(divide((np.square(jumps)).sum(axis=1), pairs) - _CHANCE_EXCESS * series.clumping, 0)
     # Neighbouring differences share a day, so three of them are worth two.
     widening = np.minimum((stdtrit(np.maximum(pairs * 2 / 3, 1), ndtr(-sigmas)) / sigmas) ** 2, _MOST_WIDENING)
-    least = wobble**2 * divide(series.total, series.known_days)
+    least = variation**2 * divide(series.total, series.known_days)
     return np.asarray(series.clumping + np.maximum(excess * widening, least))
 
 
-def usual_wobble(series: Series) -> float:
+def usual_variation(series: Series) -> float:
     """By what share these series vary from day to day beyond their clumping. Medians ignore their steps and spikes."""
     series = series.take((series.known_days > 2) & (series.total > 0))
     squares = np.where(_earlier_known(series) >= 0, _jumps(series) ** 2, np.nan)
     excess = np.nanmedian(squares, axis=1) / _MEDIAN_SQUARE - series.clumping
-    wobbles = np.sqrt(np.maximum(excess, 0) * series.known_days / series.total)
-    return max(float(np.median(wobbles)), STEADIEST) if len(wobbles) >= _FEWEST_TO_POOL else STEADIEST
+    variations = np.sqrt(np.maximum(excess, 0) * series.known_days / series.total)
+    return max(float(np.median(variations)), STEADIEST) if len(variations) >= _FEWEST_TO_POOL else STEADIEST
 
 
 def _earlier_known(series: Series) -> Ints:

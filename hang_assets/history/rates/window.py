@@ -16,15 +16,16 @@ from hang_assets.history.rates.symbols import SymbolLevel, normal_level
 from hang_assets.stacks.columns import Floats, Mask
 from hang_assets.stacks.units import Unit
 
-Measure = Literal["count", "weight", "octaves"]
+Statistic = Literal["count", "weight", "log_duration"]
 """How often it hangs, for how much in all, and how long one hang is."""
 
+WINDOW_DAYS = 56
 MOST_PLATFORMS = 6
 OTHER_PLATFORMS = "other"
 
 
 @dataclass(frozen=True)
-class Day:
+class HistoryDay:
     basis: DayBasis
     unit: Unit
     has_durations: bool
@@ -54,7 +55,7 @@ class Day:
 
 @dataclass(frozen=True)
 class Window:
-    days: Sequence[Day]
+    days: Sequence[HistoryDay]
     """Of one era, in order. They need not be consecutive."""
     symbols: Mapping[str, SymbolLevel] | None = None
     """A platform's day with other symbols than these is unknown. By default they are the normal ones of the days."""
@@ -80,8 +81,8 @@ class Window:
         return np.array([day.volume for day in self.days])
 
     @property
-    def measures(self) -> tuple[Measure, ...]:
-        return ("count", "octaves") if self.days[0].has_durations else ("weight",)
+    def statistics(self) -> tuple[Statistic, ...]:
+        return ("count", "log_duration") if self.days[0].has_durations else ("weight",)
 
     @cached_property
     def platforms(self) -> list[str]:
@@ -133,3 +134,7 @@ class Window:
         """By platform and day; 0 where it is unknown."""
         known = self.has_symbols(self.normal_symbols if self.symbols is None else self.symbols)
         return np.asarray(self._shares * self.volumes * known)
+
+
+def window_up_to(days: Sequence[HistoryDay], last: HistoryDay) -> Window:
+    return Window([day for day in days if day.date <= last.date and day.era == last.era][-WINDOW_DAYS:])

@@ -2,7 +2,8 @@
 
 import datetime as dt
 import shutil
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,8 @@ from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
 from hang_assets.mozilla.signature_index import heaviest_signatures, index_signatures
 from hang_assets.mozilla.timeseries import TOP_COUNT
 from hang_assets.pipeline.daily.audit import require_passed_audit
+from hang_assets.stacks.rules import Rules
+from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import thread_folder
@@ -31,53 +34,64 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
     processed = require_record(dataset.store, ProcessedRecord, date)
     if processed.fingerprint != groups.fingerprint or processed.rules != dataset.rules_fingerprint:
         raise HangAssetsError(f"leaf_groups for {date} is out of date. Materialize the whole day again.")
-    record = HistoryRecord(
+    with replacing_folder(dataset.store.day(HistoryRecord.asset, date)) as day:
+
+        def write_thread(thread: ThreadSummary) -> ThreadSummaryTables:
+            folder = thread_folder(day, thread.tag)
+            # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
+            shutil.copytree(thread_folder(dataset.store.day(processed.asset, date), thread.tag), folder)
+            profile = tables.read_thread_profile(folder, thread.name)
+            summary = summarize_thread(profile, dataset.rules, processed.raw.traits)
+            for table, rows in _by_table(summary).items():
+                table.write(folder, rows)
+            tables.HEAVIEST.write(folder, heaviest_signatures(profile, TOP_COUNT))
+            tables.SIGNATURE_INDEX.write(folder, index_signatures(profile))
+            tables.CLIENTS.write(folder, pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()}))
+            return summary
+
+        summaries = []
+        for summary in map_in_threads(write_thread, processed.threads, dataset.workspace.workers):
+            summaries.append(summary)
+            dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
+        record = _record(processed, summaries)
+        write_record(day, record)
+    return record
+
+
+def sum_day(
+    processed: ProcessedRecord, pings: pa.Table, profiles: Sequence[ThreadProfile], rules: Rules
+) -> tuple[HistoryRecord, dict[str, dict[tables.Table, pa.Table]]]:
+    """Return a day's record and each thread's sums, without storing them. Profiles are in the order of the threads."""
+    summaries = [summarize_thread(profile, rules, processed.raw.traits) for profile in profiles]
+    by_thread = {profile.name: _by_table(summary) for profile, summary in zip(profiles, summaries, strict=True)}
+    return _record(processed, summaries), by_thread
+
+
+def _record(processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables]) -> HistoryRecord:
+    platform_counts: Counter[str] = Counter()
+    for summary in summaries:
+        platform_counts.update(summary.platform_counts())
+    return HistoryRecord(
         processed.fingerprint,
         processed.raw,
         processed.rules,
         processed.threads,
         processed.rejected,
         processed.coverage,
-        hotspots={},
-        platform_counts={},
-        background_count=0,
+        hotspots={thread.name: len(own.hotspots) for thread, own in zip(processed.threads, summaries, strict=True)},
+        platform_counts=dict(platform_counts),
+        background_count=sum(summary.background_count() for summary in summaries),
     )
-    with replacing_folder(dataset.store.day(record.asset, date)) as folder:
-
-        def summarize(thread: ThreadSummary) -> ThreadSummaryTables:
-            return _write_thread(dataset, dataset.store.day(processed.asset, date), thread, record, folder)
-
-        summaries = map_in_threads(summarize, processed.threads, dataset.workspace.workers)
-        for thread, summary in zip(processed.threads, summaries, strict=True):
-            record.hotspots[thread.name] = len(summary.hotspots)
-            record.background_count += summary.background_count()
-            for platform, count in summary.platform_counts().items():
-                record.platform_counts[platform] = record.platform_counts.get(platform, 0) + count
-            dataset.workspace.progress("Summing hotspots", len(record.hotspots), len(processed.threads))
-        write_record(folder, record)
-    return record
 
 
-def _write_thread(
-    dataset: Dataset, processed: Path, thread: ThreadSummary, record: HistoryRecord, day: Path
-) -> ThreadSummaryTables:
-    folder = thread_folder(day, thread.tag)
-    # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
-    shutil.copytree(thread_folder(processed, thread.tag), folder)
-    profile = tables.read_thread_profile(folder, thread.name)
-    summary = summarize_thread(profile, dataset.rules, record.raw.traits)
-    for table, rows in (
-        (tables.HOTSPOTS, summary.hotspots),
-        (tables.HOTSPOT_PLATFORMS, summary.hotspot_platforms),
-        (tables.INCLUSIVE, summary.inclusive),
-        (tables.FUNCTION_IDS, summary.function_ids),
-        (tables.SIGNATURE_HOTSPOTS, summary.signature_hotspots),
-        (tables.LOUD_HANGS, summary.loud_hangs),
-        (tables.HOTSPOT_INDEX, summary.hotspot_index),
-        (tables.FUNCTION_INDEX, summary.function_index),
-        (tables.HEAVIEST, heaviest_signatures(profile, TOP_COUNT)),
-        (tables.SIGNATURE_INDEX, index_signatures(profile)),
-        (tables.CLIENTS, pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()})),
-    ):
-        table.write(folder, rows)
-    return summary
+def _by_table(summary: ThreadSummaryTables) -> dict[tables.Table, pa.Table]:
+    return {
+        tables.HOTSPOTS: summary.hotspots,
+        tables.HOTSPOT_PLATFORMS: summary.hotspot_platforms,
+        tables.INCLUSIVE: summary.inclusive,
+        tables.FUNCTION_IDS: summary.function_ids,
+        tables.SIGNATURE_HOTSPOTS: summary.signature_hotspots,
+        tables.LOUD_HANGS: summary.loud_hangs,
+        tables.HOTSPOT_INDEX: summary.hotspot_index,
+        tables.FUNCTION_INDEX: summary.function_index,
+    }

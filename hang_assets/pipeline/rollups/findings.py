@@ -9,10 +9,11 @@ from msgspec import Struct
 from hang_assets.bugs.known import refresh_bugzilla
 from hang_assets.bugs.watching import read_bugs, watch_bugs
 from hang_assets.history.changes import notices
-from hang_assets.history.changes.change import Change
 from hang_assets.history.changes.describing import describe
-from hang_assets.history.changes.replay import FEWEST_DAYS, Replay, window_up_to
+from hang_assets.history.changes.replay import Replay
+from hang_assets.history.changes.tracked import TrackedChange
 from hang_assets.history.finding import REGRESSIONS, Finding
+from hang_assets.history.rates.window import window_up_to
 from hang_assets.storage.files import fingerprint, read_json, write_json
 from hang_assets.warehouse.evidence import StoredEvidence
 from hang_assets.warehouse.history import History, read_findings
@@ -30,7 +31,7 @@ _ORDER = ("regression", "data", "improvement", "moved")
 class _Replayed(Struct):
     days: list[str] = []
     """A fingerprint of each day that was replayed, and of how."""
-    changes: dict[str, list[Change]] = {}
+    changes: dict[str, list[TrackedChange]] = {}
     """By thread."""
 
 
@@ -38,7 +39,11 @@ def build_findings(dataset: Dataset) -> list[Finding]:
     history, store = History(dataset), dataset.store
     days, min_change = history.rate_days, dataset.workspace.settings.findings.min_change
     evidence = {thread: StoredEvidence(history, thread) for thread in history.threads}
-    findings = [*notices.volume_notices(days), *notices.symbol_notices(days), *notices.basis_notices(days)]
+    findings = [
+        *notices.volume_notices(days, dataset.workspace.settings.checks.max_volume_factor),
+        *notices.symbol_notices(days),
+        *notices.basis_notices(days),
+    ]
     for thread, changes in _replay(history, evidence).items():
         findings += notices.loud_client_notices(days, thread, evidence[thread])
         findings += [
@@ -48,7 +53,7 @@ def build_findings(dataset: Dataset) -> list[Finding]:
 
     write_json(store.bugzilla_fault_file, refresh_bugzilla(dataset) or "")
     bugs, returned = watch_bugs(history, findings)
-    findings = _with_returns(findings, returned)
+    findings = _with_comebacks(findings, returned)
     _give_ids(dataset, findings)
     findings.sort(key=_rank)
     write_json(store.bugs_file, bugs)
@@ -60,13 +65,7 @@ def check_findings(dataset: Dataset) -> list[CheckResult]:
     return [_check_regressions(dataset), _check_bugs(dataset)]
 
 
-def days_until_findings(history: History) -> int:
-    """How many more build dates that compare with the newest it takes before any change can show."""
-    days = history.rate_days
-    return max(FEWEST_DAYS - (len(window_up_to(days, days[-1]).days) if days else 0), 0)
-
-
-def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, list[Change]]:
+def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, list[TrackedChange]]:
     workspace, days = history.dataset.workspace, history.rate_days
     path = history.dataset.store.replay_file
     keys = [
@@ -96,7 +95,7 @@ def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, 
     return changes
 
 
-def _next_onset(change: Change, changes: Sequence[Change]) -> dt.date | None:
+def _next_onset(change: TrackedChange, changes: Sequence[TrackedChange]) -> dt.date | None:
     """A regression that was eased is still described as it stands, since it is still open."""
     later = [
         other.step.onset
@@ -107,7 +106,7 @@ def _next_onset(change: Change, changes: Sequence[Change]) -> dt.date | None:
     return min(later, default=None)
 
 
-def _with_returns(findings: list[Finding], returned: Sequence[Finding]) -> list[Finding]:
+def _with_comebacks(findings: list[Finding], returned: Sequence[Finding]) -> list[Finding]:
     """One cause is one finding. A regression that is a bug's return keeps its name, and so its id and its alert."""
     for bug in returned:
         for finding in findings:

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hang_assets.history.changes.change import Step
 from hang_assets.history.changes.describing import RECENT_DAYS, added_per_day
-from hang_assets.history.changes.detection import FEWEST_DAYS_AFTER, WINDOW_DAYS, Bar, find_steps, step_at
+from hang_assets.history.changes.detection import Threshold, find_steps, step_at
 from hang_assets.history.changes.recovery import recovery_date
+from hang_assets.history.changes.tracked import Step
 from hang_assets.history.finding import Finding
 from hang_assets.history.known_bugs import KnownBug
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import effect_of, effect_text
 from hang_assets.history.rates.series import Series
+from hang_assets.history.rates.window import WINDOW_DAYS
+from hang_assets.history.readiness import FEWEST_DAYS_AFTER
 
 RETURN_SCORE = 4.0**2
 """Lower than a regression's, since few bugs are watched, and each in one direction."""
@@ -21,7 +23,7 @@ RETURNED_SHARE = 0.25
 """Of the rate before the fix. The rate must also have doubled."""
 
 
-def returns(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -> Iterator[Finding]:
+def find_comebacks(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -> Iterator[Finding]:
     """`cells` has the sums of the bug's tags, from before the fix to the latest day. They are replayed in order."""
     window, start = cells.window, cells.window.position(fixed_in)
     open_return: tuple[Step, dt.date] | None = None
@@ -34,7 +36,9 @@ def returns(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -
                 open_return, start = None, window.position(recovered)
             continue
         series = seen.series("weight", seen.clumping("weight")).sides(max(start, last + 1 - WINDOW_DAYS))[1]
-        for row, onset, spread, score in find_steps(series, "weight", Bar(RETURN_SCORE, min_change), fewest_before=1):
+        for row, onset, spread, score in find_steps(
+            series, "weight", Threshold(RETURN_SCORE, min_change), fewest_before=1
+        ):
             before, after = series.sides(onset)
             if after.rate[0] >= max(2 * before.rate[0], RETURNED_SHARE * unfixed):
                 open_return = step_at(seen, row, "weight", None, series, 0, onset, spread, score), window.dates[last]

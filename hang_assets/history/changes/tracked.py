@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from hang_assets.history.changes.evidence import Evidence
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.symbols import SymbolLevel
-from hang_assets.history.rates.window import Measure, Window
+from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.naming import hotspot_id
 
 
@@ -15,7 +15,7 @@ class Step(Struct, frozen=True):
     """A change of level that a hotspot showed. Its rates are the hotspot's, or those of the caller that explains it."""
 
     hotspot: int
-    measure: Measure
+    statistic: Statistic
     platform: str | None
     """Set if that platform alone shows it."""
     rises: bool
@@ -36,7 +36,7 @@ class Folded(Struct, frozen=True):
     seen: dt.date
 
 
-class Change(Struct, kw_only=True):
+class TrackedChange(Struct, kw_only=True):
     step: Step
     era: str
     raised: dt.date
@@ -55,7 +55,7 @@ class Change(Struct, kw_only=True):
     recovered: dt.date | None = None
     recovery_seen: dt.date | None = None
 
-    def before(self, date: dt.date) -> "Change":
+    def before(self, date: dt.date) -> "TrackedChange":
         """As it stood before that day was replayed."""
         folded, renamed = ([fold for fold in folds if fold.seen < date] for folds in (self.folded, self.renamed))
         earlier = structs.replace(self, folded=folded, renamed=renamed)

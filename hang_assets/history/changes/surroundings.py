@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from msgspec import structs
 
-from hang_assets.history.changes.change import Step
 from hang_assets.history.changes.detection import step_at
 from hang_assets.history.changes.evidence import DayStacks, Evidence
+from hang_assets.history.changes.tracked import Step
 from hang_assets.history.rates.cells import Cells, Lookup
 from hang_assets.history.rates.series import (
     Series,
@@ -22,7 +22,7 @@ from hang_assets.history.rates.series import (
     split_deviance,
     step_deviances,
 )
-from hang_assets.history.rates.window import Measure, Window
+from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.annotations import annotation_pairs
 from hang_assets.stacks.columns import Floats, Ints
 from hang_assets.stacks.naming import hotspot_id
@@ -52,7 +52,7 @@ class Shifts:
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class Surroundings:
     step: Step
     window: Window
     evidence: Evidence
@@ -62,19 +62,19 @@ class Inquiry:
         return self.window.position(self.step.onset)
 
     @property
-    def measure(self) -> Measure:
+    def statistic(self) -> Statistic:
         """Inclusive sums have no durations, so longer hangs are followed in their weight."""
-        return "count" if self.step.measure == "count" else "weight"
+        return "count" if self.step.statistic == "count" else "weight"
 
     @cached_property
     def own(self) -> Series:
         cells = Cells.gather(self.window, self.evidence.hotspots, [self.step.hotspot])
-        clumping = cells.clumping(self.measure)
-        if self.measure == self.step.measure:
+        clumping = cells.clumping(self.statistic)
+        if self.statistic == self.step.statistic:
             clumping = np.maximum(clumping, self.step.dispersion)
         first = self.onset - NEAR_DAYS
         since = np.arange(len(self.window.days)) >= max(self.window.position(self.step.baseline_from), first)
-        return cells.series(self.measure, clumping, self.step.platform).only(since)
+        return cells.series(self.statistic, clumping, self.step.platform).only(since)
 
     @cached_property
     def callers(self) -> dict[str, float]:
@@ -100,11 +100,11 @@ class Inquiry:
     def step_of(self, function: str) -> Step:
         """The same step, in the inclusive rates of the caller that explains it. They also date it better."""
         cells = Cells.gather(self.window, self.evidence.functions, [hotspot_id(function)])
-        clumping = np.maximum(self.own.clumping, cells.clumping(self.measure))
-        series = cells.series(self.measure, clumping, self.step.platform).only(self.own.exposure > 0)
+        clumping = np.maximum(self.own.clumping, cells.clumping(self.statistic))
+        series = cells.series(self.statistic, clumping, self.step.platform).only(self.own.exposure > 0)
         onset = self.onset if fits_onset(series, self.onset) else int(step_deviances(series).argmax())
         spread = float(dispersion(series, onset, CLEAR_SIGMAS)[0])
-        step = step_at(cells, 0, self.measure, self.step.platform, series, self.step.hotspot, onset, spread, 0)
+        step = step_at(cells, 0, self.statistic, self.step.platform, series, self.step.hotspot, onset, spread, 0)
         return structs.replace(step, rises=self.step.rises, baseline_from=self.step.baseline_from)
 
     def keeps_pace_with(self, function: str) -> bool:
@@ -128,7 +128,7 @@ class Inquiry:
             if (now[pair] * scale - was[pair]) * change >= COVERING * change**2
         }
         best = max(scores, key=scores.__getitem__, default=None)
-        return best if best and scores[best] >= CLEAR_SIGMAS**2 and self.step.measure == "count" else None
+        return best if best and scores[best] >= CLEAR_SIGMAS**2 and self.step.statistic == "count" else None
 
     def _annotation_counts(self, dates: Sequence[dt.date]) -> tuple[Counter[str], int]:
         pairs, total = Counter[str](), 0
@@ -147,7 +147,7 @@ class Inquiry:
                 yield stacks
 
     def amounts(self, lookup: Lookup, ids: Ints | Sequence[int]) -> Floats:
-        series = Cells.gather(self.window, lookup, ids).series(self.measure, np.ones(len(ids)), self.step.platform)
+        series = Cells.gather(self.window, lookup, ids).series(self.statistic, np.ones(len(ids)), self.step.platform)
         return series.only(self.own.exposure > 0).amount
 
     def shifts(self, amounts: Floats) -> Shifts:
