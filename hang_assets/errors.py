@@ -5,6 +5,17 @@ class HangAssetsError(Exception):
     """A step could not do its work. Commands print the message and exit with status 1."""
 
 
+class DamagedFileError(HangAssetsError):
+    """One of the store's own files cannot be decoded."""
+
+    def __init__(self, path: object, cause: object) -> None:
+        super().__init__(str(path), str(cause))
+
+    def __str__(self) -> str:
+        path, cause = self.args
+        return f"{path} is damaged: {cause}"
+
+
 class UsageError(HangAssetsError):
     """The flags, settings, rules or store are not usable. Commands exit with status 2."""
 

@@ -144,11 +144,12 @@ class Settings(Section, frozen=True):
             raise ValueError("write `bugzilla_url` as https://HOST/")
 
 
-LOCATION_KEYS = ("pings", "daily_files", "profiles", "symbols")
+INPUT_KEYS = ("pings", "daily_files", "profiles")
+LOCATION_KEYS = (*INPUT_KEYS, "symbols")
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
-    """The keys that the file sets, checked, with paths made absolute from the file's folder.
+    """Return the keys that the file sets, checked, with paths made absolute from the file's folder.
 
     A dataset's keys may stand at the top level, where they belong to the default dataset.
     """
@@ -176,7 +177,7 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 
 def anchored(dataset: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A dataset's keys, with the paths among them made absolute from `folder`."""
+    """Return a dataset's keys, with the paths among them made absolute from `folder`."""
     paths: dict[str, Any] = {
         key: [absolute_location(location, folder) for location in dataset[key]]
         for key in LOCATION_KEYS
@@ -214,7 +215,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
-    """`table` as a `model`, or an error that names the key at fault."""
+    """Return `table` as a `model`, or raise an error that names the key at fault."""
     try:
         return msgspec.convert(_with_dates(table), model, strict=False)
     except UsageError as error:
@@ -222,13 +223,20 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
     except msgspec.ValidationError as error:
         message = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown key")
     if unknown := re.match(r"unknown key `(.*?)`", message):
-        known = re.findall(r"name='(\w+)'", repr(msgspec.inspect.type_info(model)))
-        message += "".join(
-            f". Did you mean `{key}`?" for key in difflib.get_close_matches(unknown[1].lower(), known, 1)
-        )
+        known = _key_names(msgspec.inspect.type_info(model))
+        if alike := difflib.get_close_matches(unknown[1].lower(), known, 1):
+            message += f". Did you mean `{alike[0]}`?"
     elif "`key` in `datasets`" in message:
         message = "a dataset's name is up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
     raise UsageError(f"{origin}: {message}")
+
+
+def _key_names(info: msgspec.inspect.Type) -> list[str]:
+    """List the keys of a table and of all the tables in it."""
+    fields = getattr(info, "fields", ())
+    inner = [*getattr(info, "types", ()), getattr(info, "item_type", None), getattr(info, "value_type", None)]
+    inner += [field.type for field in fields]
+    return [*(field.encode_name for field in fields), *(name for own in inner if own for name in _key_names(own))]
 
 
 def _with_dates(value: Any) -> Any:

@@ -8,7 +8,8 @@ from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import announce
 from hang_assets.history.finding import REGRESSIONS
 from hang_assets.warehouse.history import read_findings
-from hang_assets.warehouse.run_log import LOG_TABLE, RunLog, Scope, read_run_log
+from hang_assets.warehouse.paths import LOG_TABLE
+from hang_assets.warehouse.run_log import RunLog, Scope, read_run_log
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -61,7 +62,7 @@ def _freshness(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
     """The daemon expects new days. A command may be reading an archive, so it does only where they once came."""
     if not (check := check_freshness(dataset)):
         return
-    expected = dataset.store.root / LOG_TABLE / "expects-new-days"
+    expected = dataset.store.expects_new_days_file
     if (unattended or check.passed) and not expected.exists():
         expected.parent.mkdir(parents=True, exist_ok=True)
         expected.touch()

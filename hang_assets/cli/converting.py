@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread
 from hang_assets.errors import UsageError
 from hang_assets.queries.destination import check_destination, local_inputs
 from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
 from hang_assets.storage.atomic import replace_file
-from hang_assets.warehouse.workspace import open_workspace
 
 Format = Annotated[str, typer.Option("--to", metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")]
@@ -49,7 +49,7 @@ def export(
     from hang_assets.exports import export_profile
     from hang_assets.queries.export import stored_profile
 
-    workspace = open_workspace(out, config)
+    workspace = open_store(out, config)
     _check_output(output, [*local_inputs(workspace), config or Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))])
     profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot)
     _deliver(export_profile(profile, to.lower()), to, output)

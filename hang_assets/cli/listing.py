@@ -9,12 +9,13 @@ from hang_assets.alerts.events import Event
 from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.alerts.messages import headline
+from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
 from hang_assets.queries.status import DayStatus, dataset_status
 from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
-from hang_assets.warehouse.workspace import Dataset, open_workspace
+from hang_assets.warehouse.workspace import Dataset
 
 SHOWN_WARNINGS = 10
 SHOWN_ALERTS = 5
@@ -28,7 +29,7 @@ def status(
     config: Config = None,
 ) -> None:
     """Show each day's figures and checks, and the latest alerts."""
-    workspace = open_workspace(out, config)
+    workspace = open_store(out, config)
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
     events = sorted((event for chosen in datasets for event in read_ledger(chosen.store).log), key=lambda e: e.time)
     if as_json:
@@ -123,7 +124,7 @@ def top(
     config: Config = None,
 ) -> None:
     """List a day's heaviest hotspots."""
-    hotspots = top_hotspots(open_workspace(out, config).dataset(dataset), date, thread, limit)
+    hotspots = top_hotspots(open_store(out, config).dataset(dataset), date, thread, limit)
     if as_json:
         print_json(hotspots)
         return

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, Host, Out, Port
 from hang_assets.cli.printing import note, progress_bars
 from hang_assets.cli.running import run_and_report
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.rollups.dashboard_site import published_site
-from hang_assets.warehouse.workspace import Workspace, open_workspace
+from hang_assets.warehouse.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
 SITE_PORT = 8000
@@ -47,7 +48,7 @@ def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config
     """Serve the dashboard."""
     from hang_assets.dashboard.server import serving
 
-    with suppress(KeyboardInterrupt), serving(published_site(open_workspace(out, config)), host, port) as address:
+    with suppress(KeyboardInterrupt), serving(published_site(open_store(out, config)), host, port) as address:
         note(f"Dashboard: {address} (Ctrl-C stops it)")
         threading.Event().wait()
 
@@ -57,7 +58,7 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
 
     The daemon runs backfills, schedules and alerts.
     """
-    workspace = open_workspace(out, config)
+    workspace = open_store(out, config)
     workspace.dataset()  # Refuses a store that has nothing to show.
     _run_ui(workspace, host, port, "--port")
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hang_assets.bugs.watching import read_bugs
+from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, date_option
 from hang_assets.cli.printing import counted, note, plain, print_json, print_table, warn
 from hang_assets.history.denominators import BIASES
@@ -16,7 +17,6 @@ from hang_assets.queries import diff as diffs
 from hang_assets.queries import verdict as verdicts
 from hang_assets.stacks.units import format_amount
 from hang_assets.warehouse.history import History, read_findings
-from hang_assets.warehouse.workspace import open_workspace
 
 RECENT_DAYS = 28
 
@@ -35,7 +35,7 @@ def findings(
 
     JSON has every finding, however old.
     """
-    chosen = open_workspace(out, config).dataset(dataset)
+    chosen = open_store(out, config).dataset(dataset)
     history = History(chosen)
     newest = history.newest()
     threads = ("", history.thread_named(thread)) if thread else ("", *history.threads)
@@ -109,7 +109,7 @@ def verdict(
 
     It is fixed, reduced, moved, unchanged, worse, or too early to tell. The text is for pasting into a bug.
     """
-    judged = verdicts.verdict(open_workspace(out, config).dataset(dataset), subject, since, thread)
+    judged = verdicts.verdict(open_store(out, config).dataset(dataset), subject, since, thread)
     if as_json:
         print_json(judged)
     else:
@@ -130,7 +130,7 @@ def diff(
 
     Each hotspot's change in rate is split into more hangs (by count) and longer hangs (by size).
     """
-    chosen = open_workspace(out, config).dataset(dataset)
+    chosen = open_store(out, config).dataset(dataset)
     result = diffs.diff(chosen, diffs.parse_range(a), diffs.parse_range(b), thread, limit)
     for warning in result.warnings:
         warn(warning)

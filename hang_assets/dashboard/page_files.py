@@ -1,9 +1,13 @@
 """The page itself: web/, and the chart library that the `plotly` package ships."""
 
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from xxhash import xxh3_64_hexdigest
+
 from hang_assets.errors import HangAssetsError
+from hang_assets.storage.files import fingerprint
 
 APP_FOLDER = "app"
 _WEB = Path(__file__).with_name("web")
@@ -15,6 +19,12 @@ def page_files() -> dict[str, Path]:
     parts = sorted(path for path in _WEB.rglob("*") if path.suffix in (".js", ".css", ".svg"))
     files = {f"{APP_FOLDER}/{path.relative_to(_WEB).as_posix()}": path for path in parts}
     return files | {f"{APP_FOLDER}/plotly.min.js": _plotly(), _ENTRY: _WEB / _ENTRY}
+
+
+@cache
+def page_version() -> str:
+    """Return a digest of the page, so that an upgrade which changes it has it published again."""
+    return fingerprint({name: xxh3_64_hexdigest(path.read_bytes()) for name, path in page_files().items()})
 
 
 def _plotly() -> Path:

@@ -13,7 +13,9 @@ from hang_assets.orchestration.daily_assets import INGESTED_TAG
 from hang_assets.orchestration.run_lock import is_command_at_work
 from hang_assets.orchestration.steps import DAY_JOB, INGEST_JOB, ROLLUP_JOB, identifier
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.planning import automation
+from hang_assets.planning.days import DueDay, due_days, is_too_old, look_for_symbols, remove_emptied_days
+from hang_assets.planning.input import ingestion_cause
+from hang_assets.planning.rollups import rollups_cause
 from hang_assets.warehouse.run_log import logged_step
 from hang_assets.warehouse.workspace import Dataset
 
@@ -34,7 +36,14 @@ def ingest_job(dataset: Dataset) -> dg.JobDefinition:
         try:
             with logged_step(dataset.store, "ingestion", INGEST_JOB, context.run.run_id):
                 ingested = ingest(dataset)
-            with_symbols = automation.look_for_symbols(dataset, context.run.run_id) if config.look_for_symbols else []
+            remove_emptied_days(dataset)
+            with_symbols = (
+                look_for_symbols(
+                    dataset, [d for d in dataset.manifest().days if not is_too_old(dataset, d)], context.run.run_id
+                )
+                if config.look_for_symbols
+                else []
+            )
         except (HangAssetsError, OSError) as error:
             raise dg.Failure(str(error)) from None
         context.add_output_metadata(
@@ -77,7 +86,7 @@ def new_input_sensor(dataset: Dataset, reopen: Reopen, job: dg.JobDefinition) ->
         ingesting = context.instance.get_runs(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED), limit=1)
         if ingesting or is_command_at_work(dataset.store):
             return dg.SkipReason("The input is being read already.")
-        cause = automation.ingestion_cause(dataset)
+        cause = ingestion_cause(dataset)
         config = dg.RunConfig({job.nodes[0].name: IngestConfig(look_for_symbols=False)})
         return _once_each(context, {cause: dg.RunRequest(run_config=config)} if cause else {}, "No input is new.")
 
@@ -96,20 +105,18 @@ def follow_up_sensor(dataset: Dataset, reopen: Reopen, jobs: Sequence[Any]) -> d
         dataset = reopen()
         if is_busy(context.instance, dataset):
             return dg.SkipReason("Waiting for the work that is under way.")
-        due = {f"{day.date} {day.cause}": _day_request(dataset, day) for day in automation.due_days(dataset)}
-        if due.keys() <= _attempted(context) and (cause := automation.rollups_cause(dataset)):
+        due = {f"{day.date} {day.cause}": _day_request(dataset, day) for day in due_days(dataset) if not day.is_too_old}
+        if due.keys() <= _attempted(context) and (cause := rollups_cause(dataset)):
             due[cause] = dg.RunRequest(job_name=identifier(dataset.name, ROLLUP_JOB))
         return _once_each(context, due, "Everything is up to date.")
 
     return follow_up
 
 
-def _day_request(dataset: Dataset, day: automation.DueDay) -> dg.RunRequest:
-    only_volume = day.reason == automation.JUST_SETTLED
+def _day_request(dataset: Dataset, day: DueDay) -> dg.RunRequest:
     return dg.RunRequest(
         job_name=identifier(dataset.name, DAY_JOB),
         partition_key=str(day.date),
-        asset_selection=[dg.AssetKey([dataset.name, "raw_pings"])] if only_volume else None,
         tags={INGESTED_TAG: "true", REASON_TAG: day.reason},
     )
 

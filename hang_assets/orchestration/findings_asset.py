@@ -24,4 +24,4 @@ def findings_asset(dataset: Dataset) -> dg.AssetsDefinition:
 
 
 def _build(dataset: Dataset) -> Built:
-    return Built(metadata.findings_metadata(build_findings(dataset)))
+    return Built(metadata.findings_metadata(build_findings(dataset)), paths=[dataset.store.findings])

@@ -28,7 +28,6 @@ def raw_metadata(raw: RawRecord) -> Metadata:
         "hangs read": round(raw.read.count),
         "clients": raw.clients,
         "duplicates dropped": raw.duplicates,
-        "provisional": raw.provisional,
         "quarantined": table(("reason", "lines"), list(raw.quarantined.items())),
     }
 
@@ -60,7 +59,7 @@ def groups_metadata(groups: GroupsRecord, unit: Unit) -> Metadata:
 
 
 def published_metadata(published: ArtifactsRecord) -> Metadata:
-    files = [(name, format_amount(size, "bytes")) for name, size in published.files.items()]
+    files = [(name.rpartition("/")[2], format_amount(size, "bytes")) for name, size in published.files.items()]
     return {"bytes": sum(published.files.values()), "files": table(("file", "size"), files)}
 
 

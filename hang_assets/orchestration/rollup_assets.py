@@ -26,4 +26,5 @@ def rollup_assets(dataset: Dataset) -> list[dg.AssetsDefinition]:
 
 
 def _timeseries(dataset: Dataset) -> Built:
-    return Built({"files": metadata.table(("file",), [(name,) for name in publish_timeseries(dataset)])})
+    paths = publish_timeseries(dataset)
+    return Built({"files": metadata.table(("file",), [(path.name,) for path in paths])}, paths=paths)

@@ -24,5 +24,6 @@ def _publish(dataset: Dataset) -> Built:
             "path": dg.MetadataValue.path(dataset.workspace.store.site),
             "folders written": published.folders_written,
             "folders kept": published.folders_kept,
-        }
+        },
+        paths=published.paths,
     )

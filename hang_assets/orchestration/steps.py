@@ -3,12 +3,13 @@
 import datetime as dt
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.planning.rollups import rollup_step
+from hang_assets.planning.rollups import recorded_rollup
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
 from hang_assets.warehouse.run_log import CheckResult, logged_step, record_checks
 from hang_assets.warehouse.workspace import Dataset, Workspace
@@ -29,6 +30,7 @@ class Check:
 class Built:
     metadata: Mapping[str, Any]
     fingerprint: str | None = None
+    paths: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,9 @@ def rollup_asset(
         dataset, built = workspace.dataset(dataset_name), None
         with logged_step(dataset.store, "rollups", step.name, context.run.run_id):
             if materialize:
-                with rollup_step(dataset, step.name):
+                with recorded_rollup(dataset, step.name) as paths:
                     built = build(dataset)
+                    paths += built.paths
             results = check(dataset) if check else []
             record_checks(dataset.store, "rollups", results)
         return built, results

@@ -1,88 +1,106 @@
-"""Which days are out of date, and why."""
+"""Which days are out of date, and why. Deciding reads only records, so `status` and a sensor can afford it."""
 
 import datetime as dt
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from hang_assets.clock import today
-from hang_assets.stacks.daily import DAILY_FILE_NAME, current_file_name
+from hang_assets.storage.files import fingerprint
 from hang_assets.symbols.module import Module
-from hang_assets.symbols.stores import SymbolStores
 from hang_assets.warehouse.manifest import Manifest
-from hang_assets.warehouse.records import ArtifactsRecord, HistoryRecord, ProcessedRecord, RawRecord, read_record
+from hang_assets.warehouse.records import (
+    DAY_RECORDS,
+    BuiltFrom,
+    HistoryRecord,
+    ProcessedRecord,
+    RawRecord,
+    read_record,
+    remove_day,
+    results_version,
+)
 from hang_assets.warehouse.run_log import logged_step, read_run_log, scope_lock
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
 
+NOT_BUILT, NEW_VERSION = "not built", "new version of Hang Assets"
+
+
+@dataclass(frozen=True)
+class DueDay:
+    date: dt.date
+    reason: str
+    cause: str
+    """It changes when another attempt could end differently: with what the day is built from, and daily."""
+    is_too_old: bool
+    """The daemon builds such a day only when it is asked to."""
+
 
 def known_days(dataset: Dataset, manifest: Manifest) -> list[dt.date]:
-    """Days that have pings, or once had."""
-    return sorted({*manifest.days, *dataset.store.days(RawRecord.asset)})
+    return sorted(manifest.days)
+
+
+def due_days(dataset: Dataset, among: Collection[dt.date] | None = None) -> list[DueDay]:
+    manifest, due = dataset.manifest(), []
+    for date in known_days(dataset, manifest):
+        if (among is None or date in among) and (reason := why_out_of_date(dataset, manifest, date)):
+            cause = fingerprint(today(), date, _inputs(dataset, manifest, date))
+            # Names must change in the whole history at once, or an upgrade would look like a change in the product.
+            due.append(DueDay(date, reason, cause, is_too_old(dataset, date) and reason != NEW_VERSION))
+    return due
 
 
 def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str | None:
-    """None when the day needs no work. Reads only the warehouse."""
+    """Return None when the day needs no work."""
     store = dataset.store
-    processed = read_record(store, ProcessedRecord, date)
-    if not processed:
-        return "not built"
-    if processed.raw.fingerprint != manifest.fingerprint(date):
-        return "new input"
-    if processed.rules != dataset.rules_fingerprint:
-        return "new rules"
-    if processed.symbols.unresolved and processed.symbols.sources != dataset.symbols_fingerprint:
-        return "new symbol sources"
-    if _symbols_mark(dataset, date).exists():
+    records = {model: read_record(store, model, date) for model in DAY_RECORDS}
+    if not (processed := records[ProcessedRecord]):
+        return NEW_VERSION if store.day(HistoryRecord.asset, date).exists() else NOT_BUILT
+    for name, now in _inputs(dataset, manifest, date).items():
+        if processed.built_from.get(name, now) != now:
+            return f"new {name}"
+    if store.new_symbols_file(date).exists():
         return "new symbols"
-    published = read_record(store, ArtifactsRecord, date)
-    records = (published, read_record(store, HistoryRecord, date))
-    if not all(record and record.fingerprint == processed.fingerprint for record in records):
-        return "unfinished"
-    if read_run_log(store, date).faults or not read_record(store, RawRecord, date):
-        return "unfinished"
-    return "files removed" if published and not _files_stand(dataset, published) else None
+    for model, record in records.items():
+        if not record or (model is not RawRecord and record.built_from != processed.built_from):
+            return "unfinished"
+        if not record.files_stand(store.day(model.asset, date)):
+            return "files removed"
+    log = read_run_log(store, date)
+    return "unfinished" if log.faults or not log.checks else None
 
 
 def is_too_old(dataset: Dataset, date: dt.date) -> bool:
-    """Whether the day is built only when someone asks for it."""
     return (today() - date).days > dataset.workspace.settings.automation.max_age_days
 
 
-def days_with_new_symbols(dataset: Dataset, dates: Sequence[dt.date], run_id: str | None = None) -> list[dt.date]:
+def remove_emptied_days(dataset: Dataset) -> None:
+    """Remove the results of each day whose recordings have all been forgotten, or corrected to another day."""
+    if dataset.store.manifest_file.exists():
+        for date in set(dataset.store.days(RawRecord.asset)).difference(dataset.manifest().days):
+            remove_day(dataset.store, date)
+
+
+def look_for_symbols(dataset: Dataset, dates: Iterable[dt.date], run_id: str | None = None) -> list[dt.date]:
+    """Make due the days whose missing symbols have appeared. This asks servers, though only about own libs."""
     with logged_step(dataset.store, "ingestion", "looking for symbols", run_id), dataset.symbol_stores() as stores:
-        answers = map_in_threads(lambda date: has_new_symbols(dataset, date, stores), dates, stores.useful_threads)
-        return [date for date, answer in zip(dates, answers, strict=True) if answer]
+
+        def look(date: dt.date) -> dt.date | None:
+            processed = read_record(dataset.store, ProcessedRecord, date)
+            missing = processed.symbols.missing if processed else []
+            if not any(stores.has(Module(m.debug_name, m.debug_id), ask_remotes=m.own) for m in missing):
+                return None
+            # The mark goes when `processed_profile` replaces its folder.
+            with scope_lock(dataset.store, date):
+                dataset.store.new_symbols_file(date).touch()
+            return date
+
+        return list(filter(None, map_in_threads(look, dates, stores.useful_threads)))
 
 
-def mark_new_symbols(dataset: Dataset, date: dt.date) -> None:
-    """The day is out of date until `processed_profile` replaces its folder, and the mark with it."""
-    with scope_lock(dataset.store, date):
-        _symbols_mark(dataset, date).touch()
-
-
-def has_new_symbols(dataset: Dataset, date: dt.date, stores: SymbolStores) -> bool:
-    """Whether a module that had no symbols has them now. Servers are asked only about own libs."""
-    processed = read_record(dataset.store, ProcessedRecord, date)
-    missing = processed.symbols.missing if processed else []
-    return any(stores.has(Module(module.debug_name, module.debug_id), ask_remotes=module.own) for module in missing)
-
-
-def has_just_settled(dataset: Dataset, date: dt.date) -> bool:
-    """Whether the day's volume has yet to be judged, and now can be."""
-    raw = read_record(dataset.store, RawRecord, date)
-    return bool(raw and raw.provisional and not dataset.is_provisional(date))
-
-
-def _symbols_mark(dataset: Dataset, date: dt.date) -> Path:
-    return dataset.store.day(ProcessedRecord.asset, date) / "new-symbols"
-
-
-def _files_stand(dataset: Dataset, published: ArtifactsRecord) -> bool:
-    site = dataset.store.published
-    return all(
-        (site / name).exists()
-        and (site / name).stat().st_size == size
-        and (match := DAILY_FILE_NAME.fullmatch(name))
-        and (site / current_file_name(match["tag"])).exists()
-        for name, size in published.files.items()
-    )
+def _inputs(dataset: Dataset, manifest: Manifest, date: dt.date) -> BuiltFrom:
+    """Return what a day would be built from now. A record leaves out whatever could not have changed its day."""
+    return results_version() | {
+        "input": manifest.fingerprint(date),
+        "rules": dataset.rules_fingerprint,
+        "symbol sources": dataset.symbols_fingerprint,
+    }

@@ -1,66 +1,69 @@
-"""Whether the assets that span all of a dataset's days have seen the days as they now stand."""
+"""Whether the assets that span all of a dataset's days have seen the days and settings as they now stand."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
-from hang_assets.bugs.known import bugzilla_url
 from hang_assets.clock import today
-from hang_assets.pipeline.rollups.dashboard_site import site_is_whole
-from hang_assets.storage.files import fingerprint, read_json, write_json
+from hang_assets.dashboard.page_files import page_version
+from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.run_log import LOG_TABLE, read_run_log, scope_lock
+from hang_assets.warehouse.paths import LOG_TABLE
+from hang_assets.warehouse.records import BuiltFrom, Record, results_version
+from hang_assets.warehouse.run_log import read_run_log, scope_lock
 from hang_assets.warehouse.workspace import Dataset
 
 ROLLUPS = ("timeseries", "findings", "dashboard_site")
 
 
-class _Rollup(Struct):
-    built_from: str
-    timeseries_files: list[str]
+def rollups_cause(dataset: Dataset) -> str | None:
+    """Return None when the rollups need no work, and otherwise what changes when another attempt could succeed."""
+    if not dataset.store.days(LOG_TABLE) and not dataset.store.rollups.exists():
+        return None
+    history = History(dataset)
+    inputs = {asset: _inputs(history, asset) for asset in ROLLUPS}
+    log = read_run_log(dataset.store, "rollups")
+    if log.checks and not log.faults and all(_is_current(dataset, asset, inputs[asset]) for asset in ROLLUPS):
+        return None
+    return fingerprint(today(), inputs)
 
 
 def rollups_out_of_date(dataset: Dataset) -> bool:
-    if not dataset.store.days(LOG_TABLE):
-        return False
-    current, published = rollups_fingerprint(dataset), dataset.store.published
-    rollups = (read_json(_path(dataset, asset), _Rollup) for asset in ROLLUPS)
-    stand = all(
-        rollup and rollup.built_from == current and all((published / name).exists() for name in rollup.timeseries_files)
-        for rollup in rollups
-    )
-    return not (stand and site_is_whole(dataset)) or bool(read_run_log(dataset.store, "rollups").faults)
+    return rollups_cause(dataset) is not None
 
 
 def findings_are_current(dataset: Dataset) -> bool:
-    rollup = read_json(_path(dataset, "findings"), _Rollup)
-    return bool(rollup and rollup.built_from == rollups_fingerprint(dataset))
-
-
-def rollups_lock(dataset: Dataset) -> AbstractContextManager[None]:
-    return scope_lock(dataset.store, "rollups")
+    return _is_current(dataset, "findings", _inputs(History(dataset), "findings"))
 
 
 @contextmanager
-def rollup_step(dataset: Dataset, asset: str) -> Iterator[None]:
-    """Hold the dataset's rollups for one step. A day that lands meanwhile leaves them out of date."""
-    with rollups_lock(dataset):
-        current = rollups_fingerprint(dataset)
-        yield
-        files = dataset.store.published.glob("hangs_timeseries_*.json") if asset == "timeseries" else ()
-        write_json(_path(dataset, asset), _Rollup(current, sorted(file.name for file in files)))
+def recorded_rollup(dataset: Dataset, asset: str) -> Iterator[list[Path]]:
+    """Hold the rollups for one step, which lists its files. A day that lands meanwhile leaves it out of date."""
+    with scope_lock(dataset.store, "rollups"):
+        record = Record(built_from=_inputs(History(dataset), asset))
+        paths: list[Path] = []
+        yield paths
+        record.note_files(dataset.store.rollups, paths)
+        write_json(dataset.store.rollup_record_file(asset), record)
 
 
-def rollups_fingerprint(dataset: Dataset) -> str:
-    days = [(date, day.fingerprint, dataset.is_provisional(date)) for date, day in History(dataset).days.items()]
-    logs = [(date, read_run_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
-    # Bugzilla cannot tell us when it changes, so it is asked once a day.
-    asked = bugzilla_url(dataset) and today()
-    return fingerprint(days, logs, asked, msgspec.structs.replace(dataset.workspace.settings, workers=None, out=""))
+def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom) -> bool:
+    record = read_derived_json(dataset.store.rollup_record_file(asset), Record)
+    return bool(record and record.built_from == inputs and record.files_stand(dataset.store.rollups))
 
 
-def _path(dataset: Dataset, asset: str) -> Path:
-    return dataset.store.root / "rollups" / f"{asset}.built.json"
+def _inputs(history: History, asset: str) -> BuiltFrom:
+    dataset, settings = history.dataset, history.dataset.workspace.settings
+    days = [(date, day.fingerprint, dataset.is_provisional(date)) for date, day in history.days.items()]
+    own_settings = msgspec.structs.replace(settings, workers=None, out="", datasets={dataset.name: dataset.settings})
+    inputs = results_version() | {"days": fingerprint(days), "settings": fingerprint(own_settings)}
+    if asset != "timeseries":
+        logs = [(date, read_run_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
+        inputs["checks"] = fingerprint([(date, log.checks, log.faults) for date, log in logs])
+        # A tracker cannot tell us when it changes, so it is asked once a day.
+        inputs["bugs"] = str(settings.bugzilla_url and today())
+    if asset == "dashboard_site":
+        inputs["page"] = page_version()
+    return inputs

@@ -12,11 +12,13 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing_file(path: Path) -> Iterator[BinaryIO]:
+def replacing_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
     draft = _beside(path, "draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with draft.open("wb") as file:
+            if private:
+                draft.chmod(0o600)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -30,9 +32,14 @@ def replace_file(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def copy_file(source: Path, target: Path) -> None:
+    with source.open("rb") as content, replacing_file(target) as file:
+        shutil.copyfileobj(content, file, 2**20)
+
+
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `path` when the block ends without an error."""
+    """Yield an empty folder that takes the place of `path` when the block ends without an error."""
     draft = _beside(path, "draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)

@@ -1,5 +1,6 @@
 """Tables as Parquet, and small records as JSON."""
 
+import os
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
-from hang_assets.errors import HangAssetsError
+from hang_assets.errors import DamagedFileError
 from hang_assets.storage.atomic import replace_file, replacing_file
 
 Record = TypeVar("Record")
@@ -28,23 +29,26 @@ def write_table(path: Path, table: pa.Table) -> None:
 
 
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """The table, with one chunk a column. Callers bring their own threads, so that one setting caps them all."""
+    """Read a table with one chunk a column. Callers bring their own threads, so that one setting caps them all."""
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
             return file.read(columns, use_threads=False).combine_chunks()
     except pa.ArrowInvalid as error:
-        raise HangAssetsError(f"{path} is damaged: {error}") from None
+        raise DamagedFileError(path, error) from None
 
 
 def write_mappable_table(path: Path, table: pa.Table) -> None:
-    """Uncompressed Arrow, for an index in which a few rows are looked up on each of many days."""
+    """Write uncompressed Arrow, for an index in which a few rows are looked up on each of many days."""
     with replacing_file(path) as file, pa.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table.combine_chunks())
 
 
 def map_table(path: Path) -> pa.Table:
-    with pa.memory_map(str(path)) as file:
-        return pa.ipc.open_file(file).read_all()
+    try:
+        with pa.memory_map(str(path)) as file:
+            return pa.ipc.open_file(file).read_all()
+    except pa.ArrowInvalid as error:
+        raise DamagedFileError(path, error) from None
 
 
 def write_json(path: Path, record: object) -> None:
@@ -52,15 +56,34 @@ def write_json(path: Path, record: object) -> None:
 
 
 def read_json(path: Path, model: type[Record]) -> Record | None:
-    """The record, or None where there is no file."""
+    """Return None where there is no file."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=model)
     except FileNotFoundError:
         return None
     except msgspec.DecodeError as error:
-        raise HangAssetsError(f"{path} is damaged: {error}") from None
+        raise DamagedFileError(path, error) from None
+
+
+def read_derived_json(path: Path, model: type[Record]) -> Record | None:
+    """Read what a run can make again. A damaged file is as good as none, since None has it rebuilt."""
+    try:
+        return read_json(path, model)
+    except DamagedFileError:
+        return None
+
+
+def stored_size(path: Path) -> int | None:
+    """Return the bytes in a file or under a folder, or None where there is neither."""
+    try:
+        with os.scandir(path) as entries:
+            return sum((stored_size(Path(e)) or 0) if e.is_dir() else e.stat().st_size for e in entries)
+    except NotADirectoryError:
+        return path.stat().st_size if path.exists() else None
+    except FileNotFoundError:
+        return None
 
 
 def fingerprint(*values: object) -> str:
-    """A short digest that changes when any of the values does."""
+    """Return a short digest that changes when any of the values does."""
     return xxhash.xxh3_64_hexdigest(msgspec.json.encode(values, order="deterministic"))

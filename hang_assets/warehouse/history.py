@@ -23,6 +23,7 @@ from hang_assets.warehouse.workspace import Dataset
 
 FEWEST_HOTSPOTS_TO_SIZE = 50
 """With fewer, the lesser hotspots say too little of a day's size."""
+_DAYS_LOOKED_BACK, _ENOUGH_SHARE, _ALWAYS_ENOUGH = 7, 0.2, 5000
 
 
 @dataclass(frozen=True)
@@ -107,12 +108,32 @@ class History:
             raise UsageError(f"No day of {self.dataset.name} has been built yet. See: {self.dataset.command('status')}")
         return max(self.days)
 
+    def shown_day(self) -> dt.date:
+        """Return the newest day that has enough to show. Views open on it."""
+        return self._substantial_days[-1] if self.days else self.newest()
+
+    def current_day(self) -> dt.date:
+        """Return the day on which raw totals end: the newest that has settled, or the fullest while none has."""
+        settled = [date for date in self._substantial_days if not self.dataset.is_provisional(date)]
+        return settled[-1] if settled else max(self.days, key=lambda date: (self.days[date].raw.size, date))
+
+    @cached_property
+    def _substantial_days(self) -> list[dt.date]:
+        """Leave out each day that is a mere fraction of those just before it, as a new build's first pings are."""
+        raws = [day.raw for day in self.days.values()]
+        dates = []
+        for at, (date, raw) in enumerate(zip(self.days, raws, strict=True)):
+            before = [other.size for other in raws[max(at - _DAYS_LOOKED_BACK, 0) : at] if other.kind == raw.kind]
+            if raw.size >= min(_ENOUGH_SHARE * max(before, default=0), _ALWAYS_ENOUGH):
+                dates.append(date)
+        return dates
+
     def built_day(self, date: dt.date | None) -> dt.date:
-        """The date if it is known, and the newest if there is none."""
+        """The date if it is known, and `shown_day` if there is none."""
         newest = self.newest()
         if date and date not in self.days:
             raise UsageError(f"{date} has not been built. The days run from {min(self.days)} to {newest}.")
-        return date or newest
+        return date or self.shown_day()
 
     def thread_named(self, word: str) -> str:
         """The thread that a user means by its name or its tag, in any letter case."""

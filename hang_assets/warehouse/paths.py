@@ -6,6 +6,8 @@ from pathlib import Path
 
 from hang_assets.settings import DEFAULT_DATASET
 
+LOG_TABLE = "log"
+
 
 @dataclass(frozen=True)
 class Store:
@@ -51,6 +53,10 @@ class Store:
     @property
     def settings_file(self) -> Path:
         return self.warehouse / "settings.json"
+
+    def dataset_names(self) -> list[str]:
+        """List the datasets that have a folder, whether or not the settings name them."""
+        return sorted(path.name for path in self.warehouse.glob("[a-z]*") if path.is_dir())
 
     def lock_file(self, name: str) -> Path:
         return self.warehouse / ".locks" / f"{name}.lock"
@@ -109,7 +115,7 @@ class DatasetStore:
 
     @property
     def replay_file(self) -> Path:
-        return self.findings / "replay-1.json"
+        return self.findings / "replay.json"
 
     @property
     def bugs_file(self) -> Path:
@@ -126,6 +132,37 @@ class DatasetStore:
     @property
     def alerts_file(self) -> Path:
         return self.root / "alerts.json"
+
+    @property
+    def rollups(self) -> Path:
+        return self.root / "rollups"
+
+    @property
+    def expects_new_days_file(self) -> Path:
+        return self.root / LOG_TABLE / "expects-new-days"
+
+    def rollup_record_file(self, asset: str) -> Path:
+        return self.rollups / f"{asset}.json"
+
+    def log_file(self, scope: dt.date | str) -> Path:
+        if isinstance(scope, dt.date):
+            return self.day(LOG_TABLE, scope) / "log.json"
+        return self.root / LOG_TABLE / f"{scope}.json"
+
+    def audit_file(self, date: dt.date) -> Path:
+        return self.day("leaf_groups", date) / "audit.json"
+
+    def staged_file(self, date: dt.date, name: str) -> Path:
+        return self.day("leaf_groups", date) / name
+
+    def new_symbols_file(self, date: dt.date) -> Path:
+        return self.day("processed_profile", date) / "new-symbols"
+
+    def published_file(self, name: str) -> Path:
+        return self.published / name
+
+    def daily_files(self, date: dt.date) -> list[Path]:
+        return sorted(self.published.glob(f"hangs_*_{date:%Y%m%d}.json"))
 
     def tag_sums_file(self, date: dt.date) -> Path:
         return self.findings / "tags" / f"{date}.json"
@@ -146,6 +183,10 @@ class DatasetStore:
 
     def lock_file(self, name: str) -> Path:
         return self.store.lock_file(f"{self.name}.{name}")
+
+
+def record_file(day: Path) -> Path:
+    return day / "record.json"
 
 
 def thread_folder(day: Path, tag: str) -> Path:

@@ -1,6 +1,11 @@
-"""What each step says of the day that it built. A record is stored with the step's tables, and appears with them."""
+"""The record that each result keeps of itself: what it was built from, which files it has, and its figures.
+
+A record appears together with its result. `planning` compares it with how things stand now, and with nothing else.
+"""
 
 import datetime as dt
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -9,10 +14,18 @@ from msgspec import Struct
 from hang_assets.errors import HangAssetsError
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.stacks.traits import Traits
-from hang_assets.storage.files import read_json, write_json
-from hang_assets.warehouse.paths import DatasetStore
+from hang_assets.storage.atomic import remove_folder
+from hang_assets.storage.files import fingerprint, read_derived_json, stored_size, write_json
+from hang_assets.storage.locks import locked
+from hang_assets.warehouse.paths import LOG_TABLE, DatasetStore, record_file
+from hang_assets.warehouse.run_log import scope_lock
+from hang_assets.warehouse.tables import SYMBOLS
 
-RECEIPT_FILE = "receipt.json"
+RESULTS_VERSION = 2
+"""Raise it when the same input and settings give other results. The next run then rebuilds everything."""
+
+BuiltFrom = dict[str, str]
+"""A fingerprint of each thing that went into a result, by the name under which a change in it is reported."""
 
 
 class Totals(Struct, frozen=True):
@@ -23,10 +36,26 @@ class Totals(Struct, frozen=True):
         return Totals(self.count + other.count, self.weight + other.weight)
 
 
-class DayRecord(Struct):
+class Record(Struct, kw_only=True):
+    built_from: BuiltFrom
+    """A day's records each repeat their parent's, and add their own."""
+    files: dict[str, int] = {}
+    """The size of each file or folder that it wrote, by its path from the record's folder."""
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.built_from)
+
+    def note_files(self, folder: Path, paths: Iterable[Path]) -> None:
+        self.files = {os.path.relpath(path, folder): stored_size(path) or 0 for path in sorted(paths)}
+
+    def files_stand(self, folder: Path) -> bool:
+        """Say whether none of its files is gone or cut short."""
+        return all(stored_size(folder / path) == size for path, size in self.files.items())
+
+
+class DayRecord(Record):
     asset: ClassVar[str]
-    fingerprint: str
-    """Of everything that went in. From `processed_profile` on, each step carries it forward unchanged."""
 
 
 class Senders(Struct, frozen=True):
@@ -45,11 +74,15 @@ class RawRecord(DayRecord):
     read: Totals
     usage_hours: float | None
     quarantined: dict[str, int]
-    provisional: bool
     losses: list[str]
     sampling_interval: int | None
     sample_fraction: float | None = None
     """Of the day's pings in BigQuery; None if it has none from there."""
+
+    @property
+    def size(self) -> float:
+        """Count the day's recordings or, where they are not known, its hangs."""
+        return self.pings if self.traits.has_recordings else self.read.count
 
 
 class Coverage(Struct, frozen=True):
@@ -118,8 +151,6 @@ class GroupsRecord(DayRecord):
 
 class ArtifactsRecord(DayRecord):
     asset = "dashboard_artifacts"
-    files: dict[str, int]
-    """Sizes by name."""
 
 
 class HistoryRecord(DayRecord):
@@ -138,15 +169,35 @@ class HistoryRecord(DayRecord):
 AnyRecord = TypeVar("AnyRecord", bound=DayRecord)
 
 
-def write_record(folder: Path, record: DayRecord) -> None:
-    write_json(folder / RECEIPT_FILE, record)
+DAY_RECORDS = (RawRecord, ProcessedRecord, GroupsRecord, ArtifactsRecord, HistoryRecord)
+
+
+def results_version() -> BuiltFrom:
+    return {"version of Hang Assets": str(RESULTS_VERSION)}
+
+
+def write_record(folder: Path, record: DayRecord, elsewhere: Iterable[Path] = ()) -> None:
+    """Note the folder's tables, and what the step wrote elsewhere. Staged JSON is left out, as it moves."""
+    record.note_files(folder, [*(path for path in folder.glob("*") if path.suffix != ".json"), *elsewhere])
+    write_json(record_file(folder), record)
 
 
 def read_record(store: DatasetStore, model: type[AnyRecord], date: dt.date) -> AnyRecord | None:
-    return read_json(store.day(model.asset, date) / RECEIPT_FILE, model)
+    return read_derived_json(record_file(store.day(model.asset, date)), model)
 
 
 def require_record(store: DatasetStore, model: type[AnyRecord], date: dt.date) -> AnyRecord:
     if record := read_record(store, model, date):
         return record
     raise HangAssetsError(f"{model.asset} has not been built for {date}. Materialize it first.")
+
+
+def remove_day(store: DatasetStore, date: dt.date) -> None:
+    """Remove all that was derived from a day. Its `raw_pings` go last, so that the next run finishes after a kill."""
+    with scope_lock(store, date):
+        with locked(store.lock_file("publishing")):
+            for path in store.daily_files(date):
+                path.unlink()
+        store.tag_sums_file(date).unlink(missing_ok=True)
+        for table in (LOG_TABLE, SYMBOLS.name, *(model.asset for model in reversed(DAY_RECORDS))):
+            remove_folder(store.day(table, date))

@@ -6,17 +6,15 @@ The work that belongs to no day, ingestion and the rollups, is logged in the sam
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from hang_assets.storage.files import read_json, write_json
+from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import DatasetStore
 
-LOG_TABLE = "log"
 _WHOLE_RUN = "run"
 
 Scope = dt.date | Literal["ingestion", "rollups"]
@@ -26,8 +24,13 @@ class CheckResult(Struct, frozen=True):
     name: str
     passed: bool
     summary: str
-    """One sentence, with the figures."""
+    """It is one sentence, with the figures."""
     blocking: bool = False
+    figures: dict[str, float] = {}
+    """The numbers behind the summary, which the Dagster UI plots."""
+    asset: str = ""
+    remedy: str = ""
+    """What to do if it fails. This and `asset` are copied from the check's declaration."""
 
 
 class RunLog(Struct):
@@ -43,8 +46,13 @@ class RunLog(Struct):
 
     @property
     def faults(self) -> list[str]:
-        """Why the day's last run did not finish."""
+        """List why the last run did not finish."""
         return self.blocked or list(self.failures.values())
+
+    @property
+    def met_an_error(self) -> bool:
+        """Say whether a step failed by itself, as it would again, rather than with its process."""
+        return bool(self.blocked or self.failures.keys() - {_WHOLE_RUN})
 
 
 def scope_lock(store: DatasetStore, scope: Scope) -> AbstractContextManager[None]:
@@ -52,7 +60,7 @@ def scope_lock(store: DatasetStore, scope: Scope) -> AbstractContextManager[None
 
 
 def read_run_log(store: DatasetStore, scope: Scope) -> RunLog:
-    return read_json(_path(store, scope), RunLog) or RunLog()
+    return read_derived_json(store.log_file(scope), RunLog) or RunLog()
 
 
 def record_checks(store: DatasetStore, scope: Scope, results: Sequence[CheckResult]) -> None:
@@ -91,10 +99,4 @@ def _editing(store: DatasetStore, scope: Scope) -> Iterator[RunLog]:
         before = msgspec.json.encode(log)
         yield log
         if msgspec.json.encode(log) != before:
-            write_json(_path(store, scope), log)
-
-
-def _path(store: DatasetStore, scope: Scope) -> Path:
-    if isinstance(scope, dt.date):
-        return store.day(LOG_TABLE, scope) / "log.json"
-    return store.root / LOG_TABLE / f"{scope}.json"
+            write_json(store.log_file(scope), log)

@@ -66,7 +66,9 @@ INGESTED_FRAMES = Table("frames", ingested.FRAMES)
 
 # raw_pings
 
-PINGS = Table("pings", pa.schema(field for field in ingested.PINGS if field.name not in ("version", "source")))
+_KEPT = [field for field in ingested.PINGS if field.name not in ("version", "source")]
+PINGS = Table("pings", pa.schema([*_KEPT, ("part", TEXT), ("row", _ROW)]))
+"""A ping's hangs stay in the ingested `part`, where they name it by its `row`."""
 
 # processed_profile
 

@@ -29,12 +29,21 @@ from hang_assets.settings import (
 from hang_assets.sources.profilers import default_rules
 from hang_assets.stacks.rules import Rules, load_rules
 from hang_assets.stacks.units import Unit
-from hang_assets.storage.files import fingerprint, read_json, write_json
+from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.storage.locks import locked
 from hang_assets.symbols.stores import SymbolStores
-from hang_assets.warehouse.format import prepare_store, refuse_newer_format
+from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.manifest import Manifest, read_manifest
+from hang_assets.warehouse.migrations import migrate
 from hang_assets.warehouse.paths import DatasetStore, Store
+from hang_assets.warehouse.setting_layers import (
+    Keys,
+    merged,
+    read_remembered,
+    with_earlier_input,
+    with_file,
+    write_remembered,
+)
 from hang_assets.workers import Progress, no_progress, usable_cores
 
 
@@ -42,8 +51,11 @@ from hang_assets.workers import Progress, no_progress, usable_cores
 class Workspace:
     settings: Settings
     progress: Progress = field(default=no_progress, compare=False)
-    keys_from_file: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
-    """For each dataset, the keys that the settings file gave. They are forgotten once the file drops them."""
+    file: Keys | None = field(default=None, compare=False, repr=False)
+    """The settings file's keys, if one was read."""
+    flags: Keys = field(default_factory=dict, compare=False, repr=False)
+    settings_fault: str | None = field(default=None, compare=False)
+    """Why the settings file cannot be used, where the last good one stands in for it."""
 
     def __hash__(self) -> int:
         return hash(self.settings.out)
@@ -57,12 +69,12 @@ class Workspace:
         return self.settings.workers or usable_cores()
 
     def datasets(self) -> list["Dataset"]:
-        """The default dataset first."""
+        """List the datasets, with the default one first."""
         names = sorted(self.settings.datasets, key=lambda name: (name != DEFAULT_DATASET, name))
         return [Dataset(self, name) for name in names]
 
     def dataset(self, name: str | None = None) -> "Dataset":
-        """With no name, the default dataset, or else the first."""
+        """With no name, return the default dataset, or else the first."""
         datasets = self.datasets()
         if not datasets:
             raise UsageError(
@@ -73,31 +85,28 @@ class Workspace:
         return Dataset(self, name) if name else datasets[0]
 
     def command(self, *words: str) -> str:
-        """For a message: the command as it can be pasted, to act on this store."""
+        """Spell a command for a message, so that it can be pasted and acts on this store."""
         return shlex.join(["hang-assets", *words, "--out", str(self.store.root)])
 
     def with_a_dataset(self) -> "Workspace":
-        """With an empty default dataset if there is none, so that Dagster has a graph to show."""
+        """Add an empty default dataset if there is none, so that Dagster has a graph to show."""
         datasets = self.settings.datasets or {DEFAULT_DATASET: DatasetSettings()}
         return replace(self, settings=msgspec.structs.replace(self.settings, datasets=datasets))
 
     def remember(self) -> None:
         """Create the store if need be, and keep these settings in it, so that later commands need only `--out`."""
-        rules = {dataset.name: dataset.rules for dataset in self.datasets()}
+        datasets = self.datasets()
+        rules = {dataset.name: dataset.rules for dataset in datasets}
         prepare_store(self.store)
         with locked(self.store.lock_file("store")):
-            (earlier, keys_from_file), table = _remembered(self.store), msgspec.to_builtins(self.settings)
-            # These two belong to the machine, not to the data.
-            table = {key: value for key, value in table.items() if key not in ("out", "workers")}
-            for dataset in self.datasets():
+            # Another run may have remembered more since this one started.
+            remembered = with_file(read_remembered(self.store, has_other_settings=True), self.file)
+            for dataset in datasets:
                 dataset.store.root.mkdir(exist_ok=True)
-            # Another run may have added a dataset since this one started.
-            table["datasets"] = earlier["datasets"] | table.get("datasets", {})
-            table["keys_from_file"] = keys_from_file | dict(self.keys_from_file)
-            write_json(self.store.settings_file, table)
-            for dataset in self.datasets():
-                if names_a_file(dataset.settings.rules or ""):
-                    write_json(dataset.store.rules_file, {dataset.settings.rules: rules[dataset.name]})
+                kept = {dataset.settings.rules: rules[dataset.name]}
+                if names_a_file(dataset.settings.rules or "") and kept != dataset.kept_rules():
+                    write_json(dataset.store.rules_file, kept)
+            write_remembered(self.store, remembered, self.flags)
 
 
 @dataclass(frozen=True)
@@ -127,14 +136,28 @@ class Dataset:
         measure = self.manifest().measure
         return measure.unit if measure else "ms"
 
-    @cached_property
+    @property
     def rules(self) -> Rules:
+        return self._rules_and_fault[0]
+
+    @property
+    def rules_fault(self) -> str | None:
+        """Say why the rules file cannot be used, where its last good content stands in for it."""
+        return self._rules_and_fault[1]
+
+    @cached_property
+    def _rules_and_fault(self) -> tuple[Rules, str | None]:
         chosen = self.settings.rules or self._default_rules()
-        if names_a_file(chosen) and not Path(chosen).exists():
-            kept = read_json(self.store.rules_file, dict[str, Rules]) or {}
-            if chosen in kept:
-                return kept[chosen]
-        return load_rules(chosen)
+        try:
+            return load_rules(chosen), None
+        except UsageError as error:
+            if not (kept := self.kept_rules().get(chosen)):
+                raise
+            return kept, str(error) if Path(chosen).exists() else None
+
+    def kept_rules(self) -> dict[str, Rules]:
+        """Return the last good content of the dataset's rules file, by its path."""
+        return read_derived_json(self.store.rules_file, dict[str, Rules]) or {}
 
     @cached_property
     def rules_fingerprint(self) -> str:
@@ -153,8 +176,13 @@ class Dataset:
         return default_rules(measure.format if measure else None)
 
     def is_provisional(self, date: dt.date) -> bool:
-        """Whether pings for the day are still arriving."""
-        return (today() - date).days < self.workspace.settings.provisional_days
+        """Say whether recordings for the day are still arriving."""
+        age = (today() - date).days
+        return age < self.workspace.settings.provisional_days and (age < 1 or self._manifest.traits(date).arrives_late)
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        return self.manifest()
 
     @contextmanager
     def symbol_stores(self) -> Iterator[SymbolStores]:
@@ -171,37 +199,38 @@ def open_workspace(
     *,
     workers: int | None = None,
     datasets: Mapping[str, Mapping[str, Any]] | None = None,
+    unattended: bool = False,
 ) -> Workspace:
-    """Arguments override the settings file, which overrides what the store remembers. Nothing is written."""
-    if config is None and (CONFIG_VARIABLE in os.environ or Path(SETTINGS_FILE).exists()):
-        config = Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))
-    from_file = read_settings_file(config) if config else {}
+    """Open a store, with `datasets` as the flags for each. Nothing is written, except to migrate an older format.
+
+    With nobody there to mend a faulty settings file, the last good one stands in for it.
+    """
+    config, file, fault = settings_path(config), None, None
+    try:
+        file = read_settings_file(config) if config else None
+    except UsageError as error:
+        if not unattended:
+            raise
+        fault = str(error)
     default_out = (config.parent if config else Path()) / DEFAULT_OUT
-    store = Store(
-        Path(out or os.environ.get(OUT_VARIABLE) or from_file.get("out") or default_out).expanduser().resolve()
-    )
+    root = out or os.environ.get(OUT_VARIABLE) or (file or {}).get("out") or default_out
+    store = Store(Path(root).expanduser().resolve())
     if store.root.exists() and not store.root.is_dir():
         raise UsageError(f"{store.root} is a file. --out names a folder.")
-    refuse_newer_format(store)
+    if fault and not store.settings_file.exists():
+        raise UsageError(fault)
+    migrate(store)
 
-    remembered, keys_from_file = _remembered(store)
-    merged: dict[str, dict[str, Any]] = remembered["datasets"]
-    for name, keys in from_file.get("datasets", {}).items():
-        dropped = keys_from_file.get(name, ())
-        merged[name] = {key: value for key, value in merged.get(name, {}).items() if key not in dropped} | keys
-        keys_from_file[name] = list(keys)
-    for name, keys in (datasets or {}).items():
-        merged[name] = merged.get(name, {}) | dict(keys)
-        keys_from_file[name] = [key for key in keys_from_file.get(name, ()) if key not in keys]
-    table = (from_file if config else remembered) | {"out": str(store.root), "datasets": merged}
-    settings = validated(table | ({"workers": workers} if workers else {}), Settings, "settings")
-    return Workspace(settings, keys_from_file=keys_from_file)
+    remembered = with_file(read_remembered(store, has_other_settings=bool(file or datasets)), file)
+    earlier = merged(remembered.flags, remembered.file)
+    flags = with_earlier_input({"datasets": {name: dict(keys) for name, keys in (datasets or {}).items()}}, earlier)
+    machine = {"out": str(store.root), "workers": workers or (file or {}).get("workers")}
+    settings = validated(merged(earlier, flags, machine), Settings, "settings")
+    return Workspace(settings, file=file, flags=flags, settings_fault=fault)
 
 
-def _remembered(store: Store) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """The settings, without the datasets whose folders were deleted; and which keys came from a settings file."""
-    table = read_json(store.settings_file, dict[str, Any]) or {}
-    keys_from_file = table.pop("keys_from_file", {})
-    datasets = table.get("datasets", {}).items()
-    table["datasets"] = {name: keys for name, keys in datasets if DatasetStore(store, name).root.exists()}
-    return table, keys_from_file
+def settings_path(config: Path | None) -> Path | None:
+    """Return the settings file that a command reads, if there is one."""
+    if config is None and (CONFIG_VARIABLE in os.environ or Path(SETTINGS_FILE).exists()):
+        return Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))
+    return config

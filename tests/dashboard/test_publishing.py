@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hang_assets.pipeline.rollups import dashboard_site
-from hang_assets.pipeline.rollups.dashboard_site import publish_site, site_is_whole
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
+from hang_assets.warehouse.records import Record
 from hang_assets.warehouse.run_log import record_lost_run
 from tests.support.pings import hang, ping, uuid, write_pings
 from tests.support.sites import day_file, index_of, publish, site_file
@@ -60,9 +61,11 @@ def test_a_redone_day_replaces_its_folder(tmp_path, dataset):
 )
 def test_whatever_is_deleted_is_noticed_and_restored(dataset, pattern):
     before, path = files_of(dataset), next(dataset.workspace.store.site.glob(pattern))
-    assert site_is_whole(dataset)
+    record = Record(built_from={})
+    record.note_files(dataset.store.root, publish_site(dataset).paths)
+    assert record.files_stand(dataset.store.root)
     shutil.rmtree(path) if path.is_dir() else path.unlink()
-    assert not site_is_whole(dataset)
+    assert not record.files_stand(dataset.store.root)
     publish_site(dataset)
     assert files_of(dataset) == before
 
@@ -96,7 +99,7 @@ def test_datasets_share_the_site(tmp_path):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(publish_site, datasets))
     assert site_file(datasets[0], "datasets") == ["firefox", "alpha", "beta"]
-    assert all(map(site_is_whole, datasets))
+    assert [publish_site(dataset).folders_written for dataset in datasets] == [0, 0, 0]
 
 
 def test_nothing_private_is_published(tmp_path, dataset):

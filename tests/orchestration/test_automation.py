@@ -11,7 +11,7 @@ from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG
 from hang_assets.orchestration.factory import workspace_definitions
 from hang_assets.orchestration.run_lock import command_at_work
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.planning import automation
+from hang_assets.planning.days import due_days
 from hang_assets.warehouse.run_log import read_run_log
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.faults import misstate_first_ping
@@ -155,7 +155,7 @@ def test_a_run_whose_process_died_is_alerted_unless_it_was_tried_again(tmp_path,
         sensor(dg.build_run_status_sensor_context(sensor.name, event, daemon.instance, run).for_run_failure())
         daemon.tick("alerts")
         assert [(event.detail, event.link[-36:]) for event in read_ledger(dataset.store).log] == alerts
-    assert [day.date for day in automation.due_days(dataset)] == [DAY]
+    assert [day.date for day in due_days(dataset)] == [DAY]
 
 
 def test_freshness_warns_while_nothing_runs(tmp_path, dataset, age):

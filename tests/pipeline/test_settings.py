@@ -110,9 +110,9 @@ def test_a_key_from_the_environment_is_not_stored_and_stays_required(tmp_path, m
 
 def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
     (tmp_path / "warehouse").mkdir()
-    (tmp_path / "warehouse/format.json").write_text(json.dumps({"format": 2, "more": {}}))
+    (tmp_path / "warehouse/format.json").write_text(json.dumps({"format": 3, "more": {}}))
     for use in (lambda: open_workspace(tmp_path), lambda: prepare_store(Store(tmp_path))):
-        with pytest.raises(UsageError, match=r"has format 2.*Upgrade"):
+        with pytest.raises(UsageError, match=r"has format 3.*Upgrade"):
             use()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["format.json", "warehouse"]
 

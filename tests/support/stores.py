@@ -14,7 +14,9 @@ from hang_assets.pipeline.daily.leaf_groups import build_leaf_groups
 from hang_assets.pipeline.daily.processing import build_processed_profile
 from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.planning.days import known_days
+from hang_assets.pipeline.rollups.timeseries import publish_current
+from hang_assets.planning.days import known_days, remove_emptied_days
+from hang_assets.warehouse.history import History
 from hang_assets.warehouse.run_log import record_checks
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pings import DATE
@@ -54,11 +56,13 @@ def build_days(folder, name="firefox", **settings):
     """Ingest, and take every day through all the daily assets."""
     ingest(open_dataset(folder, name, **settings))
     dataset = open_dataset(folder, name, **settings)
+    remove_emptied_days(dataset)
     for date in known_days(dataset, dataset.manifest()):
         stage_day(dataset, date)
         record_checks(dataset.store, date, audit_day(dataset, date))
         publish_daily_files(dataset, date)
         build_hotspot_history(dataset, date)
+    publish_current(History(dataset))
     return dataset
 
 

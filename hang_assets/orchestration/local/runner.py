@@ -1,8 +1,8 @@
 """`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
 
 import datetime as dt
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,8 +13,16 @@ from hang_assets.alerts.conditions import send_alerts
 from hang_assets.errors import HangAssetsError
 from hang_assets.orchestration.run_lock import command_at_work
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.planning.days import days_with_new_symbols, has_just_settled, known_days, why_out_of_date
-from hang_assets.planning.rollups import rollups_lock, rollups_out_of_date
+from hang_assets.planning.days import (
+    NOT_BUILT,
+    due_days,
+    known_days,
+    look_for_symbols,
+    remove_emptied_days,
+    why_out_of_date,
+)
+from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.warehouse.migrations import awaits_rebuild, note_rebuilt
 from hang_assets.warehouse.run_log import logged_step, record_lost_run, scope_lock
 from hang_assets.warehouse.workspace import Dataset, Workspace
 from hang_assets.workers import map_in_processes
@@ -45,10 +53,8 @@ def run(
 ) -> RunReport:
     """Without dates, every build date found. A single date is also given to profiles that have none."""
     workspace.remember()
-    with ExitStack() as stack:
-        stack.callback(_materializer.cache_clear)
-        for dataset in map(workspace.dataset, datasets):
-            stack.enter_context(command_at_work(dataset.store))
+    failures = finish_upgrade(workspace) if awaits_rebuild(workspace.store) else []
+    with _at_work(workspace, datasets):
         try:
             report = _bring_up_to_date(workspace, datasets, dates, force)
         except (HangAssetsError, OSError):
@@ -57,6 +63,7 @@ def run(
                 _alert(workspace, datasets)
             raise
         _alert(workspace, datasets)
+    report.failures = list(dict.fromkeys(failures + report.failures))
     return report
 
 
@@ -75,32 +82,52 @@ def _bring_up_to_date(
         with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
             # Dagster's imports and databases take as long as a small day does.
             ingested = ingest(workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance)
+        remove_emptied_days(workspace.dataset(name))
         report.quarantined += ingested.quarantined
         report.unreadable |= ingested.unreadable
         tasks += _plan(workspace.dataset(name), dates, force, report)
-    if tasks:
-        _build_days(workspace, tasks, report)
-    for dataset in map(workspace.dataset, datasets):
-        with rollups_lock(dataset):
-            if (force or rollups_out_of_date(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
-                report.failures.append(f"{dataset.name}: {failure}")
+    _build(workspace, datasets, tasks, force, report)
     return report
 
 
+def finish_upgrade(workspace: Workspace) -> list[str]:
+    """Build again what an earlier format had built, and return the failures. No input is read and no alert sent."""
+    report, tasks = RunReport(), []
+    with _at_work(workspace, list(workspace.settings.datasets)):
+        for dataset in workspace.datasets():
+            remove_emptied_days(dataset)
+            tasks += [_Task(dataset.name, day.date, False) for day in due_days(dataset) if day.reason != NOT_BUILT]
+        _build(workspace, list(workspace.settings.datasets), tasks, False, report)
+    note_rebuilt(workspace.store)
+    return report.failures
+
+
+@contextmanager
+def _at_work(workspace: Workspace, datasets: Sequence[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.callback(_materializer.cache_clear)
+        for dataset in map(workspace.dataset, datasets):
+            stack.enter_context(command_at_work(dataset.store))
+        yield
+
+
 def _plan(dataset: Dataset, dates: Sequence[dt.date] | None, force: bool, report: RunReport) -> list[_Task]:
-    manifest = dataset.manifest()
-    known = known_days(dataset, manifest)
-    report.without_pings += [date for date in dates or () if date not in manifest.days]
-    wanted = sorted(set(known) & set(dates or known))
-    stale = {date for date in wanted if force or why_out_of_date(dataset, manifest, date)}
-    with_symbols = days_with_new_symbols(dataset, [date for date in wanted if date not in stale])
-    tasks = [
-        _Task(dataset.name, date, force or date in with_symbols)
-        for date in wanted
-        if date in stale or date in with_symbols or has_just_settled(dataset, date)
-    ]
-    report.up_to_date += len(wanted) - len(tasks)
-    return tasks
+    known = known_days(dataset, dataset.manifest())
+    report.without_pings += [date for date in dates or () if date not in known]
+    wanted = set(known).intersection(dates or known)
+    due = wanted if force else {day.date for day in due_days(dataset, wanted)}
+    due = due.union(look_for_symbols(dataset, sorted(wanted - due)))
+    report.up_to_date += len(wanted - due)
+    return [_Task(dataset.name, date, force) for date in sorted(due)]
+
+
+def _build(workspace: Workspace, datasets: Sequence[str], tasks: list[_Task], force: bool, report: RunReport) -> None:
+    if tasks:
+        _build_days(workspace, tasks, report)
+    for dataset in map(workspace.dataset, datasets):
+        with scope_lock(dataset.store, "rollups"):
+            if (force or rollups_out_of_date(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
+                report.failures.append(f"{dataset.name}: {failure}")
 
 
 def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> None:
@@ -134,8 +161,6 @@ def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
     with scope_lock(dataset.store, date):
         if always or why_out_of_date(dataset, dataset.manifest(), date):
             return True, _materializer(workspace).day(name, date)
-        if has_just_settled(dataset, date):
-            return False, _materializer(workspace).day(name, date, only=["raw_pings"])
     return False, None
 
 

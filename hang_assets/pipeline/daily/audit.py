@@ -16,7 +16,7 @@ from hang_assets.stacks.daily import daily_file_name
 from hang_assets.stacks.daily.integrity import integrity_faults
 from hang_assets.stacks.daily.reading import read_daily_file
 from hang_assets.stacks.units import weight_per_unit
-from hang_assets.storage.files import read_json, write_json
+from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import GroupsRecord, ThreadSummary, Totals, require_record
 from hang_assets.warehouse.run_log import CheckResult
@@ -25,13 +25,12 @@ from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
 
 ROUND_TRIP, TABLE_INTEGRITY, CONSERVATION = "round_trip", "table_integrity", "conservation"
-_AUDIT_FILE = "audit.json"
 
 
 class Audit(Struct):
     passed: bool
     digests: dict[str, str]
-    """Of each file that was checked, by name."""
+    """It has the digest of each file that was checked, by name."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def audit_day(dataset: Dataset, date: dt.date) -> list[CheckResult]:
         dataset.workspace.progress("Checking", len(files), len(threads))
 
     def result(name: str, faults: list[str], success: str) -> CheckResult:
-        return CheckResult(name, not faults, "; ".join(faults) or success, blocking=True)
+        return CheckResult(name, not faults, "; ".join(faults) or success, True, {"faults": len(faults)})
 
     members = sum(audit.members for audit in files.values())
     results = [
@@ -70,23 +69,23 @@ def audit_day(dataset: Dataset, date: dt.date) -> list[CheckResult]:
         _conservation(dataset, record, sum((audit.totals for audit in files.values()), Totals())),
     ]
     verdict = Audit(all(check.passed for check in results), {name: audit.digest for name, audit in files.items()})
-    write_json(dataset.store.day(record.asset, date) / _AUDIT_FILE, verdict)
+    write_json(dataset.store.audit_file(date), verdict)
     return results
 
 
 def require_passed_audit(dataset: Dataset, date: dt.date) -> tuple[GroupsRecord, Audit]:
     """Dagster blocks only within one run, so whatever publishes asks for itself."""
     record = require_record(dataset.store, GroupsRecord, date)
-    audit = read_json(dataset.store.day(record.asset, date) / _AUDIT_FILE, Audit)
+    audit = read_derived_json(dataset.store.audit_file(date), Audit)
     if not audit or not audit.passed:
         raise HangAssetsError(f"{date} has not passed its blocking checks, so it is not published. See leaf_groups.")
     return record, audit
 
 
 def daily_file_to_check(dataset: Dataset, date: dt.date, name: str) -> Path:
-    """The staged file; or, since publishing moves it, the published one."""
-    staged = dataset.store.day(GroupsRecord.asset, date) / name
-    return staged if staged.exists() else dataset.store.published / name
+    """Return the staged file or, since publishing moves it, the published one."""
+    staged = dataset.store.staged_file(date, name)
+    return staged if staged.exists() else dataset.store.published_file(name)
 
 
 def _audit_file(dataset: Dataset, date: dt.date, thread: ThreadSummary) -> _FileAudit:
@@ -117,6 +116,7 @@ def _conservation(dataset: Dataset, record: GroupsRecord, staged: Totals) -> Che
     holds = accounted.weight == read.weight and math.isclose(accounted.count, read.count, rel_tol=1e-14)
     scale = weight_per_unit(dataset.unit)
     amounts = [f"{t.count:,.0f} ({t.weight / scale:,.15g} {dataset.unit})" for t in (read, staged, rejected)]
+    summary = "Read {}; in the daily files {}; rejected {}".format(*amounts)
     return CheckResult(
-        CONSERVATION, holds, "Read {}; in the daily files {}; rejected {}".format(*amounts), blocking=True
+        CONSERVATION, holds, summary, True, {"unaccounted for": (read.weight - accounted.weight) / scale}
     )

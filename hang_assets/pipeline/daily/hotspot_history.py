@@ -72,7 +72,6 @@ def _record(processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables]
     for summary in summaries:
         platform_counts.update(summary.platform_counts())
     return HistoryRecord(
-        processed.fingerprint,
         processed.raw,
         processed.rules,
         processed.threads,
@@ -81,6 +80,7 @@ def _record(processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables]
         hotspots={thread.name: len(own.hotspots) for thread, own in zip(processed.threads, summaries, strict=True)},
         platform_counts=dict(platform_counts),
         background_count=sum(summary.background_count() for summary in summaries),
+        built_from=processed.built_from,
     )
 
 

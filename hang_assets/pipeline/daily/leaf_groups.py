@@ -36,7 +36,7 @@ def build_leaf_groups(dataset: Dataset, date: dt.date) -> GroupsRecord:
     processed = require_record(dataset.store, ProcessedRecord, date)
     if processed.rules != dataset.rules_fingerprint:
         raise HangAssetsError(f"processed_profile for {date} was built with other rules. Materialize it again.")
-    record = GroupsRecord(processed.fingerprint, processed, {}, [])
+    record = GroupsRecord(processed, {}, [], built_from=processed.built_from)
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
 
         def stage(thread: ThreadSummary) -> tuple[int, list[TopGroup]]:

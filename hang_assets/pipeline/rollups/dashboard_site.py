@@ -25,6 +25,8 @@ from hang_assets.workers import map_in_threads
 class PublishedSite:
     folders_written: int
     folders_kept: int
+    paths: list[Path]
+    """These files and folders are the dataset's site, whether they were written or kept."""
 
 
 def publish_site(dataset: Dataset) -> PublishedSite:
@@ -47,19 +49,11 @@ def publish_site(dataset: Dataset) -> PublishedSite:
         for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - {part.name for part in shards}):
             remove_folder(folder / name)
     with locked(workspace.store.lock_file("site")):
-        for path, content in _changed_shared_files(workspace.store).items():
-            replace_file(path, content)
-    return PublishedSite(len(missing), len(shards) - len(missing))
-
-
-def site_is_whole(dataset: Dataset) -> bool:
-    """False once any of its files is gone, or the page is not this version's."""
-    folder = dataset.store.dashboard
-    return (
-        dataset.store.index_file.exists()
-        and not _changed_shared_files(dataset.workspace.store)
-        and all(whole_contents(folder / part.name) for part in wanted_parts(History(dataset)))
-    )
+        shared = _shared_files(workspace.store)
+        for path, content in shared.items():
+            if not path.exists() or path.read_bytes() != content:
+                replace_file(path, content)
+    return PublishedSite(len(missing), len(shards) - len(missing), [folder, *shared])
 
 
 def published_site(workspace: Workspace) -> Path:
@@ -70,9 +64,8 @@ def published_site(workspace: Workspace) -> Path:
     return workspace.store.site
 
 
-def _changed_shared_files(store: Store) -> dict[Path, bytes]:
-    """Of the files that all datasets share, those that are not as they should be."""
+def _shared_files(store: Store) -> dict[Path, bytes]:
+    """Return the files that all datasets share, as they should be."""
     names = (path.name for path in store.dashboard.glob("*") if DatasetStore(store, path.name).index_file.exists())
     files = {store.datasets_file: msgspec.json.encode(sorted(names, key=lambda name: (name != DEFAULT_DATASET, name)))}
-    files |= {store.site / name: source.read_bytes() for name, source in page_files().items()}
-    return {path: content for path, content in files.items() if not path.exists() or path.read_bytes() != content}
+    return files | {store.site / name: source.read_bytes() for name, source in page_files().items()}

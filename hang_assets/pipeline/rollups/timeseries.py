@@ -1,6 +1,11 @@
-"""`timeseries`: each thread's `hangs_timeseries_<tag>.json`."""
+"""`timeseries`: the files that Mozilla's dashboards open first, which are `current` and each thread's timeseries.
+
+Those dashboards plot raw totals, in which a day that is still filling looks like a drop. So both end on a settled day.
+"""
 
 import datetime as dt
+import filecmp
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,31 +13,48 @@ import pyarrow.compute as pc
 from hang_assets.clock import dates_between
 from hang_assets.mozilla.timeseries import choose_signatures, timeseries_content
 from hang_assets.stacks.columns import whole
+from hang_assets.stacks.daily import current_file_name, daily_file_name
 from hang_assets.stacks.daily.writing import Json, json_with_uuid
-from hang_assets.storage.atomic import replacing_file
+from hang_assets.storage.atomic import copy_file, replacing_file
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.workspace import Dataset
 
 
-def publish_timeseries(dataset: Dataset) -> list[str]:
-    """The names of the files. Like the daily files, they are only for datasets that are measured in time."""
-    history, site = History(dataset), dataset.store.published
+def publish_timeseries(dataset: Dataset) -> list[Path]:
+    """Return the files. Like the daily files, they are only for datasets that are measured in time."""
+    history, store = History(dataset), dataset.store
     threads = history.threads if dataset.unit == "ms" else {}
-    names = {thread: f"hangs_timeseries_{tag}.json" for thread, tag in threads.items()}
-    with locked(dataset.store.lock_file("publishing")):
-        for thread, name in names.items():
-            with replacing_file(site / name) as file:
+    paths = {thread: store.published_file(f"hangs_timeseries_{tag}.json") for thread, tag in threads.items()}
+    with locked(store.lock_file("publishing")):
+        for thread, path in paths.items():
+            with replacing_file(path) as file:
                 file.writelines(json_with_uuid(_content(history, thread)))
-        for path in site.glob("hangs_timeseries_*.json"):
-            if path.name not in names.values():
-                path.unlink()
-    return list(names.values())
+        for path in set(store.published.glob("hangs_timeseries_*.json")).difference(paths.values()):
+            path.unlink()
+        return [*paths.values(), *publish_current(history)]
+
+
+def publish_current(history: History) -> list[Path]:
+    """Copy each thread's last daily file up to the current day, and return the copies."""
+    store, sources = history.dataset.store, {}
+    last = history.current_day() if history.days else dt.date.min
+    for date in (date for date in history.days if date <= last):
+        for thread in history.days[date].threads:
+            if (source := store.published_file(daily_file_name(thread.tag, date))).exists():
+                sources[store.published_file(current_file_name(thread.tag))] = source
+    with locked(store.lock_file("publishing")):
+        for current, source in sources.items():
+            if not current.exists() or not filecmp.cmp(source, current, shallow=False):
+                copy_file(source, current)
+        for path in set(store.published.glob(current_file_name("*"))).difference(sources):
+            path.unlink()
+    return list(sources)
 
 
 def _content(history: History, thread: str) -> Json:
-    last = history.newest()
+    last = history.current_day()
     dates = dates_between(last - dt.timedelta(days=history.dataset.workspace.settings.timeseries_days - 1), last)
     known = [date for date in dates if date in history.days]
     hung = [date for date in known if history.summary(date, thread)]

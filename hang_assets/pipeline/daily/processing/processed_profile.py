@@ -5,17 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.daily.processing.frames import DayFrames, symbolicate_frames
 from hang_assets.pipeline.daily.processing.hangs import DayHangs, collect_hangs, totals_of
-from hang_assets.pipeline.daily.raw_pings import Part, gather_parts
+from hang_assets.pipeline.daily.raw_pings import Part, read_parts
 from hang_assets.stacks.columns import Ints, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile, build_thread_profile
 from hang_assets.stacks.trimming import Trimmer
 from hang_assets.storage.atomic import replacing_folder
-from hang_assets.storage.files import fingerprint
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import (
@@ -35,16 +33,16 @@ MAX_THREADS = 64
 
 def build_processed_profile(dataset: Dataset, date: dt.date) -> ProcessedRecord:
     raw = require_record(dataset.store, RawRecord, date)
-    manifest = dataset.manifest()
-    if manifest.fingerprint(date) != raw.fingerprint:
-        raise HangAssetsError(f"New input for {date} came after raw_pings was built. Materialize raw_pings again.")
-    parts = gather_parts(dataset, manifest, date, ["key", "client", "labels"])
+    parts = read_parts(dataset, date, ["key", "client", "labels"])
+    built_from = raw.built_from | {"rules": dataset.rules_fingerprint}
     no_symbols = SymbolSummary(dataset.symbols_fingerprint, 0, 0, 0, [])
-    record = ProcessedRecord("", raw, dataset.rules_fingerprint, [], {}, {}, no_symbols, {})
+    record = ProcessedRecord(raw, dataset.rules_fingerprint, [], {}, {}, no_symbols, {}, built_from=built_from)
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         if parts:
             _process(dataset, date, parts, folder, record)
-        record.fingerprint = fingerprint(raw.fingerprint, record.rules, record.symbols.unresolved)
+        # Other sources could name only what has no symbol yet.
+        if unresolved := record.symbols.unresolved:
+            record.built_from |= {"symbol sources": dataset.symbols_fingerprint, "symbols": f"{unresolved} missing"}
         write_record(folder, record)
     return record
 

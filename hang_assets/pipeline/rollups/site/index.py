@@ -17,7 +17,8 @@ from hang_assets.stacks.naming import parse_id
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History, read_findings
-from hang_assets.warehouse.run_log import LOG_TABLE, read_run_log
+from hang_assets.warehouse.paths import LOG_TABLE
+from hang_assets.warehouse.run_log import read_run_log
 
 TREND_DAYS = 42
 HEAVIEST = 15

@@ -1,0 +1,20 @@
+"""Opening the store that a command reads."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from hang_assets.cli.printing import complain, progress_bars
+from hang_assets.warehouse.migrations import awaits_rebuild
+from hang_assets.warehouse.workspace import Workspace, open_workspace
+
+
+def open_store(out: Path | None, config: Path | None) -> Workspace:
+    """A store that an earlier release wrote first has its results rebuilt, once."""
+    workspace = open_workspace(out, config)
+    if awaits_rebuild(workspace.store):
+        from hang_assets.orchestration.local.runner import finish_upgrade  # No other query should pay for the import.
+
+        with progress_bars() as progress:
+            for failure in finish_upgrade(replace(workspace, progress=progress)):
+                complain(failure)
+    return workspace
