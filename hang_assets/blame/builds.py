@@ -1,0 +1,81 @@
+"""Narrows an onset from a build date to a build id, as far as the hangs allow."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hang_assets.history.attribution import Releases
+from hang_assets.history.finding import Finding
+from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorted, numbers, sum_by
+from hang_assets.stacks.ragged import Ragged
+from hang_assets.warehouse import tables
+from hang_assets.warehouse.history import History
+from hang_assets.warehouse.records import RawRecord
+
+PLAUSIBLE = 4.0
+"""A split stays in the range unless its log-likelihood is this far below the best: about one chance in fifty."""
+
+
+def narrow_to_builds(history: History, finding: Finding, function: int, dates: Sequence[dt.date]) -> Releases | None:
+    """Name the last build that is surely good and the first that is surely bad. `dates` lie on both sides of the onset."""
+    sums = [(date, *row) for date in dates for row in _build_sums(history, finding, function, date)]
+    if len(sums) < 2 or not finding.last_good:
+        return None
+    days, builds, *columns = zip(*sums, strict=True)
+    # The step may lie within the last good day or within the first bad one, since half a day's change may not show.
+    splits = [at for at in range(1, len(builds)) if days[at] >= finding.last_good and days[at - 1] <= finding.onset]
+    weights, squares, others = map(np.array, columns)
+    plausible = plausible_splits(weights, squares, others, splits, rises=finding.kind == "regression")
+    return Releases(builds[plausible[0] - 1], builds[plausible[-1]]) if plausible else None
+
+
+def plausible_splits(weights: Floats, squares: Floats, others: Floats, splits: list[int], rises: bool) -> list[int]:
+    """List the builds that could be the first bad one, by a quasi-Poisson fit of one level before and one after.
+
+    Each build has the function's weight, the sum of the squares of each sender's part of it, and its other hangs.
+    """
+    if not splits or not weights.sum():
+        return []
+    scores = []
+    for at in splits:
+        amounts = np.array([weights[:at].sum(), weights[at:].sum()])
+        rates = amounts / np.maximum([others[:at].sum(), others[at:].sum()], 1)
+        if (rates[1] > rates[0]) != rises:
+            rates[:] = weights.sum() / max(others.sum(), 1)
+        scores.append(amounts @ np.log(np.where(amounts > 0, rates, 1)) * weights.sum() / squares.sum())
+    return [at for at, score in zip(splits, scores, strict=True) if score >= max(scores) - PLAUSIBLE]
+
+
+def _build_sums(history: History, finding: Finding, function: int, date: dt.date) -> list[tuple[str, float, float, float]]:
+    """Sum a day by build, without the loud clients, as findings do."""
+
+    def table(table: tables.Table, *columns: str) -> pa.Table:
+        return history.table(date, finding.thread, table, columns)
+
+    folder = history.dataset.store.day(RawRecord.asset, date)
+    if not history.summary(date, finding.thread) or not tables.PINGS.path(folder).exists():
+        return []
+    pings = tables.PINGS.read(folder, ["key", "build_id"])
+    if pings["build_id"].null_count == len(pings):
+        return []
+    stacks = Ragged.from_arrow(table(tables.SIGNATURES, "functions")["functions"])
+    is_function = numbers(table(tables.FUNCTION_IDS, "function_id")["function_id"]) == function
+    hangs = table(tables.HANGS, "signature", "platform", "weight", "count", "client", "ping_key")
+    hangs = hangs.append_column("build_id", pings["build_id"].take(pc.index_in(hangs["ping_key"], pings["key"])))
+    counts = numbers(hangs["build_id"].is_valid()).copy()
+    counts[numbers(table(tables.LOUD_HANGS, "row")["row"])] = False
+    if finding.platform:
+        counts &= numbers(pc.equal(hangs["platform"].cast(pa.string()), finding.platform))
+    if not len(hangs := hangs.filter(counts)):
+        return []
+
+    holds = (stacks.row_sums(is_function.take(stacks.values)) > 0)[numbers(hangs["signature"])]
+    build_of_hang, builds = encode_sorted(hangs["build_id"])
+    sender_of_hang, examples = encode_rows(build_of_hang, encode(pc.coalesce(hangs["client"], hangs["ping_key"]))[0])
+    by_sender = sum_by(sender_of_hang, numbers(hangs["weight"]) * holds, len(examples)).astype(np.float64)
+    weights, squares = (sum_by(build_of_hang[examples], amounts, len(builds)) for amounts in (by_sender, by_sender**2))
+    others = sum_by(build_of_hang, numbers(hangs["count"]) * ~holds, len(builds))
+    return list(zip(builds.to_pylist(), weights.tolist(), squares.tolist(), others.tolist(), strict=True))
