@@ -63,10 +63,20 @@ class DatasetSettings(Section, frozen=True):
     measure: str | None = None
     """The readers check it, since a file may name its own measures."""
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
+    repository: str | None = None
+    """This is a local git clone, in which each `release` label names a tag or a commit."""
+    components: str | None = None
+    """This is Mozilla's `components-normalized.json`."""
+    owner_channels: dict[str, str] = {}
+    """By owner, this names the environment variable that holds the URLs of the owner's own alert channels."""
 
     def __post_init__(self) -> None:
         if self.profiles and (self.pings or self.daily_files or self.bigquery):
             raise ValueError("profiles and hang reports cannot share a dataset; give the profiles one of their own")
+        if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in self.owner_channels.values()):
+            raise ValueError("`owner_channels` takes names of environment variables, so that no address is stored")
+        if is_url(self.repository or "") or re.match(r"[\w.-]+@[\w.-]+:", self.repository or ""):
+            raise ValueError("`repository` is the folder of a local clone, since nothing is ever fetched")
 
     @property
     def has_source(self) -> bool:
@@ -114,6 +124,21 @@ class Bug(Section, frozen=True):
     dataset: str = DEFAULT_DATASET
 
 
+class TriageEntry(Section, frozen=True):
+    """This is a team's decision on one regression. It holds until the regression grows past `rate`."""
+
+    finding: str
+    rate: Annotated[float, Meta(ge=0)]
+    bug: int | str | None = None
+    accepted: str | None = None
+    """This says why the cost is intended."""
+    muted_until: dt.date | None = None
+
+    def __post_init__(self) -> None:
+        if self.bug is None and not self.accepted and not self.muted_until:
+            raise ValueError("give one of `bug`, `accepted` (with the reason) and `muted_until`")
+
+
 class LinkSettings(Section, frozen=True):
     """URL templates for the dashboard. Each placeholder is filled in percent-encoded."""
 
@@ -136,6 +161,7 @@ class Settings(Section, frozen=True):
     findings: FindingSettings = field(default_factory=FindingSettings)
     links: LinkSettings = field(default_factory=LinkSettings)
     bugs: tuple[Bug, ...] = ()
+    triage: tuple[TriageEntry, ...] = ()
     bugzilla_url: str | None = None
     datasets: dict[DatasetName, DatasetSettings] = {}
 
@@ -183,6 +209,8 @@ def anchored(dataset: dict[str, Any], folder: Path) -> dict[str, Any]:
         for key in LOCATION_KEYS
         if key in dataset
     }
+    for key in dataset.keys() & {"repository", "components"}:
+        paths[key] = absolute_location(dataset[key], folder)
     if names_a_file(dataset.get("rules", "")):
         paths["rules"] = absolute_location(dataset["rules"], folder)
     return dataset | paths
@@ -219,7 +247,7 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
     try:
         return msgspec.convert(_with_dates(table), model, strict=False)
     except UsageError as error:
-        message = f"`fixed_in`: {error}"
+        message = str(error)
     except msgspec.ValidationError as error:
         message = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown key")
     if unknown := re.match(r"unknown key `(.*?)`", message):
@@ -245,7 +273,14 @@ def _with_dates(value: Any) -> Any:
         return [_with_dates(item) for item in value]
     if isinstance(value, dict):
         return {
-            key: parse_date(re.split("[ T]", str(item).strip())[0]) if key == "fixed_in" else _with_dates(item)
+            key: _date(key, item) if key in ("fixed_in", "muted_until") else _with_dates(item)
             for key, item in value.items()
         }
     return value
+
+
+def _date(key: str, value: object) -> dt.date:
+    try:
+        return parse_date(re.split("[ T]", str(value).strip())[0])
+    except UsageError as error:
+        raise UsageError(f"`{key}`: {error}") from None

@@ -20,7 +20,7 @@ PLAUSIBLE = 4.0
 
 
 def narrow_to_builds(history: History, finding: Finding, function: int, dates: Sequence[dt.date]) -> Releases | None:
-    """Name the last build that is surely good and the first that is surely bad. `dates` lie on both sides of the onset."""
+    """Name the last build that is surely good and the first that is surely bad. `dates` surround the onset."""
     sums = [(date, *row) for date in dates for row in _build_sums(history, finding, function, date)]
     if len(sums) < 2 or not finding.last_good:
         return None
@@ -49,7 +49,9 @@ def plausible_splits(weights: Floats, squares: Floats, others: Floats, splits: l
     return [at for at, score in zip(splits, scores, strict=True) if score >= max(scores) - PLAUSIBLE]
 
 
-def _build_sums(history: History, finding: Finding, function: int, date: dt.date) -> list[tuple[str, float, float, float]]:
+def _build_sums(
+    history: History, finding: Finding, function: int, date: dt.date
+) -> list[tuple[str, float, float, float]]:
     """Sum a day by build, without the loud clients, as findings do."""
 
     def table(table: tables.Table, *columns: str) -> pa.Table:

@@ -8,10 +8,20 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hang_assets.errors import UsageError
+from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.history.attribution import Component
+from hang_assets.streams import open_content
 
-_PLUMBING = ("mfbt/", "mozglue/", "memory/", "xpcom/threads/", "xpcom/ds/", "xpcom/string/", "ipc/glue/", "ipc/chromium/")
+_PLUMBING = (
+    "mfbt/",
+    "mozglue/",
+    "memory/",
+    "xpcom/threads/",
+    "xpcom/ds/",
+    "xpcom/string/",
+    "ipc/glue/",
+    "ipc/chromium/",
+)
 """Nearly every stack passes through these folders, so they say nothing of whose bug it is."""
 _FRAMES = 8
 
@@ -36,9 +46,9 @@ class Components(Struct):
 
 def read_components(path: str) -> Components:
     try:
-        with open_text(Path(path)) as file:
-            return msgspec.json.decode(file.read(), type=Components)
+        with Path(path).open("rb") as file:
+            return msgspec.json.decode(open_content(file).read(), type=Components)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, UnreadableInputError, RecursionError) as error:
         raise UsageError(f"{path} is not Mozilla's components-normalized.json: {error}.") from None

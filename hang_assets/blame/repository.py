@@ -11,7 +11,7 @@ import pygit2
 from pygit2 import Blob, Commit, Oid
 from pygit2.enums import Option, RepositoryOpenFlag, SortMode
 
-from hang_assets.errors import HangAssetsError
+from hang_assets.errors import HangAssetsError, UsageError
 
 MOST_COMMITS = 50_000
 LARGEST_FILE = 8 * 2**20
@@ -42,6 +42,14 @@ def opened_repository(path: str) -> Iterator["Repository"]:
         raise RepositoryError("The clone lacks some of its objects: it is partial or damaged.") from error
     finally:
         git.free()
+
+
+def require_clone(path: str) -> None:
+    try:
+        with opened_repository(path):
+            return
+    except RepositoryError as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 class Repository:

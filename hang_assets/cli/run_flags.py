@@ -38,6 +38,10 @@ def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
         )
     if held and (held.format == "firefox") == bool(settings.profiles):
         raise UsageError(f"{dataset.name} holds {held.name}, and units never mix. Use another --dataset.")
+    if "repository" in flags:
+        from hang_assets.blame.repository import require_clone  # Only a run with this flag waits for pygit2.
+
+        require_clone(flags["repository"])
     if settings.bigquery:
         require_client()
     # A place that an earlier run named may be gone by now, and nothing is lost by that.

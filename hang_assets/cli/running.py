@@ -33,6 +33,9 @@ def run(
     rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
     measure: Measure = None,
     hang_threshold_ms: HangThreshold = None,
+    repository: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A local git clone, in which to look for suspect commits.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Redo days that are up to date.")] = False,
     workers: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most this many cores.")] = None,
     out: Out = None,
@@ -50,6 +53,7 @@ def run(
         "daily_files": daily_files,
         "profiles": profiles,
         "rules": rules,
+        "repository": repository,
         "measure": measure and measure.lower(),
         "hang_threshold_ms": hang_threshold_ms,
     }

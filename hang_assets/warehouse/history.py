@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from hang_assets.clock import today
 from hang_assets.errors import UsageError
 from hang_assets.history import readiness
 from hang_assets.history.denominators import DayBasis, denominators
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.symbols import SymbolLevel
 from hang_assets.history.rates.window import HistoryDay
+from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import read_json
 from hang_assets.warehouse.paths import thread_folder
@@ -160,5 +162,7 @@ class History:
 
 
 def read_findings(dataset: Dataset) -> list[Finding]:
-    """As the asset last left them: open regressions first, by added amount. Recovered ones are included."""
-    return read_json(dataset.store.findings_file, list[Finding]) or []
+    """Return them as the asset last left them, triaged as the settings now say. Open regressions come first."""
+    findings = read_json(dataset.store.findings_file, list[Finding]) or []
+    apply_triage(findings, dataset.workspace.settings, today())
+    return sorted(findings, key=lambda finding: not finding.is_open_regression)

@@ -130,6 +130,11 @@ class DatasetStore:
         return self.findings / "bugzilla_fault.json"
 
     @property
+    def suspects_file(self) -> Path:
+        """It is kept apart from the findings, since it cannot be derived again once the clone is gone."""
+        return self.root / "suspects.json"
+
+    @property
     def alerts_file(self) -> Path:
         return self.root / "alerts.json"
 

@@ -78,9 +78,10 @@ class Surroundings:
         _count(self.inclusive, names, _inclusive(named, weights, len(names)))
         _count(self.shared, names, _inclusive(named, weights * holds, len(names)))
         _count(self.calling, names, sum_by(named.values[callers[called]], weights[called], len(names)))
+        files, lines = functions.places()
         for row in np.unique(stacks.take(np.flatnonzero(holds & (weights > 0))).values).tolist():
             if not is_noise[row] or spelled[row] == self.function:
-                self.places.setdefault(spelled[row], (functions.files[row].as_py(), functions.lines[row].as_py()))
+                self.places.setdefault(spelled[row], (files[row].as_py(), lines[row].as_py()))
             if is_dependency[row]:
                 self.dependencies.add(spelled[row])
 

@@ -85,12 +85,13 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         tables.PINGS.write(folder, pings)
         if len(pings):
-            _count(pings, record)
+            count_pings(pings, record)
         write_record(folder, record)
     return record
 
 
-def _count(pings: pa.Table, record: RawRecord) -> None:
+def count_pings(pings: pa.Table, record: RawRecord) -> None:
+    """Fill in the figures of a record that come from its pings."""
     record.pings = len(pings)
     record.duplicates -= len(pings)
     client_of_ping, clients = encode(pings["client"])
