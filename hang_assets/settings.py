@@ -51,6 +51,20 @@ class BigQuerySettings(Section, frozen=True):
         return re.sub(r":(?=[^.]+\.[^.]+\Z)", ".", self.table.strip().strip("`"))
 
 
+class LinkSettings(Section, frozen=True):
+    """These are URL templates, and each placeholder is filled in percent-encoded. An empty one hides its link."""
+
+    bug: str | None = None
+    new_bug: str | None = None
+    source: str | None = None
+    commit: str | None = None
+
+    def over(self, defaults: "LinkSettings") -> "LinkSettings":
+        """Take each link that is not set here from the defaults."""
+        own = {name: link for name, link in msgspec.structs.asdict(self).items() if link is not None}
+        return msgspec.structs.replace(defaults, **own)
+
+
 class DatasetSettings(Section, frozen=True):
     """One stream of stacks. Each source is a list of files, folders or URLs."""
 
@@ -63,6 +77,7 @@ class DatasetSettings(Section, frozen=True):
     measure: str | None = None
     """The readers check it, since a file may name its own measures."""
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
+    links: LinkSettings = field(default_factory=LinkSettings)
     repository: str | None = None
     """This is a local git clone, in which each `release` label names a tag or a commit."""
     components: str | None = None
@@ -139,17 +154,6 @@ class TriageEntry(Section, frozen=True):
             raise ValueError("give one of `bug`, `accepted` (with the reason) and `muted_until`")
 
 
-class LinkSettings(Section, frozen=True):
-    """URL templates for the dashboard. Each placeholder is filled in percent-encoded."""
-
-    bug: str = "https://bugzilla.mozilla.org/show_bug.cgi?id={id}"
-    new_bug: str = (
-        "https://bugzilla.mozilla.org/enter_bug.cgi?product=Core&component=Performance%3A%20General"
-        "&short_desc={summary}&status_whiteboard={tag}&comment={description}"
-    )
-    source: str = "https://searchfox.org/firefox-main/search?q={function}"
-
-
 class Settings(Section, frozen=True):
     out: str = DEFAULT_OUT
     workers: Annotated[int, Meta(ge=1)] | None = None
@@ -177,10 +181,10 @@ LOCATION_KEYS = (*INPUT_KEYS, "symbols")
 def read_settings_file(path: Path) -> dict[str, Any]:
     """Return the keys that the file sets, checked, with paths made absolute from the file's folder.
 
-    A dataset's keys may stand at the top level, where they belong to the default dataset.
+    A dataset's keys may stand at the top level, where they belong to the default dataset. Links there belong to all.
     """
     table = read_toml(path)
-    shorthand = {key: table.pop(key) for key in DatasetSettings.__struct_fields__ if key in table}
+    shorthand = {key: table.pop(key) for key in DatasetSettings.__struct_fields__ if key in table and key != "links"}
     datasets = table.setdefault("datasets", {})
     if isinstance(datasets, dict):
         if shorthand and DEFAULT_DATASET in datasets:

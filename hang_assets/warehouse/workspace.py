@@ -14,6 +14,7 @@ import msgspec
 
 from hang_assets.clock import today
 from hang_assets.errors import UsageError
+from hang_assets.mozilla.links import MOZILLA_LINKS
 from hang_assets.settings import (
     CONFIG_VARIABLE,
     DEFAULT_DATASET,
@@ -21,6 +22,7 @@ from hang_assets.settings import (
     OUT_VARIABLE,
     SETTINGS_FILE,
     DatasetSettings,
+    LinkSettings,
     Settings,
     names_a_file,
     read_settings_file,
@@ -32,6 +34,7 @@ from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.storage.locks import locked
 from hang_assets.symbols.stores import SymbolStores
+from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.manifest import Manifest, read_manifest
 from hang_assets.warehouse.migrations import migrate
@@ -97,6 +100,7 @@ class Workspace:
         """Create the store if need be, and keep these settings in it, so that later commands need only `--out`."""
         datasets = self.datasets()
         rules = {dataset.name: dataset.rules for dataset in datasets}
+        refuse_foreign_site(self.store)
         prepare_store(self.store)
         with locked(self.store.lock_file("store")):
             # Another run may have remembered more since this one started.
@@ -174,6 +178,17 @@ class Dataset:
             return "firefox"
         measure = self.manifest().measure
         return default_rules(measure.format if measure else None)
+
+    @property
+    def links(self) -> LinkSettings:
+        """A link carries a function's name or a stack, so only Firefox's own hangs get any that nobody asked for."""
+        links = self.settings.links.over(self.workspace.settings.links)
+        return links.over(MOZILLA_LINKS) if self._is_of_firefox() else links
+
+    def _is_of_firefox(self) -> bool:
+        chosen = self.settings.rules or ""
+        presets = [self._default_rules(), *([chosen] if chosen and not names_a_file(chosen) else [])]
+        return not self.settings.profiles and all(preset.startswith("firefox") for preset in presets)
 
     def is_provisional(self, date: dt.date) -> bool:
         """Say whether recordings for the day are still arriving."""

@@ -189,8 +189,8 @@ def test_a_dataset_in_bytes(page, site):
     panel(page, "Open regressions").get_by_role("link", name=LEAKING_FUNCTION).click()
     expect(panel(page, "History")).to_contain_text("bytes per profile")
     expect(page.locator(".hotspot-head")).to_contain_text(re.compile(r"accounts for [\d.]+ MiB"))
-    assert fields_of(page.get_by_role("link", name="Search the source")) == {"q": LEAKING_FUNCTION}
     settle(page)
+    expect(page.locator("a[href*='mozilla'], a[href*='searchfox']")).to_have_count(0)
     assert not re.search(r"\b(hangs?|ms|time|pings?|clients?)\b", page.locator("main").inner_text(), re.IGNORECASE)
 
 

@@ -15,6 +15,7 @@ from hang_assets.pipeline.rollups.site.parts import Part, shards_among, wanted_p
 from hang_assets.settings import DEFAULT_DATASET
 from hang_assets.storage.atomic import remove_folder, replace_file
 from hang_assets.storage.locks import locked
+from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.paths import DatasetStore, Store
 from hang_assets.warehouse.workspace import Dataset, Workspace
@@ -31,6 +32,7 @@ class PublishedSite:
 
 def publish_site(dataset: Dataset) -> PublishedSite:
     workspace, folder = dataset.workspace, dataset.store.dashboard
+    refuse_foreign_site(workspace.store)
     with locked(dataset.store.lock_file("site")):
         history = History(dataset)
         contents = {part: whole_contents(folder / part.name) for part in wanted_parts(history)}

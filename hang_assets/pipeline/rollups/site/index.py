@@ -51,7 +51,7 @@ def site_index(history: History, shards: Mapping[Part, int]) -> SiteIndex:
         name=dataset.name,
         unit=dataset.unit,
         scale=weight_per_unit(dataset.unit),
-        links=msgspec.structs.asdict(dataset.workspace.settings.links),
+        links={name: link or "" for name, link in msgspec.structs.asdict(dataset.links).items()},
         biases=BIASES,
         duration_edges=DURATION_EDGES_MS.tolist(),
         days=_days(history),
