@@ -27,8 +27,8 @@ lock: $(READY)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra all --group dev \
 		--no-header --no-annotate --output-file requirements.lock pyproject.toml
 
-$(READY): pyproject.toml requirements.lock
+$(READY): pyproject.toml monitor/pyproject.toml requirements.lock
 	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv)
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.lock --editable .
-	$(BIN)/python -m compileall -q hang_assets
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.lock --editable . --editable monitor
+	$(BIN)/python -m compileall -q hang_assets monitor
 	touch $@

@@ -1,0 +1,84 @@
+"""A sampler wakes at intervals. When it wakes late, it must tell a held GIL from a process that was not running."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hang_monitor.gil import Nudge
+
+if sys.platform != "win32":
+    import resource
+
+MAX_LATENESS = 0.1
+"""A busy machine alone can delay a tick by about this many seconds."""
+
+_LEAST_SIGN_OF_LIFE = 1 / 3
+"""A process that shows life for this share of a delay ran throughout, if slowly."""
+
+
+class Tick(NamedTuple):
+    """The time between two wakings, in seconds of `time.perf_counter`."""
+
+    start: float
+    end: float
+    interval: float
+    """How long it was meant to be."""
+    paused: float = 0
+    """For this long the process was stopped or the machine asleep."""
+    gil_was_held: bool = False
+    """Whether the tick is late because one call kept the GIL."""
+
+    def overlap(self, start: float, end: float) -> float:
+        return max(0, min(end, self.end) - max(start, self.start))
+
+
+class Ticker:
+    """Iterating yields a tick for each interval, and a last one after `stop`."""
+
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._start = time.perf_counter()
+        self._nudge = Nudge()
+        self._stopped = threading.Lock()
+        self._stopped.acquire()
+
+    def stop(self) -> None:
+        if self._stopped.locked():
+            self._stopped.release()
+
+    def __iter__(self) -> Iterator[Tick]:
+        start, cpu, waits = self._start, time.process_time(), _waits()
+        stopped = False
+        try:
+            while not stopped:
+                self._nudge.postpone(self._interval)
+                stopped = self._stopped.acquire(timeout=self._interval)
+                end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
+                yield explain(start, end, self._interval, cpu_now - cpu, waits_now - waits)
+                start, cpu, waits = end, cpu_now, waits_now
+        finally:
+            self._nudge.close()
+
+
+def explain(start: float, end: float, interval: float, cpu_seconds: float, waits: int) -> Tick:
+    """Say why a tick took as long as it did.
+
+    A thread that wants the GIL asks again after each switch interval, so its count of waits measures how long one call
+    held the GIL, even a call that slept. Far more waits mean that the GIL changed hands. A stopped process has none.
+    """
+    lateness = end - start - interval
+    asking = max(0, waits - 2) * sys.getswitchinterval()
+    alive = max(cpu_seconds, asking)
+    if lateness > MAX_LATENESS and alive < _LEAST_SIGN_OF_LIFE * lateness:
+        return Tick(start, end, interval, paused=lateness - alive)
+    was_held = lateness > interval and _LEAST_SIGN_OF_LIFE * lateness <= asking <= 1.2 * lateness
+    return Tick(start, end, interval, gil_was_held=was_held)
+
+
+def _waits() -> int:
+    """Return how often this thread has blocked. macOS counts the whole process, and Windows does not say."""
+    if sys.platform == "win32":
+        return 0
+    return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nvcsw
