@@ -2,10 +2,10 @@
 
 import datetime as dt
 import functools
-import itertools
 import re
-from collections import defaultdict
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UnreadableInputError, UsageError
@@ -13,8 +13,7 @@ from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import constant
 from hang_assets.stacks.labels import PLATFORM, labels_from_text, labels_text
-from hang_assets.stacks.profile import Frame, Profile
-from hang_assets.stacks.ragged import Ragged
+from hang_assets.stacks.profile import Profile
 
 PROFILE_THREAD = "main"
 """Thread names vary from run to run, so all are pooled, and each sample keeps its own as an annotation."""
@@ -42,18 +41,17 @@ def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
         labels=labels_text(labels) if labels else None,
         usage_ms=profile.duration_ms,
     )
-    samples = profile.samples
-    rows: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
-    stacks = Ragged.from_lists([list(map(rows.__getitem__, sample.stack)) for sample in samples])
+    samples = profile.table
+    rows = samples.frames
     text_of = functools.cache(annotations_text)
     hangs = {
-        "ping": [0] * len(samples),
+        "ping": np.zeros(len(samples), np.int32),
         "thread": constant(PROFILE_THREAD, len(samples)),
         "platform": constant(ping.platform, len(samples)),
-        "annotations": [text_of(sample.annotations) for sample in samples],
-        "weight": [sample.weight for sample in samples],
-        "count": [float(sample.events) for sample in samples],
-        "stack": stacks.packed(),
+        "annotations": list(map(text_of, samples.annotations)),
+        "weight": samples.weights,
+        "count": samples.events.astype(np.float64),
+        "stack": samples.stacks.packed(),
     }
     frames = {
         "name": [None if frame.debug_id else frame.name for frame in rows],

@@ -3,13 +3,19 @@
 import datetime as dt
 import itertools
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, overload
+
+import numpy as np
 
 from hang_assets.errors import UnreadableInputError
+from hang_assets.stacks.columns import Ints
 from hang_assets.stacks.labels import Labels
 from hang_assets.stacks.measures import MEASURES
+from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.units import Unit
 
 MAX_DEPTH = 10_000
@@ -49,6 +55,58 @@ class Sample(NamedTuple):
     """These say where it happened: `thread`, `process`, `heap`."""
 
 
+@dataclass(frozen=True, eq=False)
+class SampleTable(Sequence[Sample]):
+    """Samples in columns. A reader that gives them so never pays for a Python object for each frame of each stack."""
+
+    frames: list[Frame]
+    """These are distinct, and each is in some stack."""
+    stacks: Ragged
+    weights: Ints
+    events: Ints
+    annotations: list[Annotations]
+
+    @staticmethod
+    def of(samples: Sequence[Sample]) -> "SampleTable":
+        if isinstance(samples, SampleTable):
+            return samples
+        rows: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
+        stacks = Ragged.from_lists([list(map(rows.__getitem__, sample.stack)) for sample in samples])
+        weights = np.array([sample.weight for sample in samples], np.int64)
+        events = np.array([sample.events for sample in samples], np.int64)
+        return SampleTable(list(rows), stacks, weights, events, [sample.annotations for sample in samples])
+
+    def take(self, rows: Ints) -> "SampleTable":
+        stacks = self.stacks.take(rows)
+        is_used = np.bincount(stacks.values, minlength=len(self.frames)) > 0
+        frames = list(itertools.compress(self.frames, is_used.tolist()))
+        annotations = [self.annotations[row] for row in rows.tolist()]
+        return SampleTable(
+            frames, stacks.map(np.cumsum(is_used) - 1), self.weights[rows], self.events[rows], annotations
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Sample]: ...
+    def __getitem__(self, index: int | slice) -> Sample | list[Sample]:
+        return self._spelled[index]
+
+    def __iter__(self) -> Iterator[Sample]:
+        return iter(self._spelled)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    @cached_property
+    def _spelled(self) -> list[Sample]:
+        stacks = (tuple(map(self.frames.__getitem__, rows)) for rows in self.stacks.to_lists())
+        return list(map(Sample, stacks, self.weights.tolist(), self.events.tolist(), self.annotations))
+
+
 @dataclass(frozen=True)
 class Profile:
     """One measure of one recording, with its stacks whole."""
@@ -56,7 +114,7 @@ class Profile:
     format: str
     measure: str
     unit: Unit
-    samples: list[Sample]
+    samples: Sequence[Sample]
     recorded: dt.datetime | None = None
     """The file says that it was recorded at this moment, in UTC."""
     losses: tuple[str, ...] = ()
@@ -69,10 +127,16 @@ class Profile:
     """The file says these things of the whole recording."""
     measures: tuple[str, ...] = ()
     """The file can be read for any of these. The first is its default."""
+    totals_of_process: int | None = None
+    """With a value, the weights have been adding up since a process started, and the value stands for that process."""
+
+    @cached_property
+    def table(self) -> SampleTable:
+        return SampleTable.of(self.samples)
 
     def frames(self) -> list[Frame]:
-        """Return each distinct frame, in order of first use."""
-        return list(dict.fromkeys(itertools.chain.from_iterable(sample.stack for sample in self.samples)))
+        """Return each distinct frame."""
+        return self.table.frames
 
     def check(self) -> None:
         """Raise UnreadableInputError unless all that later steps rely on holds. This runs after every reader."""
@@ -87,23 +151,29 @@ class Profile:
             yield "its date is not in UTC"
         if self.duration_ms is not None and not 0 < self.duration_ms < math.inf:
             yield "its duration is not a positive number"
-        if not all(0 < len(sample.stack) <= MAX_DEPTH for sample in self.samples):
-            yield f"a stack is empty, or more than {MAX_DEPTH:,} frames deep"
-        if not all(type(weight) is int and weight > 0 and events > 0 for _, weight, events, _ in self.samples):
+        if isinstance(self.samples, SampleTable):
+            weights, events = self.samples.weights.tolist(), self.samples.events.tolist()
+        else:
+            weights, events = [sample.weight for sample in self.samples], [sample.events for sample in self.samples]
+        if set(map(type, weights)) - {int} or min([*weights, *events], default=1) <= 0:
             yield "a weight is not a positive whole number"
-        if sum(max(sample.weight, sample.events) for sample in self.samples) > MAX_TOTAL:
+        if max(sum(weights), sum(events)) > MAX_TOTAL:
             yield f"the weights add up to more than {MAX_TOTAL:.1e}"
+        depths = self.table.stacks.lengths
+        if ((depths == 0) | (depths > MAX_DEPTH)).any():
+            yield f"a stack is empty, or more than {MAX_DEPTH:,} frames deep"
         texts = [*self.labels, *self.labels.values(), *self.losses]
-        for annotations in {sample.annotations for sample in self.samples}:
+        for annotations in set(self.table.annotations):
             if [name for name, _ in annotations] != sorted(dict(annotations)):
                 yield "a stack's annotations are out of order, or name one thing twice"
             texts += itertools.chain.from_iterable(annotations)
-        for frame in self.frames():
-            if not frame.name:
+        if frames := self.frames():
+            names, libs, files, lines, columns, debug_ids, offsets = zip(*frames, strict=True)
+            if not all(names):
                 yield "a frame has no name"
-            if not (0 <= frame.line <= MAX_LINE and 0 <= frame.column <= MAX_LINE and 0 <= frame.offset <= MAX_OFFSET):
+            if min(lines + columns + offsets) < 0 or max(lines + columns) > MAX_LINE or max(offsets) > MAX_OFFSET:
                 yield "a frame's line, column or address is out of range"
-            texts += frame.name, frame.lib, frame.file, frame.debug_id
+            texts += {*names, *libs, *files, *debug_ids}
         try:
             "".join(texts).encode()
         except UnicodeEncodeError:

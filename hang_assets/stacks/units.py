@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Unit = Literal["ms", "samples", "bytes", "allocations"]
+Unit = Literal["ms", "samples", "bytes", "allocations", "events"]
 
 MICROSECONDS_PER_MS = 1000
 

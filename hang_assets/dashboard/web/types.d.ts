@@ -1,7 +1,7 @@
 // The site's files, as the Python beside this folder writes them, and the page's own records.
 // A `weight` is as stored; a `total` is in the dataset's unit. In a file of columns, `hotspot` is a row number.
 
-export type Unit = "ms" | "samples" | "bytes" | "allocations";
+export type Unit = "ms" | "samples" | "bytes" | "allocations" | "events";
 export type Per = "ping" | "usage hour" | "profile" | "day";
 
 export interface Index {

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
 from hang_assets.errors import MissingExtraError
+from hang_assets.sources.profilers.perf.syntax import is_perf
+from hang_assets.sources.profilers.pprof.signature import is_pprof
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.stacks.profile import Profile
 from hang_assets.streams import open_content
@@ -51,6 +53,30 @@ FORMATS = (
         reader="hprof:read_binary_profile",
         measures=("samples",),
         rules="jvm",
+    ),
+    Format(
+        names=("jfr",),
+        title="JFR",
+        signature=_starts(rb"FLR\0"),
+        reader="jfr.reader:read",
+        measures=("time", "samples", "wall", "waits", "hangs", "allocated", "native_samples"),
+        rules="jvm",
+    ),
+    Format(
+        names=("pprof",),
+        title="pprof",
+        signature=is_pprof,
+        reader="pprof.reader:read",
+        measures=("time", "samples", "wall", "waits", "contention", "live", "objects", "allocated", "allocations"),
+        rules="native",
+    ),
+    Format(
+        names=("perf",),
+        title="perf script",
+        signature=is_perf,
+        reader="perf.reader:read",
+        measures=("time", "samples"),
+        rules="native",
     ),
     Format(
         names=("heapprofd",),

@@ -173,8 +173,8 @@ def test_bad_files_are_refused_with_their_cause(content, cause):
 
 
 def test_without_the_extra_the_trace_is_recognised_and_the_extra_is_named(monkeypatch):
-    for module in ("reader", "names"):
+    for module in ("reader", "packets"):
         monkeypatch.delitem(sys.modules, f"hang_assets.sources.profilers.heapprofd.{module}", raising=False)
-    monkeypatch.setitem(sys.modules, "pycxxfilt", None)
+    monkeypatch.setitem(sys.modules, "perfetto.protos.perfetto.trace.perfetto_trace_pb2", None)
     with pytest.raises(MissingExtraError, match="extra 'perfetto'"):
         read(fixture("two_heaps.pftrace"))

@@ -5,15 +5,11 @@ import itertools
 import re
 from collections import defaultdict
 
-import pycxxfilt
-
 from hang_assets.sources.profilers.heapprofd.interning import Location
 from hang_assets.sources.profilers.heapprofd.packets import Message, as_text
+from hang_assets.sources.profilers.weighing.demangling import demangled
 from hang_assets.sources.profilers.weighing.frames import native_frame
 from hang_assets.stacks.profile import MAX_DEPTH, Frame
-
-MAX_MANGLED_LENGTH = 4096
-"""Longer names stay mangled, since the demangler recurses."""
 
 # An app's code is under /data/app/[~~random/]PACKAGE-random/.
 _INSTALLED_PACKAGE = re.compile(r"/data/app/(?:~~[^/]*/)?([^/-]+)-")
@@ -63,7 +59,7 @@ class FrameNames:
         functions = symbols or [(self._deobfuscated(location), "", 0)]
         offset = hex(location.relative_pc)
         return tuple(
-            native_frame(_demangled(name), location.module_path, offset, file, line) for name, file, line in functions
+            native_frame(demangled(name), location.module_path, offset, file, line) for name, file, line in functions
         )
 
     def _deobfuscated(self, location: Location) -> str:
@@ -72,12 +68,3 @@ class FrameNames:
             return next(reversed(by_package.values()), location.function)
         package = _INSTALLED_PACKAGE.search(location.module_path)
         return by_package.get(package[1], location.function) if package else location.function
-
-
-def _demangled(name: str) -> str:
-    if not name.startswith(("_Z", "_R")) or len(name) > MAX_MANGLED_LENGTH:
-        return name
-    try:
-        return pycxxfilt.demangle(name) or name
-    except ValueError:
-        return name

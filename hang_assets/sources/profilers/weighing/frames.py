@@ -13,6 +13,7 @@ UNKNOWN = Frame("(unknown)")
 """This stands for a frame or stack that the file uses and never defines."""
 
 JAVA_LIB = "java"
+KERNEL_LIB = "[kernel.kallsyms]"
 V8_LIB = "v8"
 
 # Lone surrogates stand for bytes that were not UTF-8.

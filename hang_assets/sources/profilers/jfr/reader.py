@@ -1,0 +1,93 @@
+"""Reads one measure of a JFR recording, a chunk at a time."""
+
+import dataclasses
+import functools
+import io
+from collections import Counter
+
+from hang_assets.errors import UnreadableInputError
+from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
+from hang_assets.sources.profilers.jfr.chunks import read_chunks
+from hang_assets.sources.profilers.jfr.events import Events
+from hang_assets.sources.profilers.jfr.settings import Settings
+from hang_assets.sources.profilers.jfr.values import damaged
+from hang_assets.sources.profilers.weighing.frames import make_annotations
+from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.tally import Tally
+from hang_assets.stacks.measures import MEASURES
+from hang_assets.stacks.profile import Annotations, Profile
+
+_HOLDER = "this JFR recording"
+
+
+def read(stream: io.BufferedReader, request: Request) -> Profile:
+    try:
+        return _read(stream, request)
+    except IndexError as error:
+        raise damaged("a value runs past the end of its event") from error
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        # A recording describes its own types, so damage can take away any field or give it any type.
+        raise damaged("its description of an event does not fit that event") from error
+
+
+def _read(stream: io.BufferedReader, request: Request) -> Profile:
+    settings, tally = Settings(), None
+    offered: dict[str, None] = {}
+    durations_by_start: dict[int, int] = {}
+    losses = set()
+    for chunk in read_chunks(stream):
+        settings.update(chunk)
+        events = Events(chunk, settings)
+        measures = events.measures()
+        offered |= dict.fromkeys(measures)
+        if not tally and measures and request.measure in (None, *measures):
+            tally = Tally("jfr", request, measures, _HOLDER)
+        if (tally.measure if tally else request.measure) == "time" and "samples" in measures and "time" not in measures:
+            raise UnreadableInputError(
+                f"{_HOLDER} does not say how often it took samples, so it has no measure 'time'; "
+                f"it has: {', '.join(measures)}"
+            )
+        # Two dumps of one recording share chunks.
+        if tally and tally.measure in measures and chunk.start_ns not in durations_by_start:
+            durations_by_start[chunk.start_ns] = chunk.duration_ns
+            _add(events, tally, request)
+            if chunk.has_events("jdk.DataLoss"):
+                losses.add("the recorder dropped events")
+    if not tally:
+        raise _lacking(request, list(offered))
+    profile = tally.to_profile(
+        recorded=from_unix_ms(min(durations_by_start) // 10**6),
+        duration_ms=sum(durations_by_start.values()) / 1e6,
+        losses=losses,
+    )
+    return dataclasses.replace(profile, measures=tuple(offered))
+
+
+def _add(events: Events, tally: Tally, request: Request) -> None:
+    names = events.names
+    per_weight = 1000 if MEASURES[tally.measure].unit == "ms" else 1
+
+    @functools.cache
+    def annotations(thread_id: int | None, holder_id: int | None) -> Annotations:
+        return make_annotations(thread=names.thread(thread_id), holder=names.thread(holder_id))
+
+    amounts: Counter[tuple[int | None, Annotations]] = Counter()
+    counts: Counter[tuple[int | None, Annotations]] = Counter()
+    for charge in events.charges(tally.measure):
+        key = charge.stack_id, annotations(charge.thread_id, charge.holder_id)
+        if tally.measure != "hangs":
+            amounts[key] += max(charge.amount, 0)
+            counts[key] += charge.events
+        elif request.is_hang(charge.amount / per_weight):
+            tally.add(names.stack(charge.stack_id), round(charge.amount / per_weight), 1, key[1])
+    for key, amount in amounts.items():
+        tally.add(names.stack(key[0]), round(amount / per_weight), counts[key], key[1])
+
+
+def _lacking(request: Request, offered: list[str]) -> UnreadableInputError:
+    if not offered:
+        return UnreadableInputError(
+            f"{_HOLDER} has no samples, allocations or lock waits. Record with `settings=profile`"
+        )
+    reason = " did not record lock waits, so it" if request.measure == "hangs" else ""
+    return UnreadableInputError(f"{_HOLDER}{reason} has no measure '{request.measure}'; it has: {', '.join(offered)}")

@@ -1,0 +1,1 @@
+"""The text that Linux's `perf script` prints."""

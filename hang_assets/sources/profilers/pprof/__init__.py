@@ -1,0 +1,1 @@
+"""pprof's profile.proto, as Go, Pyroscope's agents and many other profilers write it."""
