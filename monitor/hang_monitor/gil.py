@@ -9,7 +9,7 @@ from types import FrameType
 
 _NUDGE_AFTER = 0.03
 """The sampler may be late by this many seconds of the main thread's CPU time."""
-_SURVEY_SECONDS = 0.25
+_SURVEY_SECONDS = 0.5
 
 
 class Nudge:

@@ -10,6 +10,8 @@ from hang_monitor.stacks import Stack, is_in_debugger, is_own, longest_held, rea
 from hang_monitor.tasks import Task, WatchedThread, thread_name
 from hang_monitor.ticks import Tick
 
+_YOUNG_SECONDS = 0.002
+"""Most tasks end within this long, so their stacks are not worth reading."""
 _MAX_STACKS = 1000
 """One task keeps this many distinct stacks. Past that, a new one counts as its nearest kept caller."""
 
@@ -85,7 +87,9 @@ class HangFinder:
             self.trace = None
         if task:
             self.trace = self.trace or Trace(task)
-            self.trace.extend(tick, tick.end, read_stack(frame, above=task[2] or watched.loop_frame))
+            is_young = tick.end - task[0] < _YOUNG_SECONDS
+            stack = () if is_young else read_stack(frame, above=task[2] or watched.loop_frame)
+            self.trace.extend(tick, tick.end, stack)
 
     def ongoing(self) -> Iterator[Hang]:
         if self.trace:

@@ -1,23 +1,24 @@
 """These hooks mark each callback of asyncio's and uvloop's event loops as a task, in whichever thread they run."""
 
+import operator
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, wraps
+from functools import partial
 from types import CodeType, FrameType
 from typing import Any
 
 from hang_monitor.stacks import Frame, Stack, locate
-from hang_monitor.tasks import WatchedThread
-
-CurrentThread = Callable[[], WatchedThread]
+from hang_monitor.tasks import WatchedThread, WatchedThreads
 
 
-def hook_loops(current: CurrentThread) -> None:
+def hook_loops(threads: WatchedThreads) -> None:
     """Install the hooks, which stay for the life of the process."""
-    _hook_asyncio(current)
+    from asyncio import Handle
+
+    Handle._run = threads.marking(Handle._run)  # type: ignore[method-assign,assignment]
     with suppress(ImportError):
-        _hook_uvloop(current)
+        _hook_uvloop(threads)
 
 
 def adopt_running_loop(watched: WatchedThread) -> None:
@@ -60,52 +61,25 @@ def _file_of(module: object) -> object:
     return None
 
 
-def _hook_asyncio(current: CurrentThread) -> None:
-    from asyncio import Handle
-
-    original = Handle._run
-    cut_at = getattr(original, "__code__", None)
-
-    @wraps(original)
-    def run(handle: Handle) -> None:
-        watched = current()
-        watched.begin(handle, cut_at)
-        try:
-            original(handle)
-        finally:
-            watched.end()
-
-    Handle._run = run  # type: ignore[method-assign,assignment]
-
-
-def _hook_uvloop(current: CurrentThread) -> None:
+def _hook_uvloop(threads: WatchedThreads) -> None:
     """Mark what is scheduled, which includes every step of a coroutine. The watcher finds protocols' callbacks."""
     from uvloop import Loop
 
     loop_class: Any = Loop
     run_forever, call_later = loop_class.run_forever, loop_class.call_later
-
-    def run(callback: Callable[..., object], *arguments: object) -> None:
-        watched = current()
-        watched.begin(callback, cut_at)
-        try:
-            callback(*arguments)
-        finally:
-            watched.end()
-
-    cut_at = run.__code__
+    run = threads.marking(operator.call)
 
     def marking(schedule: Callable[..., object]) -> Callable[..., object]:
-        def call_soon(loop: Loop, callback: object, *arguments: object, context: object = None) -> object:
-            return schedule(loop, run, callback, *arguments, context=context)
+        def call_soon(loop: Loop, callback: Any, *arguments: object, context: object = None) -> object:
+            return schedule(loop, run, partial(callback, *arguments) if arguments else callback, context=context)
 
         return call_soon
 
-    def call_later_marked(loop: Loop, delay: float, callback: object, *rest: object, context: object = None) -> object:
-        return call_later(loop, delay, run, callback, *rest, context=context)
+    def call_later_marked(loop: Loop, delay: float, callback: Any, *rest: object, context: object = None) -> object:
+        return call_later(loop, delay, run, partial(callback, *rest) if rest else callback, context=context)
 
     def run_forever_watched(loop: Loop) -> None:
-        watched = current()
+        watched = threads.current()
         watched.loop_frame = sys._getframe()
         try:
             run_forever(loop)

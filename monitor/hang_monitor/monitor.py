@@ -15,7 +15,7 @@ from hang_monitor.loops import adopt_running_loop, hook_loops
 from hang_monitor.reports import Report, random_id
 from hang_monitor.sending import Deliver, Sender, destination, warn
 from hang_monitor.stacks import show_garbage_collection
-from hang_monitor.tasks import WatchedThread
+from hang_monitor.tasks import WatchedThread, WatchedThreads
 from hang_monitor.watcher import Watcher
 
 THRESHOLD_MS = 128
@@ -41,7 +41,6 @@ class Options(NamedTuple):
 
 _options: Options | None = None
 _watcher: Watcher | None = None
-_local = threading.local()
 _lock = threading.RLock()
 
 
@@ -57,23 +56,25 @@ def start(
     `to` is a folder, or a collector's `http://HOST:PORT/upload/DATASET`. A monitor that was running is replaced. If
     the monitor cannot start, it logs why, and the program goes on unwatched.
     """
-    global _options, _local
+    global _options
     try:
         options = Options.checked(os.fspath(to), labels or {}, client, threshold_ms)
         stop()
         with _lock:
             _install()
-            _options, _local = options, threading.local()
-        adopt_running_loop(_current_thread())
+            _options = options
+            _threads.forget()
+        adopt_running_loop(_threads.current())
     except Exception as error:  # noqa: BLE001
         warn(f"not started: {error}")
 
 
 def stop() -> None:
     """Stop watching, and deliver what is left. This happens by itself at exit."""
-    global _options, _watcher, _local
+    global _options, _watcher
     with _lock:
-        watcher, _options, _watcher, _local = _watcher, None, None, threading.local()
+        watcher, _options, _watcher = _watcher, None, None
+        _threads.forget()
     if watcher:
         watcher.stop(FLUSH_SECONDS)
 
@@ -81,7 +82,7 @@ def stop() -> None:
 @contextmanager
 def task(**annotations: object) -> Iterator[None]:
     """Mark a block, or as a decorator a function, that should not take long. Inside another task, only annotate it."""
-    watched = _current_thread()
+    watched = _threads.current()
     is_outermost = not watched.task
     if is_outermost:
         watched.begin()
@@ -95,23 +96,23 @@ def task(**annotations: object) -> Iterator[None]:
 
 def heartbeat() -> None:
     """Say that this thread is responsive. It hangs if the next `heartbeat` or `idle` is long in coming."""
-    _current_thread().begin()
+    _threads.current().begin()
 
 
 def idle() -> None:
     """Say that this thread is about to wait for work, or has no more, so that no heartbeat is expected."""
-    _current_thread().end()
+    _threads.current().end()
 
 
-def _current_thread() -> WatchedThread:
-    try:
-        watched: WatchedThread = _local.watched
-    except AttributeError:
-        with _lock:
-            watched = _local.watched = WatchedThread(_options.threshold if _options else math.inf)
-            if _options:
-                _watch(watched, _options)
+def _enrol() -> WatchedThread:
+    with _lock:
+        watched = WatchedThread(_options.threshold if _options else math.inf)
+        if _options:
+            _watch(watched, _options)
     return watched
+
+
+_threads = WatchedThreads(_enrol)
 
 
 def _watch(watched: WatchedThread, options: Options) -> None:
@@ -131,7 +132,7 @@ def _watch(watched: WatchedThread, options: Options) -> None:
 
 @cache
 def _install() -> None:
-    hook_loops(_current_thread)
+    hook_loops(_threads)
     gc.callbacks.append(show_garbage_collection)
     atexit.register(stop)
     if hasattr(os, "register_at_fork"):
@@ -140,8 +141,9 @@ def _install() -> None:
 
 def _forget_parent() -> None:
     """A child has none of its parent's threads, and must not send its parent's reports again."""
-    global _watcher, _local, _lock
-    _watcher, _local, _lock = None, threading.local(), threading.RLock()
+    global _watcher, _lock
+    _watcher, _lock = None, threading.RLock()
+    _threads.forget()
 
 
 def _as_text(pairs: Mapping[str, object]) -> dict[str, str]:

@@ -3,9 +3,10 @@
 import re
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from time import perf_counter
 from types import CodeType, FrameType
+from typing import Any
 
 Task = tuple[float, object, CodeType | None]
 """A task is when it began, the callback that it runs, and the code at which its stacks are cut. It is a plain tuple
@@ -33,7 +34,7 @@ class WatchedThread:
         self.last_end = perf_counter()
         self.loop_frame: FrameType | None = None
         """The frame that runs a loop whose callbacks cannot all be marked."""
-        self._threshold = threshold
+        self.threshold = threshold
 
     def begin(self, callback: object = None, cut_at: CodeType | None = None) -> None:
         if self.task:
@@ -43,8 +44,51 @@ class WatchedThread:
     def end(self) -> None:
         if task := self.task:
             self.last_end = now = perf_counter()
-            if now - task[0] >= self._threshold:
+            if now - task[0] >= self.threshold:
                 self.long_tasks.append((task, now, self.annotations))
             self.task = None
             if self.annotations:
                 self.annotations = {}
+
+
+class _PerThread(threading.local):
+    watched: WatchedThread | None = None
+
+
+class WatchedThreads:
+    """Each thread is watched from its first mark on. `enrol` is called in that thread."""
+
+    def __init__(self, enrol: Callable[[], WatchedThread]) -> None:
+        self._enrol = enrol
+        self.forget()
+
+    def forget(self) -> None:
+        self._local = _PerThread()
+
+    def current(self) -> WatchedThread:
+        watched = self._local.watched = self._local.watched or self._enrol()
+        return watched
+
+    def marking(self, call: Callable[[Any], object]) -> Callable[[object], None]:
+        """Return a function that does `call(callback)` as a task.
+
+        It runs for every callback of a loop, so it spells out what `current`, `begin` and `end` do for a short one.
+        """
+
+        def run(callback: object) -> None:
+            watched = self._local.watched or self.current()
+            if watched.task:
+                watched.end()
+            start = perf_counter()
+            watched.task = (start, callback, cut_at)
+            try:
+                call(callback)
+            finally:
+                watched.last_end = end = perf_counter()
+                if end - start < watched.threshold and not watched.annotations:
+                    watched.task = None
+                else:
+                    watched.end()
+
+        cut_at = getattr(call, "__code__", run.__code__)
+        return run

@@ -38,7 +38,8 @@ class Ticker:
     """Iterating yields a tick for each interval, and a last one after `stop`."""
 
     def __init__(self, interval: float) -> None:
-        self._interval = interval
+        self.interval = interval
+        """It may be changed between ticks."""
         self._start = time.perf_counter()
         self._nudge = Nudge()
         self._stopped = threading.Lock()
@@ -53,10 +54,10 @@ class Ticker:
         stopped = False
         try:
             while not stopped:
-                self._nudge.postpone(self._interval)
-                stopped = self._stopped.acquire(timeout=self._interval)
+                self._nudge.postpone(self.interval)
+                stopped = self._stopped.acquire(timeout=self.interval)
                 end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
-                yield explain(start, end, self._interval, cpu_now - cpu, waits_now - waits)
+                yield explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
                 start, cpu, waits = end, cpu_now, waits_now
         finally:
             self._nudge.close()

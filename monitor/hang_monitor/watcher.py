@@ -18,8 +18,9 @@ QUIET_REPORT_SECONDS = 60
 LONGEST_REPORT_SECONDS = 3600
 MAX_HANGS = 100
 
-_LONGEST_INTERVAL = 0.02
-_SAMPLES_PER_THRESHOLD = 6
+# Each waking takes the GIL from the program, so the watcher is slow until it finds a task that has run for a while.
+_SLOW_INTERVAL, _SLOW_TICKS_PER_THRESHOLD = 0.05, 3
+_FAST_INTERVAL = 0.01
 
 
 class Watcher:
@@ -28,7 +29,8 @@ class Watcher:
         self._finders: list[HangFinder] = []
         self._report = new_report()
         self._survey = CpuSurvey()
-        self._ticker = Ticker(min(_LONGEST_INTERVAL, threshold / _SAMPLES_PER_THRESHOLD))
+        self._slow_interval = min(_SLOW_INTERVAL, threshold / _SLOW_TICKS_PER_THRESHOLD)
+        self._ticker = Ticker(self._slow_interval)
         self._thread = threading.Thread(target=self._run, name="hang-monitor", daemon=True)
         self._thread.start()
 
@@ -68,6 +70,8 @@ class Watcher:
             if not is_alive and not watched.long_tasks:
                 self._finders.remove(finder)
         self._survey.refresh(tick.end)
+        is_suspicious = any(finder.trace and finder.trace.seconds >= _FAST_INTERVAL for finder in finders)
+        self._ticker.interval = min(_FAST_INTERVAL, self._slow_interval) if is_suspicious else self._slow_interval
 
     def _held_by_another(self, tick: Tick, watched: WatchedThread, frames: dict[int, FrameType]) -> Hang | None:
         """A call that keeps the GIL in any thread freezes the watched one, and is charged to the holder's stack."""
