@@ -19,6 +19,15 @@ BIASES: dict[Per, str] = {
 }
 
 
+class Recorded(Struct, frozen=True):
+    """This is how much was recorded on one platform. Time and work are None unless every recording states them."""
+
+    recordings: int
+    clients: int = 0
+    usage_ms: float | None = None
+    work: float | None = None
+
+
 class DayBasis(Struct, frozen=True):
     date: dt.date
     kind: str

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.history.inclusive import inclusive_sums
-from hang_assets.history.loud_clients import loud_hangs
+from hang_assets.history.summing.inclusive import InclusiveSummer
+from hang_assets.history.summing.loud_clients import loud_hangs
+from hang_assets.history.summing.scatter import NO_SCATTER, scatter_columns
 from hang_assets.leaf_grouping.groups import meaningful_marks
 from hang_assets.stacks.columns import (
     NONE,
@@ -32,7 +33,7 @@ from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 FOREGROUND_HOTSPOTS = 10
 DURATION_EDGES_MS = 128 * 2 ** (np.arange(1, 18) / 2)
-"""Half-octave steps. The first bucket is everything below the first edge, and the last everything from the last."""
+"""Every second edge doubles. The first and the last bucket are open at their outer ends."""
 
 
 @dataclass(frozen=True)
@@ -40,21 +41,24 @@ class ThreadSummaryTables:
     """A `hotspot` or `function_id` is the id of a normalised name. Tables are sorted by it."""
 
     hotspots: pa.Table
-    """A row for each hotspot: its names, the sums of `_sums`, and a histogram of durations."""
+    """It has a row for each hotspot: its names, the sums of `_sums`, and a histogram of durations."""
     hotspot_platforms: pa.Table
-    """The same for each hotspot and platform, without the names."""
+    """It has the same for each hotspot and platform, without the names."""
     inclusive: pa.Table
-    """For each function id and platform: the weight and count of the stacks that hold it, each counted once."""
+    """For each function id and platform, it has the weight and count of the stacks that hold it, each counted once."""
     function_ids: pa.Table
-    """Parallel to the profile's functions: `function_id`, and the normalised `name`."""
+    """For each of the profile's functions, it has the `function_id` and the normalised `name`."""
     signature_hotspots: pa.Table
-    """Parallel to the profile's signatures: `hotspot`, its `leaf_function` (or NONE), `weight` and `count`."""
+    """For each signature, it has the `hotspot`, its `leaf_function` (or NONE), its sums, and the loud part of them."""
     loud_hangs: pa.Table
-    """The `row` of each hang that the two indexes leave out."""
+    """It has the `row` of each hang that the two indexes leave out."""
     hotspot_index: pa.Table
-    """For each hotspot and platform, what findings need. `log_duration` sums the logarithms of `timed` durations."""
+    """It has what findings need of each hotspot and platform. `log_duration` is a sum over `timed` hangs."""
     function_index: pa.Table
-    """As `inclusive`."""
+    """It is like `inclusive`, without the loud hangs."""
+    hotspot_scatter: pa.Table
+    function_scatter: pa.Table
+    """These two run parallel to the indexes for profiles of sums, and are otherwise empty."""
 
     def background_count(self) -> float:
         return float(np.sort(numbers(self.hotspots["count"]))[:-FOREGROUND_HOTSPOTS].sum())
@@ -104,16 +108,32 @@ def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits) -> Th
     }
     loud = loud_hangs(cell_of_hang, hangs.sender) if traits.has_clients else np.zeros(len(cell_of_hang), np.bool_)
     cell_sums = _sums(cell_of_hang, len(cell_examples), hangs, has_durations)
-    inclusive, quiet_inclusive = inclusive_sums(profile, loud, ids, id_of_function, platform_of_hang, platforms)
+    hotspot_index = _index_columns(cell_sums, cell_of_hang, hangs, loud)
+
+    summer = InclusiveSummer(profile, id_of_function, platform_of_hang)
+    keys, weights, counts = summer.sums(slice(None))
+    function_cells = {"function_id": ids[keys // len(platforms)], "platform": decode(keys % len(platforms), platforms)}
+    function_index: dict[str, Numbers] = {"weight": weights, "count": counts}
+    if loud.any():
+        left_out = summer.sums(np.flatnonzero(loud)).at(keys)
+        function_index = {"weight": weights - left_out.weights, "count": counts - left_out.counts}
+    signature_hotspots |= {
+        f"loud_{name}": sum_by(profile.signature_of_hang[loud], values[loud], len(signatures))
+        for name, values in (("weight", hangs.weight), ("count", hangs.count))
+    }
+
+    has_scatter = traits.has_recordings and not has_durations
+    scatters = scatter_columns(profile, platform_of_hang, cell_of_hang, summer, keys) if has_scatter else NO_SCATTER
     return ThreadSummaryTables(
         pa.table(hotspots | _sums(hotspot_of_hang, len(examples), hangs, has_durations)),
         pa.table(cells | cell_sums),
-        inclusive,
+        pa.table(function_cells | {"weight": weights, "count": counts}),
         pa.table({"function_id": function_ids[:-1], "name": normalised[:-1]}),
         pa.table(signature_hotspots),
         pa.table({"row": np.flatnonzero(loud)}),
-        pa.table(cells | _index_columns(cell_sums, cell_of_hang, hangs, loud)),
-        quiet_inclusive,
+        pa.table(cells | hotspot_index),
+        pa.table(function_cells | function_index),
+        *map(pa.table, scatters),
     )
 
 
@@ -122,7 +142,7 @@ class _Hangs:
     weight: Ints
     count: Floats
     sender: Ints
-    """The client; or, from `first_anonymous` on, a ping that has none."""
+    """It is the client; or, from `first_anonymous` on, a ping that has none."""
     first_anonymous: int
 
     @staticmethod
@@ -161,7 +181,7 @@ def _sums(group_of_hang: Ints, groups: int, hangs: _Hangs, has_durations: bool) 
 def _index_columns(
     sums: dict[str, Numbers | pa.Array], cell_of_hang: Ints, hangs: _Hangs, loud: Mask
 ) -> dict[str, Numbers]:
-    """The cells' sums without the loud hangs, which stand in `loud_*`."""
+    """Return the cells' sums without the loud hangs, which stand in `loud_*`."""
     cells = len(sums["count"])
     columns: dict[str, Numbers] = {name: sums[name] for name in ("count", "weight", "count_squares", "weight_squares")}
     buckets = numbers(whole(sums["histogram"]).flatten()).reshape(cells, -1)

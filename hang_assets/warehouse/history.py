@@ -15,12 +15,13 @@ from hang_assets.history.denominators import DayBasis, denominators
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.symbols import SymbolLevel
 from hang_assets.history.rates.window import HistoryDay
+from hang_assets.history.releases import order_releases
 from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import read_json
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import HistoryRecord, ThreadSummary, read_record
-from hang_assets.warehouse.tables import Table, read_thread_profile
+from hang_assets.warehouse.tables import LABEL_SETS, Table, read_thread_profile
 from hang_assets.warehouse.workspace import Dataset
 
 FEWEST_HOTSPOTS_TO_SIZE = 50
@@ -104,6 +105,15 @@ class History:
         """Each thread's tag, by name. The main thread is first."""
         tags = {thread.name: thread.tag for day in self.days.values() for thread in day.threads}
         return dict(sorted(tags.items(), key=lambda item: (item[1] != "main", item[0])))
+
+    @cached_property
+    def releases(self) -> dict[str, dt.date]:
+        """These are the releases in order, each with the date on which it was first seen."""
+        return order_releases({date: day.releases for date, day in self.days.items()})
+
+    def label_sets(self, date: dt.date) -> pa.Table:
+        """Return how much was recorded on a day, for each text that its hangs' `labels` can hold."""
+        return LABEL_SETS.read(self.dataset.store.day(HistoryRecord.asset, date))
 
     def newest(self) -> dt.date:
         if not self.days:

@@ -12,6 +12,7 @@ from typing import ClassVar, TypeVar
 from msgspec import Struct
 
 from hang_assets.errors import HangAssetsError
+from hang_assets.history.denominators import Recorded
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.stacks.traits import Traits
 from hang_assets.storage.atomic import remove_folder
@@ -163,7 +164,10 @@ class HistoryRecord(DayRecord):
     hotspots: dict[str, int]
     platform_counts: dict[str, float]
     background_count: float
-    """Hangs outside each thread's commonest hotspots: a measure of the day's size that no one fix moves."""
+    """It counts the hangs outside each thread's commonest hotspots, so no one fix moves it."""
+    recorded: dict[str, Recorded]
+    """It is by platform."""
+    releases: list[str]
 
 
 AnyRecord = TypeVar("AnyRecord", bound=DayRecord)

@@ -111,9 +111,12 @@ HOTSPOTS = _table("hotspots", hotspot=_ID, name=_NAME, function=_NAME, lib=_NAME
 HOTSPOT_PLATFORMS = _table("hotspot_platforms", hotspot=_ID, platform=TEXT, **_SUMS)
 INCLUSIVE = _table("inclusive", function_id=_ID, platform=TEXT, **_AMOUNTS)
 FUNCTION_IDS = _table("function_ids", function_id=_ID, name=_NAME)
-SIGNATURE_HOTSPOTS = _table("signature_hotspots", hotspot=_ID, leaf_function=_ROW, **_AMOUNTS)
+SIGNATURE_HOTSPOTS = _table(
+    "signature_hotspots", hotspot=_ID, leaf_function=_ROW, **_AMOUNTS, loud_weight=pa.int64(), loud_count=pa.float64()
+)
 LOUD_HANGS = _table("loud_hangs", row=pa.int64())
 HEAVIEST = _table("heaviest", key=_HASH, weight=pa.int64(), names=pa.large_list(_NAME), libs=pa.large_list(_NAME))
+_SCATTER = dict.fromkeys(("scatter", "usual_scatter", "scattered"), pa.float32())
 HOTSPOT_INDEX = _table(
     "hotspot_index",
     True,
@@ -125,6 +128,16 @@ HOTSPOT_INDEX = _table(
     ),
 )
 FUNCTION_INDEX = _table("function_index", True, function_id=_ID, platform=TEXT, **_AMOUNTS)
+HOTSPOT_SCATTER = _table("hotspot_scatter", True, **_SCATTER)
+FUNCTION_SCATTER = _table("function_scatter", True, **_SCATTER)
+"""These two run parallel to the indexes. They have no rows, except for profiles of sums."""
+LABEL_SETS = _table(
+    "label_sets",
+    labels=pa.string(),
+    **dict.fromkeys(("recordings", "clients"), pa.int64()),
+    **dict.fromkeys(("usage_ms", "work", "count", "weight"), pa.float64()),
+)
+"""It is the whole day's, and stands beside the threads' folders."""
 SIGNATURE_INDEX = _table("signature_index", True, key=_HASH, **_AMOUNTS, clients=pa.large_list(_HASH))
 CLIENTS = _table("clients", True, client=_HASH)
 

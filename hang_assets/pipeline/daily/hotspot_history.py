@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
+from hang_assets.history.summing.label_sets import PING_COLUMNS, SummedRecordings, label_values, sum_recordings
 from hang_assets.mozilla.signature_index import heaviest_signatures, index_signatures
 from hang_assets.mozilla.timeseries import TOP_COUNT
 from hang_assets.pipeline.daily.audit import require_passed_audit
+from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.atomic import replacing_folder
@@ -21,6 +23,7 @@ from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import (
     HistoryRecord,
     ProcessedRecord,
+    RawRecord,
     ThreadSummary,
     require_record,
     write_record,
@@ -53,7 +56,9 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
         for summary in map_in_threads(write_thread, processed.threads, dataset.workspace.workers):
             summaries.append(summary)
             dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
-        record = _record(processed, summaries)
+        recordings = sum_recordings(tables.PINGS.read(dataset.store.day(RawRecord.asset, date), PING_COLUMNS))
+        tables.LABEL_SETS.write(day, recordings.label_sets)
+        record = _record(processed, summaries, recordings)
         write_record(day, record)
     return record
 
@@ -64,10 +69,12 @@ def sum_day(
     """Return a day's record and each thread's sums, without storing them. Profiles are in the order of the threads."""
     summaries = [summarize_thread(profile, rules, processed.raw.traits) for profile in profiles]
     by_thread = {profile.name: _by_table(summary) for profile, summary in zip(profiles, summaries, strict=True)}
-    return _record(processed, summaries), by_thread
+    return _record(processed, summaries, sum_recordings(pings)), by_thread
 
 
-def _record(processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables]) -> HistoryRecord:
+def _record(
+    processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables], recordings: SummedRecordings
+) -> HistoryRecord:
     platform_counts: Counter[str] = Counter()
     for summary in summaries:
         platform_counts.update(summary.platform_counts())
@@ -80,6 +87,8 @@ def _record(processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables]
         hotspots={thread.name: len(own.hotspots) for thread, own in zip(processed.threads, summaries, strict=True)},
         platform_counts=dict(platform_counts),
         background_count=sum(summary.background_count() for summary in summaries),
+        recorded=recordings.platforms,
+        releases=sorted(set(filter(None, label_values(recordings.label_sets["labels"], RELEASE)))),
         built_from=processed.built_from,
     )
 
@@ -94,4 +103,6 @@ def _by_table(summary: ThreadSummaryTables) -> dict[tables.Table, pa.Table]:
         tables.LOUD_HANGS: summary.loud_hangs,
         tables.HOTSPOT_INDEX: summary.hotspot_index,
         tables.FUNCTION_INDEX: summary.function_index,
+        tables.HOTSPOT_SCATTER: summary.hotspot_scatter,
+        tables.FUNCTION_SCATTER: summary.function_scatter,
     }

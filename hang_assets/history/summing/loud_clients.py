@@ -7,7 +7,7 @@ from hang_assets.stacks.columns import Ints, Mask, encode_rows, run_starts
 FEWEST_HANGS = 10
 SIGMAS = 3
 MOST_CLIENTS = 5
-"""In one hotspot and platform. More are no accident, and count."""
+"""At most so many are loud in one hotspot and platform. More are no accident, and count."""
 
 
 def loud_hangs(group_of_hang: Ints, sender_of_hang: Ints) -> Mask:

@@ -1,0 +1,62 @@
+"""How much a function's weight differs between one day's profiles, beyond their own sizes."""
+
+import numpy as np
+
+from hang_assets.history.rates.series import divide
+from hang_assets.history.summing.inclusive import InclusiveSummer
+from hang_assets.stacks.columns import Floats, Ints, Numbers, encode_sorted, numbers, sum_by
+from hang_assets.stacks.thread_profile import ThreadProfile
+
+COLUMNS = ("scatter", "usual_scatter", "scattered")
+NO_SCATTER = (dict.fromkeys(COLUMNS, np.empty(0, np.float32)),) * 2
+BATCHES = 8
+"""Recordings are dealt into at most so many batches, so that a day of thousands costs no more than a day of eight."""
+_LEAST_REST = 0.3
+_FEWEST_TO_POOL, _WILDEST = 10, 6
+
+
+def scatter_columns(
+    profile: ThreadProfile, platform_of_hang: Ints, cell_of_hang: Ints, summer: InclusiveSummer, keys: Ints
+) -> tuple[dict[str, Numbers], dict[str, Numbers]]:
+    """Return the columns for each hotspot and platform (a cell), and for each of the summer's keys.
+
+    `scatter` is the variance of the weight, and `usual_scatter` what it would be in a usual hotspot of that weight.
+    `scattered` is the weight itself, or 0 where a single recording leaves the scatter unknown.
+    """
+    weights = numbers(profile.hangs["weight"]).astype(np.float64)
+    batch_of_hang = encode_sorted(profile.hangs["ping_key"])[0] % BATCHES
+    batches = [np.flatnonzero(batch_of_hang == batch) for batch in np.unique(batch_of_hang)]
+
+    def by_batch(group_of_hang: Ints) -> Floats:
+        groups = int(group_of_hang.max()) + 1
+        return np.column_stack([sum_by(group_of_hang[rows], weights[rows], groups) for rows in batches])
+
+    totals, own = by_batch(platform_of_hang), by_batch(cell_of_hang)
+    platform_of_cell = np.zeros(len(own), np.int64)
+    platform_of_cell[cell_of_hang] = platform_of_hang
+    held = np.column_stack([summer.sums(rows).at(keys).weights for rows in batches]).astype(np.float64)
+    usual = _usual_scatter(_scatter(own, totals[platform_of_cell]), own.sum(axis=1))
+
+    def columns(amounts: Floats, platforms: Ints) -> dict[str, Numbers]:
+        scattered = amounts.sum(axis=1) * (np.count_nonzero(totals, axis=1) > 1)[platforms]
+        sums = _scatter(amounts, totals[platforms]), usual * scattered, scattered
+        return {name: values.astype(np.float32) for name, values in zip(COLUMNS, sums, strict=True)}
+
+    return columns(own, platform_of_cell), columns(held, keys % len(totals))
+
+
+def _scatter(weights: Floats, totals: Floats) -> Floats:
+    """Return the variance of each row's sum. Rows are functions and columns batches; `totals` are the thread's.
+
+    A batch that is larger in everything is no scatter. With a single batch, the variance is unknown, and given as 0.
+    """
+    shares = divide(weights.sum(axis=1), totals.sum(axis=1))
+    residuals = (weights - shares[:, None] * totals) / np.maximum(1 - shares, _LEAST_REST)[:, None]
+    # Each batch helped to set the share that it is compared with, which hides some of its residual.
+    return np.asarray(divide(residuals**2, 1 - divide(totals, totals.sum(axis=1, keepdims=True)) - 1e-9).sum(axis=1))
+
+
+def _usual_scatter(scatter: Floats, weights: Floats) -> float:
+    """Return the variance for each unit of weight that most hotspots have. A few batches can hide a hotspot's own."""
+    ratios = divide(scatter, weights)[scatter > 0]
+    return float(np.minimum(ratios, _WILDEST * np.median(ratios)).mean()) if len(ratios) >= _FEWEST_TO_POOL else 0.0
