@@ -1,11 +1,13 @@
 """The output is decoded by the protobuf library, with the parts of pprof's schema that it uses."""
 
 import gzip
+from collections import Counter
 
+import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 from hang_assets.exports import export_profile
-from tests.sources.profilers.profile_files import fixture, read
+from tests.sources.profilers.profile_files import FIXTURES, fixture, read
 
 Field = descriptor_pb2.FieldDescriptorProto
 SCHEMA = {
@@ -60,3 +62,19 @@ def test_time_is_in_microseconds():
     decoded = decode(export_profile(read(fixture("call_shape.cpuprofile")), "pprof"))
     assert [decoded.strings[kind.unit[0]] for kind in decoded.valuetype] == ["microseconds"]
     assert sum(sample.value[0] for sample in decoded.sample) == 1_550_467
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+def test_an_export_reads_back_with_the_same_stacks_and_totals(path):
+    def weights(profile):
+        sums = Counter()
+        for sample in profile.samples:
+            sums[tuple(frame[:5] for frame in sample.stack), sample.annotations] += sample.weight
+        return sums
+
+    profile = read(path.read_bytes())
+    again = read(export_profile(profile, "pprof"))
+    assert weights(again) == weights(profile)
+    for name in ("measure", "unit", "recorded", "losses", "sampling_interval"):
+        assert getattr(again, name) == getattr(profile, name)
+    assert again.duration_ms == pytest.approx(profile.duration_ms)

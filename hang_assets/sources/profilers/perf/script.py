@@ -14,7 +14,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.lines import quote
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.perf.syntax import INLINED, SAMPLE, SOURCE_LINE, is_comment, parse_frame
-from hang_assets.sources.profilers.weighing.frames import make_frame, storable
+from hang_assets.sources.profilers.weighing.frames import UNKNOWN, make_frame, storable
 from hang_assets.sources.profilers.weighing.tally import check_size
 from hang_assets.stacks.profile import MAX_DEPTH, Frame
 
@@ -68,7 +68,11 @@ class Script:
                 sample, stack = match, []
             elif sample and (source := SOURCE_LINE.fullmatch(line)) and not self._is_frame_with_module(line):
                 _place(stack or _frames_on_first_line(sample, stack), source)
-            elif sample and line[0].isspace() and (frame := self._parse_frame(line)):
+            elif (
+                sample
+                and (frame := self._parse_frame(line))
+                and (line[0].isspace() or frame[1].lib or frame[1] == UNKNOWN)
+            ):
                 stack.append(frame)
             else:
                 raise UnreadableInputError(f"line {number} is not a sample or a frame of `perf script`: {quote(line)}")

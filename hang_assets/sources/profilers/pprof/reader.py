@@ -74,12 +74,12 @@ class _File:
         if self._strings[:1] != [""] or not 0 < len(message.sample_type) <= MAX_SAMPLE_TYPES:
             raise damaged(f"it needs a string table, and from 1 to {MAX_SAMPLE_TYPES} sample types")
         self._types = [self._strings[value_type.type] for value_type in message.sample_type]
+        self._locations = Locations(message, self._strings)
         self._samples = message.sample[:]
         values = [sample.value[:] for sample in self._samples]
         if set(map(len, values)) - {len(self._types)}:
             raise damaged("a sample does not have one value for each sample type")
         self._values = np.fromiter(itertools.chain.from_iterable(values), np.int64).reshape(-1, len(self._types))
-        self._locations = Locations(message, self._strings)
 
     def read(self, request: Request) -> Profile:
         message, strings = self._message, self._strings
@@ -145,7 +145,7 @@ class _File:
             sum_by(merged, np.maximum(events[rows], 1), len(firsts)),
             [annotations[code] for code in annotation_codes[firsts].tolist()],
         )
-        return _without_idle(table) if measure in ("wall", "samples", "time") else table
+        return _without_idle(table) if "wall" in columns and measure in ("wall", "samples") else table
 
     def _weights(self, column: Column) -> Ints:
         values = self._values[:, column.position]
