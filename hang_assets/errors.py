@@ -24,6 +24,10 @@ class UnreadableInputError(UsageError):
     """One input file cannot be read at all. The message is the cause; the caller adds the file's name."""
 
 
+class FromTheFutureError(UnreadableInputError):
+    """A file's date has yet to come. The clock may be behind, so the next run tries again."""
+
+
 class MissingExtraError(UsageError):
     """A feature needs a package that only an extra installs."""
 

@@ -68,10 +68,20 @@ def _print_alerts(events: Sequence[Event], in_full: bool) -> None:
 def _warn_of_dataset(dataset: Dataset) -> None:
     for file, cause in dataset.manifest().unreadable_inputs().items():
         warn(f"Cannot read {file}: {cause}.")
+    note_stragglers(dataset)
     if (freshness := check_freshness(dataset)) and not freshness.passed:
         warn(f"{dataset.name} {freshness.name}: {freshness.summary}")
     if undelivered := read_ledger(dataset.store).undelivered:
         warn(f"{dataset.name}: a channel has yet to get {counted(undelivered, 'alert')}.")
+
+
+def note_stragglers(dataset: Dataset) -> None:
+    if stragglers := dataset.manifest().stragglers:
+        dates = " to ".join(map(str, sorted({min(stragglers), max(stragglers)})))
+        note(
+            f"{dataset.name} has set aside {counted(sum(stragglers.values()), 'straggler')}, for builds of {dates}. "
+            "Such pings are too late to make a day, or too few to replace an imported one."
+        )
 
 
 def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:

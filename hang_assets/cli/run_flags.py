@@ -4,16 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from hang_assets.errors import UsageError
-from hang_assets.settings import DEFAULT_DATASET, LOCATION_KEYS, anchored, is_url
+from hang_assets.settings import DEFAULT_DATASET, INPUT_KEYS, LOCATION_KEYS, anchored, is_url
 from hang_assets.sources.bigquery import require_client
-from hang_assets.storage.locations import require_place
+from hang_assets.sources.origins import MAX_LABEL_CHARACTERS, parse_label
+from hang_assets.sources.pings.shapes import number
+from hang_assets.stacks.labels import WORK, Labels
+from hang_assets.storage.locations import printable, require_place
 from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
 
 def requested_workspace(
     out: Path | None, config: Path | None, workers: int | None, dataset: str | None, flags: dict[str, Any]
 ) -> tuple[Workspace, list[str]]:
-    """The workspace with the flags applied to one dataset, and the datasets to run: all, if no flag picks one."""
+    """Apply the flags to one dataset. Also name the datasets to run, which are all of them if no flag picks one."""
     workspace = open_workspace(out, config, workers=workers)
     if "profiles" in flags and not dataset:
         raise UsageError("--profiles needs --dataset NAME, since each kind of profile has a history of its own.")
@@ -21,6 +24,7 @@ def requested_workspace(
         names_source = flags.keys() & {"pings", "daily_files"} or not workspace.settings.datasets
         dataset = dataset or (DEFAULT_DATASET if names_source else workspace.dataset().name)
         flags = anchored(flags, Path())
+        _refuse_unspellable(flags)
         workspace = open_workspace(out, config, workers=workers, datasets={dataset: flags})
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
     for chosen in datasets:
@@ -28,15 +32,44 @@ def requested_workspace(
     return workspace, [chosen.name for chosen in datasets]
 
 
+def requested_labels(
+    texts: list[str], workspace: Workspace, datasets: list[str], flags: dict[str, Any]
+) -> dict[str, Labels]:
+    """Give the labels to the input that the flags name or, if they name none, to all that these datasets watch."""
+    labels: dict[str, str] = {}
+    for text in texts:
+        if not (label := parse_label(printable(text))):
+            raise UsageError(
+                f"Write --label as key=value, such as release=2.4.0, in at most {MAX_LABEL_CHARACTERS} characters."
+            )
+        if labels.setdefault(*label) != label[1]:
+            raise UsageError(f"--label gives {label[0]} two values.")
+    if WORK in labels and not number(labels[WORK]):
+        raise UsageError("The label work is a number above zero: how many requests or iterations a recording holds.")
+    named = anchored(flags, Path())
+    watched = [getattr(workspace.dataset(name).settings, key) for name in datasets for key in INPUT_KEYS]
+    roots = [named[key] for key in INPUT_KEYS if key in named] or watched
+    return {root: labels for own in roots for root in own} if labels else {}
+
+
+def _refuse_unspellable(flags: dict[str, Any]) -> None:
+    for key in LOCATION_KEYS:
+        for location in flags.get(key, ()):
+            if printable(location) != location:
+                raise UsageError(f"{printable(location)} is not UTF-8, as settings are. Give a folder above it.")
+
+
 def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
-    settings, held = dataset.settings, dataset.manifest().measure
-    if not settings.has_source and not held:
+    settings, manifest = dataset.settings, dataset.manifest()
+    held = manifest.measure
+    if not settings.has_source and not manifest.parts:
         raise UsageError(f"The dataset {dataset.name} has no input. Give --pings, --daily-files or --profiles.")
-    if held and held.format != "firefox" and settings.measure and settings.measure_label != held.name:
+    holds_profiles = any(part.kind == "profiles" for part in manifest.parts)
+    if held and holds_profiles and settings.measure and settings.measure_label != held.name:
         raise UsageError(
             f"{dataset.name} holds the measure {held.name}. Use another --dataset for {settings.measure_label}."
         )
-    if held and (held.format == "firefox") == bool(settings.profiles):
+    if held and settings.has_source and holds_profiles != bool(settings.profiles):
         raise UsageError(f"{dataset.name} holds {held.name}, and units never mix. Use another --dataset.")
     if "repository" in flags:
         from hang_assets.blame.repository import require_clone  # Only a run with this flag waits for pygit2.
@@ -46,7 +79,7 @@ def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
         require_client()
     # A place that an earlier run named may be gone by now, and nothing is lost by that.
     for key in LOCATION_KEYS:
-        for location in flags.get(key, () if held else getattr(settings, key)):
+        for location in flags.get(key, () if manifest.run or held else getattr(settings, key)):
             if key == "symbols" and not is_url(location) and Path(location).is_file():
                 raise UsageError(f"{location} is a file. Symbols are a folder of <debug name>/<debug id>/<name>.sym.")
             if key == "symbols" and location.lower().startswith(("http://", "https://")):

@@ -1,33 +1,38 @@
 """The `run` command."""
 
 import datetime as dt
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from hang_assets.cli.listing import print_days
+from hang_assets.cli.listing import note_stragglers, print_days
 from hang_assets.cli.options import Config, DatasetName, HangThreshold, Measure, Out, date_option
 from hang_assets.cli.printing import complain, counted, note, progress_bars, warn
-from hang_assets.cli.run_flags import requested_workspace
+from hang_assets.cli.run_flags import requested_labels, requested_workspace
 from hang_assets.clock import dates_between
 from hang_assets.errors import UsageError
 from hang_assets.orchestration.local import runner
 from hang_assets.queries.status import day_status
+from hang_assets.stacks.labels import Labels
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.workspace import Workspace
 
 
-def _places(help: str, metavar: str = "PATH") -> Any:
+def _repeated(help: str, metavar: str = "PATH") -> Any:
     return typer.Option(metavar=metavar, help=f"{help} May be repeated.")
 
 
 def run(
-    pings: Annotated[list[str] | None, _places("A file, folder or bucket URL of hang pings.")] = None,
-    symbols: Annotated[list[str] | None, _places("A folder, server or bucket of symbols.", "PATH_OR_URL")] = None,
-    daily_files: Annotated[list[str] | None, _places("Mozilla's published hangs_*.json files.")] = None,
-    profiles: Annotated[list[str] | None, _places("Profiler output, for the dataset that --dataset names.")] = None,
+    pings: Annotated[list[str] | None, _repeated("A file, folder or bucket URL of hang pings.")] = None,
+    symbols: Annotated[list[str] | None, _repeated("A folder, server or bucket of symbols.", "PATH_OR_URL")] = None,
+    daily_files: Annotated[list[str] | None, _repeated("Mozilla's published hangs_*.json files.")] = None,
+    profiles: Annotated[list[str] | None, _repeated("Profiler output, for the dataset that --dataset names.")] = None,
     dataset: DatasetName = None,
+    label: Annotated[
+        list[str] | None, _repeated("A label, such as release=2.4.0, for the input that is new.", "KEY=VALUE")
+    ] = None,
     date: Annotated[dt.date | None, date_option(help="Only this build date, or the first of a range.")] = None,
     to: Annotated[dt.date | None, date_option(help="The last build date of the range.")] = None,
     rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
@@ -59,16 +64,24 @@ def run(
     }
     given = {key: value for key, value in flags.items() if value is not None}
     workspace, datasets = requested_workspace(out, config, workers, dataset, given)
-    run_and_report(workspace, datasets, dates_between(date, to or date) if date else None, force)
+    labels = requested_labels(label or [], workspace, datasets, given)
+    run_and_report(workspace, datasets, dates_between(date, to or date) if date else None, force, labels)
 
 
-def run_and_report(workspace: Workspace, datasets: list[str], dates: list[dt.date] | None, force: bool) -> None:
+def run_and_report(
+    workspace: Workspace,
+    datasets: list[str],
+    dates: list[dt.date] | None,
+    force: bool,
+    labels: Mapping[str, Labels] | None = None,
+) -> None:
     with progress_bars() as progress:
-        report = runner.run(replace(workspace, progress=progress), datasets, dates, force)
+        report = runner.run(replace(workspace, progress=progress), datasets, dates, force, labels)
     for dataset in map(workspace.dataset, datasets):
         manifest = dataset.manifest()
         if days := [day_status(dataset, manifest, date) for name, date in report.built if name == dataset.name]:
             print_days(dataset, days)
+        note_stragglers(dataset)
     if report.without_pings:
         first, *rest = report.without_pings
         warn(f"There is no input for {first}" + (f" and {counted(len(rest), 'more day')}." if rest else "."))

@@ -24,7 +24,9 @@ class DayStatus(Struct, kw_only=True):
     unit: Unit
     pings: int | None = None
     waiting: int = 0
-    """Pings that are stored, and not yet in the day's figures. Some may prove to be duplicates."""
+    """Pings that are stored, and not yet in the day's figures."""
+    stragglers: int = 0
+    """Pings that are set aside, because they are a fraction of the day that was imported."""
     duplicates: int | None = None
     clients: int | None = None
     hangs: float | None = None
@@ -60,10 +62,10 @@ def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus
         provisional=dataset.is_provisional(date),
         unit=dataset.unit,
         quarantined=manifest.quarantined(date),
+        stragglers=manifest.stragglers.get(date, 0),
         checks=list(log.checks.values()),
     )
-    stored = sum(share.pings for share in manifest.shares(date).values())
-    status.waiting = max(stored - (raw.pings + raw.duplicates if raw else 0), 0)
+    status.waiting = max(manifest.stored(date) - (raw.pings if raw else 0), 0)
     if raw and raw.traits.has_recordings:
         status.pings, status.duplicates, status.clients = raw.pings, raw.duplicates, raw.clients
     if processed := read_record(dataset.store, ProcessedRecord, date):

@@ -9,7 +9,8 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from hang_assets.clock import parse_date
-from hang_assets.errors import UnreadableInputError, UsageError
+from hang_assets.errors import FromTheFutureError, UnreadableInputError, UsageError
+from hang_assets.sources.origins import Origin, platform_and_labels
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
 from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
@@ -22,33 +23,34 @@ from hang_assets.stacks.units import MICROSECONDS_PER_MS
 from hang_assets.streams import open_content
 
 MAX_DAILY_FILE_BYTES = 2 * 2**30
-"""Twenty production days."""
+"""This is the size of twenty production days."""
 MS_PER_HOUR = 3_600_000
 _COUNT_STEPS = 2**20
 """Counts per usage hour come back as fractions. Multiples of a power of two add up exactly, in any order."""
 
 
 def is_timeseries(location: str) -> bool:
-    """Published beside the daily files, and made from them."""
+    """A timeseries is published beside the daily files, and is made from them."""
     return location.rpartition("/")[2].startswith("hangs_timeseries_")
 
 
-def tabulate_daily_file(file: BinaryIO, source: int, today: dt.date) -> Iterator[tuple[dt.date, DayTables]]:
-    """One ping for each thread and date, so that `current` and its dated twin count once."""
+def tabulate_daily_file(file: BinaryIO, origin: Origin, today: dt.date) -> Iterator[tuple[dt.date, DayTables]]:
+    """Make one ping for each thread and date, so that `current` and its dated twin count once."""
     stream, content = open_content(file), bytearray()
     while block := stream.read(2**24):
         content += block
         if len(content) > MAX_DAILY_FILE_BYTES:
             raise UnreadableInputError("it is past the size limit of 2 GiB for a daily file")
     daily = read_daily_file(bytes(content))
-    version = xxh3_64_intdigest(content)
+    version = xxh3_64_intdigest(content) ^ origin.salt
+    platform, labels = platform_and_labels((), origin.labels)
     for thread in daily.threads:
         stack_of_sample, stacks = sample_stacks(thread)
         rows, functions = merged_functions(thread)
         stacks = stacks.map(rows)
         frames = {"name": functions.names, "module": functions.libs.cast(pa.string()).dictionary_encode()}
         annotations = _annotations(thread)
-        platforms = _platforms(thread)
+        platforms = _platforms(thread) if platform == UNKNOWN_PLATFORM else constant(platform, len(stack_of_sample))
         for day in thread.dates:
             # Older files hold values per usage hour. Newer ones hold totals, and say 1.0.
             hours = daily.usage_hours.get(day.date, 1.0)
@@ -67,7 +69,8 @@ def tabulate_daily_file(file: BinaryIO, source: int, today: dt.date) -> Iterator
             }
             date = _build_date(day.date, today)
             key = xxh3_64_intdigest(f"daily file {date} {thread.name}".encode())
-            ping = PingRow(key, version, source, None, usage_ms=None if hours == 1 else hours * MS_PER_HOUR)
+            usage_ms = None if hours == 1 else hours * MS_PER_HOUR
+            ping = PingRow(key, version, origin.source, None, platform, usage_ms=usage_ms, labels=labels)
             yield date, DayTables.of([ping], hangs, frames)
 
 
@@ -76,8 +79,10 @@ def _build_date(text: str, today: dt.date) -> dt.date:
         date = parse_date(text)
     except UsageError:
         raise UnreadableInputError(f"its date {text[:20]!r} is not a date") from None
-    if not FIRST_BUILD_DATE <= date <= today + dt.timedelta(days=1):
-        raise UnreadableInputError(f"its date {date} is before 2017 or in the future")
+    if date < FIRST_BUILD_DATE:
+        raise UnreadableInputError(f"its date {date} is before 2017")
+    if date > today + dt.timedelta(days=1):
+        raise FromTheFutureError(f"its date {date} is in the future")
     return date
 
 

@@ -2,17 +2,20 @@
 
 import datetime as dt
 import functools
+import hashlib
 import re
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
+import msgspec
 import numpy as np
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UnreadableInputError, UsageError
-from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
+from hang_assets.sources.origins import Origin, folder_labels, platform_and_labels
+from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import constant
-from hang_assets.stacks.labels import PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.profile import Profile
 
 PROFILE_THREAD = "main"
@@ -21,11 +24,49 @@ PROFILE_THREAD = "main"
 _DATE = re.compile(r"(?<!\d)20\d\d(-?)(?:0[1-9]|1[0-2])\1[0-3]\d(?=\D|\d{6}(?!\d)|$)")
 
 
+class ProfileHash:
+    """A profile has no id of its own, so it is known by its bytes. The file is left at its start."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._hash = hashlib.sha256()
+        while block := file.read(2**20):
+            self._hash.update(block)
+        file.seek(0)
+
+    @property
+    def value(self) -> int:
+        return int.from_bytes(self._hash.digest()[:8])
+
+    def key(self, date: dt.date, labels: str | None) -> int:
+        """The user gives the date and the labels, so a file that is filed under two of either is two recordings."""
+        whole = self._hash.copy()
+        whole.update(f"{date}{labels or ''}".encode())
+        return int.from_bytes(whole.digest()[:8])
+
+
+def profile_row(profile: Profile, key: int, origin: Origin) -> PingRow:
+    """Each profile is a client of its own."""
+    platform, labels = platform_and_labels(tuple(profile.labels.items()), origin.labels)
+    return PingRow(
+        key,
+        key,
+        origin.source,
+        client=key,
+        platform=platform,
+        usage_ms=profile.duration_ms,
+        labels=labels,
+        recorded=profile.recorded,
+        losses=msgspec.json.encode(profile.losses).decode() if profile.losses else None,
+        sampling_interval=profile.sampling_interval,
+    )
+
+
 def profile_date(location: str, root: str, profile: Profile, given: dt.date | None) -> dt.date:
-    """From the nearest dated folder at or under `root`, else the file's content, else its name, else `given`."""
+    """Take the nearest dated folder at or under `root`, else the file's content, else its name, else `given`."""
     path = PurePosixPath(location)
     depth = max(1, len(path.parts) - len(PurePosixPath(root).parts))
-    folders = (_date_in(folder.name) for folder in path.parents[:depth])
+    # A release may be named after a date, and be in use long after it.
+    folders = (_date_in(folder.name) for folder in path.parents[:depth] if not folder_labels(f"{folder.name}/"))
     recorded = profile.recorded.date() if profile.recorded else None
     if date := next(filter(None, folders), None) or recorded or _date_in(path.name) or given:
         return date
@@ -33,14 +74,6 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
 
 
 def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
-    """The labels that `ping` brings override the file's own."""
-    labels = {**profile.labels, **labels_from_text(ping.labels)}
-    platform = labels.pop(PLATFORM, UNKNOWN_PLATFORM)
-    ping = ping._replace(
-        platform=platform if ping.platform == UNKNOWN_PLATFORM else ping.platform,
-        labels=labels_text(labels) if labels else None,
-        usage_ms=profile.duration_ms,
-    )
     samples = profile.table
     rows = samples.frames
     text_of = functools.cache(annotations_text)

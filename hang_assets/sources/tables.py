@@ -3,6 +3,7 @@
 A *ping* is whatever arrives as one piece and is counted once: a hang ping, a profile, or a thread of a daily file.
 """
 
+import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -24,9 +25,9 @@ class PingRow(NamedTuple):
     key: int
     """A hash of the document id, or of the content where there is none. Pings with one key are copies."""
     version: int
-    """A hash of the content. Among copies the least wins, whatever order they came in."""
+    """A hash of the content, which tells a correction from a copy."""
     source: int
-    """Which reading of which file it came from."""
+    """The id of the file that it came from."""
     client: int | None
     platform: str = UNKNOWN_PLATFORM
     os_version: str | None = None
@@ -36,10 +37,31 @@ class PingRow(NamedTuple):
     usage_ms: float | None = None
     labels: str | None = None
     """As `labels_text` gives them. The platform is not among them, since a daily file has one for each row."""
+    recorded: dt.datetime | None = None
+    """When it was recorded or, failing that, sent."""
+    late: bool | None = False
+    """Whether it is a straggler: a ping that was sent too long after its build to make a day."""
+    losses: str | None = None
+    """What its profiler says that it lost, as a JSON list."""
+    sampling_interval: int | None = None
 
 
-_PING_TYPES = (*[pa.uint64()] * 4, *[TEXT] * 4, pa.string(), pa.float64(), TEXT)
-PINGS = pa.schema([*zip(PingRow._fields, _PING_TYPES, strict=True), ("count", pa.float64()), ("weight", pa.int64())])
+PINGS = pa.schema(
+    {
+        **dict.fromkeys(("key", "version", "source", "client"), pa.uint64()),
+        **dict.fromkeys(("platform", "os_version", "architecture", "build_id"), TEXT),
+        "document_id": pa.string(),
+        "usage_ms": pa.float64(),
+        "labels": TEXT,
+        "recorded": pa.timestamp("us", "UTC"),
+        "late": pa.bool_(),
+        "losses": TEXT,
+        "sampling_interval": pa.int64(),
+        # The totals of all its hangs, rejected ones too.
+        "count": pa.float64(),
+        "weight": pa.int64(),
+    }
+)
 
 HANGS = pa.schema(
     {

@@ -2,10 +2,14 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+from xxhash import xxh3_64_intdigest
 
 from hang_assets.errors import UsageError
 from hang_assets.settings import is_url
@@ -17,13 +21,36 @@ _NOT_DATA = re.compile(r"\..*|_SUCCESS.*|_(started|committed)_.*|_temporary|__MA
 @dataclass(frozen=True)
 class ListedFile:
     location: str
+    """Its path or URL, with any byte that is not UTF-8 spelled as an escape."""
     size: int
     stamp: str
-    """Changes whenever the content may have."""
+    """This changes whenever the content may have."""
+    path: bytes = b""
+    """The path of a local file, as the system spells it."""
+
+    def open(self) -> BinaryIO:
+        return Path(os.fsdecode(self.path)).open("rb") if self.path else BucketPath(self.location).open()
+
+
+def printable(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def location_id(location: str) -> int:
+    return xxh3_64_intdigest(location.encode())
+
+
+def stamped_size(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
+def stamp_when_moved(stamp: str) -> str:
+    """Return what a move leaves of a stamp: the size, and the modification time or an object's ETag."""
+    return ":".join(stamp.split(":")[:2])
 
 
 def list_files(location: str, skipping: Path) -> list[ListedFile]:
-    """The data files at or under a location, by name. Raises FileNotFoundError if there is no such place."""
+    """List the data files at or under a location, by name, or raise FileNotFoundError if there is no such place."""
     files = _bucket_files(location) if is_url(location) else _local_files(Path(location), skipping, set())
     return sorted((file for file in files if file.size), key=lambda file: file.location)
 
@@ -38,19 +65,18 @@ def require_place(location: str) -> None:
         raise UsageError(f"There is no {missing} {location}.")
 
 
-def open_file(location: str) -> BinaryIO:
-    return BucketPath(location).open() if is_url(location) else Path(location).open("rb")
-
-
 def _local_files(path: Path, skipping: Path, visited: set[Path]) -> Iterator[ListedFile]:
-    if not path.is_dir():
-        status = path.stat()
-        yield ListedFile(str(path), status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}")
+    status = path.stat()
+    if not stat.S_ISDIR(status.st_mode):
+        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        yield ListedFile(printable(str(path)), status.st_size, stamp, bytes(path))
     elif (real := path.resolve()) != skipping and real not in visited:
         visited.add(real)
-        for name in sorted(os.listdir(path)):  # noqa: PTH208
-            if not _NOT_DATA.fullmatch(name) and (path / name).exists():
-                yield from _local_files(path / name, skipping, visited)
+        for entry in sorted(path.iterdir()):
+            if not _NOT_DATA.fullmatch(entry.name) and entry.exists():
+                # A file that goes while it is listed must not hide the others.
+                with suppress(FileNotFoundError):
+                    yield from _local_files(entry, skipping, visited)
 
 
 def _bucket_files(url: str) -> Iterator[ListedFile]:

@@ -1,137 +1,163 @@
-"""What has been ingested. Writing the manifest is what commits an input file: parts that it does not name are void."""
+"""The list of a dataset's ingested parts. Writing it is what makes new input count.
+
+Between them, the parts that it names hold each ping exactly once. Its size follows the days, not the input files.
+"""
 
 import datetime as dt
 from collections import Counter, defaultdict
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from hang_assets.settings import is_url
 from hang_assets.sources.kinds import SourceKind, traits_of
 from hang_assets.stacks.traits import Traits
-from hang_assets.stacks.units import Unit
-from hang_assets.storage.files import fingerprint, read_json
+from hang_assets.storage.atomic import replace_file
+from hang_assets.storage.files import fingerprint, read_derived_json
+from hang_assets.warehouse.input_log import InputLog, ReadFile, read_input_log
+from hang_assets.warehouse.parts import DatasetMeasure, PartSummary, describe_part
 from hang_assets.warehouse.paths import DatasetStore
-
-
-class DayShare(Struct, omit_defaults=True):
-    """What one file holds of one build date."""
-
-    pings: int = 0
-    digest: int = 0
-    """The sum of the pings' versions, modulo 2**64: the same in any order."""
-    parts: list[str] = []
-    quarantined: dict[str, int] = {}
-    losses: list[str] = []
-    sampling_interval: int | None = None
-
-
-class Source(Struct, omit_defaults=True):
-    """One reading of one input file."""
-
-    id: int
-    kind: SourceKind
-    stamp: str
-    days: dict[dt.date, DayShare] = {}
-    quarantined: int = 0
-    sample_fraction: float | None = None
-    """Of a query. What a file is a sample of is not known."""
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.days and not self.quarantined
+from hang_assets.warehouse.quarantine import QuarantineSummary, summarize_quarantine
 
 
 class Unreadable(Struct):
     stamp: str | None
-    """None when the cause is not the file's content, so that the next run tries again."""
+    """This is None when the cause may pass while the file stays as it is, so that the next run tries again."""
     cause: str
 
 
-class Measure(Struct, frozen=True):
-    """What a dataset's weights mean. The first file decides."""
-
-    name: str
-    unit: Unit
-    format: str
+class QueriedDay(Struct):
+    submission_day: dt.date
+    sample_fraction: float
 
 
-class Copy(NamedTuple):
-    """A ping whose document id also came with another build date. The least copy wins."""
+class Manifest(Struct, dict=True, omit_defaults=True):
+    """Its answers are cached, so change one only through `Catalog`."""
 
-    key: int
-    version: int
-    date: dt.date
-    source: int
-
-
-class Manifest(Struct, dict=True):
-    sources: dict[str, Source] = {}
+    run: int
+    """The number of the last run that read input."""
+    parts: list[PartSummary]
+    measure: DatasetMeasure | None = None
+    duplicates: dict[dt.date, int] = {}
+    quarantine: dict[int, QuarantineSummary] = {}
+    queries: dict[int, QueriedDay] = {}
     unreadable: dict[str, Unreadable] = {}
-    measure: Measure | None = None
-    contested: list[Copy] = []
+    key_files: dict[str, int] = {}
+    """The size of each file of the key index."""
+    forgotten: dict[int, ReadFile] = {}
+    """A copy of the input log's entries for what was forgotten, which would come back if the log were lost."""
+    is_rebuilt: bool = False
+    """Whether it was rebuilt from the parts, which may then still hold copies of a ping."""
 
     @cached_property
-    def days(self) -> dict[dt.date, list[Source]]:
-        """The files that each build date has pings from."""
-        days = defaultdict(list)
-        for source in self.sources.values():
-            for date, share in source.days.items():
-                if share.pings:
-                    days[date].append(source)
-        return dict(sorted(days.items()))
+    def days(self) -> dict[dt.date, list[PartSummary]]:
+        """The parts that count on each build date. A date that has only stragglers is not among them."""
+        return {date: parts for date, stored in self._parts_by_date.items() if (parts := self._counting(date, stored))}
+
+    def stored(self, date: dt.date) -> int:
+        """Count the day's recordings."""
+        return sum(part.pings for part in self.days.get(date, ()))
+
+    @cached_property
+    def stragglers(self) -> dict[dt.date, int]:
+        """How many pings of each date are set aside, because they make no day or are a fraction of an imported one."""
+        counts = {
+            date: sum(part.pings for part in parts if part.kind == "pings")
+            for date, parts in self._parts_by_date.items()
+            if date not in self.days or self.traits(date).is_trimmed
+        }
+        return {date: count for date, count in counts.items() if count}
 
     def unreadable_inputs(self) -> dict[str, str]:
-        """Return the cause for each file. A local file that has since been removed is no longer a problem."""
+        """Return the cause for each file, except for a local one that has since been removed."""
         return {name: file.cause for name, file in self.unreadable.items() if is_url(name) or Path(name).exists()}
 
     def kind(self, date: dt.date) -> SourceKind:
-        """A daily file was made from pings, so where the pings themselves are here, it would count them twice."""
-        kinds = {source.kind for source in self.days.get(date, ())}
-        return kinds.pop() if len(kinds) == 1 else "pings"
+        """Return the kind of the day's parts or, where it has none, that of the dataset's first."""
+        return next((part.kind for part in self.days.get(date, self.parts)), "pings")
 
     def traits(self, date: dt.date) -> Traits:
         return traits_of(self.kind(date), self.measure.name if self.measure else "")
 
-    def shares(self, date: dt.date) -> dict[int, DayShare]:
-        """The day's shares, by the id of their source."""
-        kind = self.kind(date)
-        return {source.id: source.days[date] for source in self.days.get(date, ()) if source.kind == kind}
-
     def quarantined(self, date: dt.date) -> dict[str, int]:
         counts: Counter[str] = Counter()
-        for source in self.sources.values():
-            if date in source.days:
-                counts.update(source.days[date].quarantined)
+        for file in self.quarantine.values():
+            counts.update(file.days.get(date))
         return dict(sorted(counts.items()))
 
     def sample_fraction(self, date: dt.date) -> float | None:
-        """The share of the table's pings that was read. Where the queries differ, it is estimated from their counts."""
-        queries = [(s.days[date].pings, s.sample_fraction) for s in self.days.get(date, ()) if s.sample_fraction]
-        if not queries:
-            return None
-        return round(sum(pings for pings, _ in queries) / sum(pings / fraction for pings, fraction in queries), 6)
-
-    def lost_keys(self, date: dt.date) -> list[int]:
-        """The day's pings that count on another day."""
-        return sorted(self._lost_keys.get(date, ()))
+        """Return the share of the table's pings that was read. Where queries differ, their counts give an estimate."""
+        queried = [item for part in self.days.get(date, ()) for item in part.queried.items()]
+        whole = sum(pings / self.queries[query].sample_fraction for query, pings in queried)
+        return round(sum(pings for _, pings in queried) / whole, 6) if queried else None
 
     def fingerprint(self, date: dt.date) -> str:
-        """Changes when the day's pings do, and not when a file is only touched."""
-        shares = sorted((share.pings, share.digest) for share in self.shares(date).values())
-        return fingerprint(shares, self.lost_keys(date), self.quarantined(date), self.sample_fraction(date))
+        """Return what changes with the day's pings, and not with the files or parts that hold them."""
+        digest = sum(part.digest for part in self.days.get(date, ())) % 2**64
+        figures = self.duplicates.get(date, 0), self.quarantined(date), self.sample_fraction(date)
+        return fingerprint(self.stored(date), digest, *figures)
 
     @cached_property
-    def _lost_keys(self) -> dict[dt.date, set[int]]:
-        winners: dict[int, dt.date] = {}
-        lost = defaultdict(set)
-        for copy in sorted(self.contested):
-            if winners.setdefault(copy.key, copy.date) != copy.date:
-                lost[copy.date].add(copy.key)
-        return lost
+    def _parts_by_date(self) -> dict[dt.date, list[PartSummary]]:
+        parts = defaultdict(list)
+        for part in self.parts:
+            parts[part.date].append(part)
+        return dict(sorted(parts.items()))
+
+    @cached_property
+    def _submission_days(self) -> set[dt.date]:
+        return {query.submission_day for query in self.queries.values()}
+
+    def _counting(self, date: dt.date, parts: list[PartSummary]) -> list[PartSummary]:
+        """Choose between a day's recordings and its daily files, which were made from the same pings."""
+        imported = [part for part in parts if traits_of(part.kind).is_trimmed]
+        recorded = [part for part in parts if not traits_of(part.kind).is_trimmed]
+        # Most of a build's pings are sent on its first day, so queries that start later have only its tail.
+        makes_a_day = any(
+            part.timely_from_files or (part.timely and date in self._submission_days) or not part.sizes
+            for part in recorded
+        )
+        return recorded if makes_a_day and _hangs(recorded) >= _hangs(imported) else imported
+
+
+def _hangs(parts: list[PartSummary]) -> Counter[str]:
+    hangs: Counter[str] = Counter()
+    for part in parts:
+        hangs.update({thread: round(count) for thread, count in part.hangs.items()})
+    return hangs
 
 
 def read_manifest(store: DatasetStore) -> Manifest:
-    return read_json(store.manifest_file, Manifest) or Manifest()
+    """Return the manifest. One that is lost is worked out again, so that a store with data never looks empty."""
+    manifest = read_derived_json(store.manifest_file, Manifest)
+    return manifest if manifest and not manifest.is_rebuilt else rebuild_manifest(store)
+
+
+def write_manifest(store: DatasetStore, manifest: Manifest) -> None:
+    replace_file(store.manifest_file, msgspec.json.encode(manifest))
+
+
+def rebuild_manifest(store: DatasetStore) -> Manifest:
+    """Read what the parts, the quarantine and the input log say of themselves. Nothing is written."""
+    log = read_input_log(store) or InputLog(0, {})
+    manifest = Manifest(log.run, [], is_rebuilt=True)
+    for source, file in log.files.items():
+        for date, count in file.duplicates.items():
+            manifest.duplicates[date] = manifest.duplicates.get(date, 0) + count
+        if file.sample_fraction:
+            manifest.queries[source] = QueriedDay(dt.date.fromisoformat(file.location[-10:]), file.sample_fraction)
+        if file.forgotten:
+            manifest.forgotten[source] = file
+    for date in sorted({*store.days(store.ingested.name), *store.days("raw_pings")}):
+        # A day that was built, and has no part left, is listed with a damaged one so that nothing removes it.
+        names = store.part_names(date) or (["*"] if store.day("raw_pings", date).exists() else [])
+        for name in names:
+            if not store.retired_part_file(date, name).exists():
+                part, header = describe_part(store, date, name, manifest.queries)
+                manifest.parts.append(part)
+                manifest.run = max(manifest.run, part.run)
+                manifest.measure = manifest.measure or (header.measure if header else None)
+    manifest.quarantine = {int(path.stem, 16): summarize_quarantine(path) for path in store.quarantine_files()}
+    return manifest

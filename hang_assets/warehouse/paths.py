@@ -7,6 +7,7 @@ from pathlib import Path
 from hang_assets.settings import DEFAULT_DATASET
 
 LOG_TABLE = "log"
+_HEX_ID = "[0-9a-f]" * 16
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,10 @@ class DatasetStore:
     @property
     def manifest_file(self) -> Path:
         return self.root / "manifest.json"
+
+    @property
+    def input_log_file(self) -> Path:
+        return self.root / "inputs.json"
 
     @property
     def rules_file(self) -> Path:
@@ -175,6 +180,15 @@ class DatasetStore:
     def quarantine_file(self, source: int) -> Path:
         return self.quarantine / f"{source:016x}.jsonl"
 
+    def quarantine_draft(self, source: int) -> Path:
+        return self.quarantine / f".{source:016x}.reading"
+
+    def quarantine_files(self) -> list[Path]:
+        return sorted(self.quarantine.glob(f"{_HEX_ID}.jsonl"))
+
+    def key_file(self, name: str) -> Path:
+        return self.ping_keys / f"{name}.npy"
+
     def day(self, table: str, date: dt.date) -> Path:
         """Hive's naming, so that DuckDB and pandas get the date as a column."""
         return self.root / table / f"build_date={date}"
@@ -185,6 +199,14 @@ class DatasetStore:
 
     def part_file(self, date: dt.date, part: str, table: str) -> Path:
         return self.day(self.ingested.name, date) / f"{part}.{table}.parquet"
+
+    def retired_part_file(self, date: dt.date, part: str) -> Path:
+        """This marks a part that no longer counts, until it is deleted."""
+        return self.day(self.ingested.name, date) / f"{part}.retired"
+
+    def part_names(self, date: dt.date) -> list[str]:
+        files = self.day(self.ingested.name, date).glob(f"{_HEX_ID}.*.parquet")
+        return sorted({file.name.partition(".")[0] for file in files})
 
     def lock_file(self, name: str) -> Path:
         return self.store.lock_file(f"{self.name}.{name}")

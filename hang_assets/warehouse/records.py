@@ -78,7 +78,9 @@ class RawRecord(DayRecord):
     losses: list[str]
     sampling_interval: int | None
     sample_fraction: float | None = None
-    """Of the day's pings in BigQuery; None if it has none from there."""
+    """The share of the day's pings in BigQuery that was read, or None if it has none from there."""
+    parts: list[str] = []
+    """The ingested parts that hold its hangs."""
 
     @property
     def size(self) -> float:

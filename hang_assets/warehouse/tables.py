@@ -67,8 +67,8 @@ INGESTED_FRAMES = Table("frames", ingested.FRAMES)
 # raw_pings
 
 _KEPT = [field for field in ingested.PINGS if field.name not in ("version", "source")]
-PINGS = Table("pings", pa.schema([*_KEPT, ("part", TEXT), ("row", _ROW)]))
-"""A ping's hangs stay in the ingested `part`, where they name it by its `row`."""
+PINGS = Table("pings", pa.schema([*_KEPT, ("part", TEXT)]))
+"""A ping's hangs stay in the ingested `part`, whose pings are here in their order."""
 
 # processed_profile
 

@@ -51,7 +51,7 @@ def test_a_new_file_redoes_only_its_build_dates(folder):
     assert json.loads(published_bytes(folder / "out")["hangs_main_current.json"])["usageHoursByDate"] == {"20260402": 1}
 
 
-def test_a_changed_file_replaces_its_pings_even_with_its_size_and_time_kept(folder):
+def test_a_changed_file_corrects_its_pings_even_with_its_size_and_time_kept(folder):
     path = folder / "pings/a.jsonl"
     before = path.stat()
     path.write_bytes(path.read_bytes().replace(b'"duration": 200', b'"duration": 900', 1))
@@ -60,16 +60,16 @@ def test_a_changed_file_replaces_its_pings_even_with_its_size_and_time_kept(fold
     assert totals(folder) == {"Work()@xul": (900, 1)}
 
 
-def test_a_changed_file_leaves_the_others_that_shared_its_part(tmp_path):
+def test_a_corrected_ping_leaves_the_others_that_shared_its_part(tmp_path):
     for name in "ab":
-        write_pings(tmp_path / f"pings/{name}.jsonl", [ping(hang(name))])
+        write_pings(tmp_path / f"pings/{name}.jsonl", [ping(hang(name), document=ord(name))])
     build_days(tmp_path)
-    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("c"))])
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("c"), document=ord("a"))])
     assert sorted(totals(tmp_path)) == ["b", "c"]
 
 
-def test_a_day_whose_pings_were_replaced_away_is_withdrawn(folder):
-    write_pings(folder / "pings/a.jsonl", [ping(hang(1), document=1)])
+def test_a_day_whose_pings_were_corrected_to_another_is_withdrawn(folder):
+    write_pings(folder / "pings/a.jsonl", [ping(hang("b"), document=2)])
     build_days(folder)
     files = published_bytes(folder / "out")
     assert list(files) == ["hangs_main_20260401.json", "hangs_main_current.json"]
@@ -114,13 +114,13 @@ def test_a_ping_without_an_id_is_known_by_its_content(tmp_path):
 
 
 @pytest.mark.parametrize("second_date", [DAY, NEXT])
-def test_differing_copies_count_once_in_any_order(tmp_path, second_date):
+def test_differing_copies_within_a_run_count_once_in_any_order(tmp_path, second_date):
     copies = [ping(hang("first"), document=1), ping(hang("second"), document=1, date=second_date)]
     results = []
     for name, order in (("forwards", copies), ("backwards", copies[::-1])):
         for n, copy in enumerate(order):
             write_pings(tmp_path / name / f"pings/{n}.jsonl", [copy])
-            build_days(tmp_path / name)
+        build_days(tmp_path / name)
         results.append(published_bytes(tmp_path / name / "out"))
     write_pings(tmp_path / "together/pings/a.jsonl", copies)
     build_days(tmp_path / "together")

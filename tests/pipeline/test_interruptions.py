@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.pipeline.rollups.timeseries import publish_current
 from hang_assets.planning.days import why_out_of_date
+from hang_assets.warehouse.history import History
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, open_dataset, published_bytes
 
@@ -69,6 +71,7 @@ def test_the_next_run_finishes_the_job(tmp_path, redo, stop, stride):
         ingest(dataset)
         if why_out_of_date(dataset, dataset.manifest(), DAY):
             build_days(tmp_path)
+        publish_current(History(dataset))
         assert published_bytes(out) == final
         assert sorted(path.name for path in dataset.store.published.iterdir()) == list(final)
     assert rename_number > 20

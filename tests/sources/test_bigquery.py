@@ -9,8 +9,7 @@ import pytest
 from hang_assets.cli.run_flags import requested_workspace
 from hang_assets.errors import MissingExtraError, UsageError
 from hang_assets.pipeline.daily.raw_pings import build_raw_pings
-from hang_assets.pipeline.ingestion import ingest, queries
-from hang_assets.pipeline.ingestion.pieces import is_new, list_inputs
+from hang_assets.pipeline.ingestion import has_work, ingest, list_inputs, queries
 from hang_assets.settings import BigQuerySettings, validated
 from hang_assets.sources import bigquery as source
 from hang_assets.storage.files import read_table
@@ -99,7 +98,7 @@ def test_a_partition_is_read_daily_until_it_is_whole_and_then_never(server, tmp_
     def on(day):
         monkeypatch.setenv("HANG_ASSETS_TODAY", f"2026-04-0{day}")
         dataset = open_dataset(tmp_path, bigquery=settings(submission_days=3))
-        planned = [str(entry.query.day) for entry in list_inputs(dataset) if is_new(entry, dataset.manifest())]
+        planned = [str(entry.query.day) for entry in list_inputs(dataset) if has_work(dataset, [entry])]
         assert server.queried_days() == []
         _, record = read(tmp_path, submission_days=3)
         assert server.queried_days() == planned
@@ -133,16 +132,25 @@ def test_days_that_left_the_window_unread_are_named(server, tmp_path, monkeypatc
     assert "raise submission_days to 4" in caplog.text
 
 
-def test_samples_are_nested_and_a_new_fraction_replaces_the_old(server, tmp_path):
+def test_samples_are_nested_and_a_smaller_fraction_takes_nothing_away(server, tmp_path):
     server.rows = rows(1000)
     samples = []
-    for fraction in (0.5, 0.1, 1, 0.5):
-        _, record = read(tmp_path, sample_fraction=fraction)
-        assert (record.sample_fraction, record.duplicates) == (fraction, 0)
-        assert record.pings == pytest.approx(1000 * fraction, rel=0.3)
+    for asked, held in ((0.1, 0.1), (0.5, 0.5), (0.2, 0.5), (1, 1)):
+        _, record = read(tmp_path, sample_fraction=asked)
+        assert (record.sample_fraction, record.duplicates) == (held, 0)
+        assert record.pings == pytest.approx(1000 * held, rel=0.3)
         samples.append(documents(tmp_path))
-    assert samples[1] < samples[0] == samples[3] < samples[2]
-    assert len(samples[2]) == 1000
+    assert samples[0] < samples[1] == samples[2] < samples[3]
+    assert len(samples[3]) == 1000
+
+
+def test_a_build_from_before_the_first_query_is_no_day_until_its_own_day_is_read(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("HANG_ASSETS_TODAY", "2026-04-04")
+    server.rows = rows(9) + rows(2, "2026-04-03 08:00:00")
+    read(tmp_path)
+    manifest = open_dataset(tmp_path).manifest()
+    assert (manifest.days, manifest.stragglers) == ({}, {DAY: 2})
+    assert read(tmp_path, submission_days=3)[1].pings == 11
 
 
 def test_a_day_read_at_two_fractions_records_what_it_holds_overall(server, tmp_path, monkeypatch):
@@ -157,12 +165,12 @@ def test_a_day_read_at_two_fractions_records_what_it_holds_overall(server, tmp_p
 
 
 def test_a_partition_that_has_expired_keeps_its_pings(server, tmp_path):
-    server.rows = rows(5)
-    read(tmp_path)
+    server.rows = rows(50)
+    held = read(tmp_path, sample_fraction=0.5)[1].pings
     server.rows = []
     for _ in range(2):
-        _, record = read(tmp_path, sample_fraction=0.5)
-    assert (record.pings, record.sample_fraction, len(server.queried_days())) == (5, 1, 2)
+        _, record = read(tmp_path, sample_fraction=1)
+    assert (record.pings, record.sample_fraction, len(server.queried_days())) == (held, 0.5, 2)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.queries.status import dataset_status
 from hang_assets.warehouse.records import RawRecord, read_record
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, totals_by_stack
@@ -77,11 +78,26 @@ def test_our_own_site_imports_unchanged(tmp_path):
         ]
 
 
-def test_pings_take_the_place_of_a_daily_file(tmp_path):
-    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("a"))])
-    dataset = build_days(tmp_path, pings=[str(tmp_path / "pings")], **write(tmp_path, older_file()))
-    assert totals_by_stack(daily_file(dataset)) == {"a": (200, 1)}
-    assert len(dataset.manifest().days) == 2
+def test_pings_take_the_place_of_a_daily_file_only_once_they_are_as_many(tmp_path):
+    places = {"pings": [str(tmp_path / "pings")]} | write(tmp_path, older_file())
+    late = ping(*[hang("a")] * 5) | {"submission_timestamp": "2026-04-22 10:00:00 UTC"}
+    on_time = [ping(hang("a"), *[hang("b", thread="Gecko_Child")] * 5), ping(hang("a"), hang("a"))]
+    for name, arrival in (("late", late), ("few", on_time[0])):
+        write_pings(tmp_path / name / "pings/a.jsonl", [arrival])
+        dataset = build_days(tmp_path / name, **places | {"pings": [str(tmp_path / name / "pings")]})
+        assert totals_by_stack(daily_file(dataset)) == {"main@firefox": (100_200, 3)}
+        assert [day.stragglers for day in dataset_status(dataset)] == [1, 0]
+
+    write_pings(tmp_path / "pings/a.jsonl", on_time)
+    assert totals_by_stack(daily_file(build_days(tmp_path, **places))) == {"a": (600, 3)}
+
+
+def test_a_current_file_that_is_downloaded_again_keeps_the_day_before(tmp_path):
+    for day in range(2):
+        content = older_file()
+        del content["threads"][0]["dates"][1 - day]
+        dataset = build_days(tmp_path, **write(tmp_path, content, "hangs_main_current.json"))
+    assert [day.hangs for day in dataset_status(dataset)] == [3, 1]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import datetime as dt
 import pytest
 
 from hang_assets.errors import UnreadableInputError
+from hang_assets.sources.origins import Origin
 from hang_assets.sources.profilers.weighing.frames import address_frame
-from hang_assets.sources.profiles import tabulate_profile
+from hang_assets.sources.profiles import profile_row, tabulate_profile
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.profile import Frame, Profile, Sample
 from hang_assets.stacks.ragged import Ragged
@@ -60,7 +61,7 @@ def test_places_addresses_labels_and_duration_reach_the_tables():
     address = address_frame("/lib/libz.so", 0x1F, "000102030405060708090a0b0c0d0e0f10111213")
     labels = {"platform": "Linux", "host": "a", "release": "1"}
     profile = dataclasses.replace(PROFILE, samples=[Sample((MAIN, address), 5)], labels=labels, duration_ms=9.5)
-    tables = tabulate_profile(profile, PING._replace(labels='{"release":"2"}'))
+    tables = tabulate_profile(profile, profile_row(profile, 1, Origin.of(1, {}, {"release": "2"})))
     assert [tuple(row.values()) for row in tables.frames.to_pylist()] == [
         ("main", "app", "", None, "src/main.c", 12, 3),
         (None, "libz.so", "030201000504070608090A0B0C0D0E0F0", 0x1F, None, None, None),

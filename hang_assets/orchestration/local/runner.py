@@ -1,7 +1,7 @@
 """`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,6 +22,7 @@ from hang_assets.planning.days import (
     why_out_of_date,
 )
 from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.stacks.labels import Labels
 from hang_assets.warehouse.migrations import awaits_rebuild, note_rebuilt
 from hang_assets.warehouse.run_log import logged_step, record_lost_run, scope_lock
 from hang_assets.warehouse.workspace import Dataset, Workspace
@@ -49,14 +50,18 @@ class _Task(NamedTuple):
 
 
 def run(
-    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None = None, force: bool = False
+    workspace: Workspace,
+    datasets: Sequence[str],
+    dates: Sequence[dt.date] | None = None,
+    force: bool = False,
+    labels: Mapping[str, Labels] | None = None,
 ) -> RunReport:
     """Without dates, every build date found. A single date is also given to profiles that have none."""
     workspace.remember()
     failures = finish_upgrade(workspace) if awaits_rebuild(workspace.store) else []
     with _at_work(workspace, datasets):
         try:
-            report = _bring_up_to_date(workspace, datasets, dates, force)
+            report = _bring_up_to_date(workspace, datasets, dates, force, labels)
         except (HangAssetsError, OSError):
             # What stopped the run may stop its alert too, and is the error to show.
             with suppress(HangAssetsError, OSError):
@@ -73,7 +78,11 @@ def _alert(workspace: Workspace, datasets: Sequence[str]) -> None:
 
 
 def _bring_up_to_date(
-    workspace: Workspace, datasets: Sequence[str], dates: Sequence[dt.date] | None, force: bool
+    workspace: Workspace,
+    datasets: Sequence[str],
+    dates: Sequence[dt.date] | None,
+    force: bool,
+    labels: Mapping[str, Labels] | None,
 ) -> RunReport:
     report = RunReport()
     tasks: list[_Task] = []
@@ -81,7 +90,9 @@ def _bring_up_to_date(
     for name in datasets:
         with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
             # Dagster's imports and databases take as long as a small day does.
-            ingested = ingest(workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance)
+            ingested = ingest(
+                workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance, labels=labels
+            )
         remove_emptied_days(workspace.dataset(name))
         report.quarantined += ingested.quarantined
         report.unreadable |= ingested.unreadable

@@ -1,5 +1,10 @@
-"""The step before `raw_pings`: each input file is parsed once, into Parquet by build date."""
+"""The step before `raw_pings`: each input file is parsed once, into parts of Parquet by build date.
 
-from hang_assets.pipeline.ingestion.ingest import ingest
+`listing` says which files are new, `pieces` deals them to workers, and `parsing` is what a worker does. `catalog`
+then makes their pings count, one copy of each, and `repair` mends what a store has lost.
+"""
 
-__all__ = ["ingest"]
+from hang_assets.pipeline.ingestion.ingest import has_work, ingest
+from hang_assets.pipeline.ingestion.listing import list_inputs
+
+__all__ = ["has_work", "ingest", "list_inputs"]

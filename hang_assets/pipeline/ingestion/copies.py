@@ -1,43 +1,65 @@
-"""Finding pings whose document id also came with another build date. A day's own copies are left to `raw_pings`."""
+"""Chooses which copy of a ping counts. The order of the files within one run makes no difference.
 
-import datetime as dt
-import secrets
+1. A version that no earlier run has read wins, since it is a correction.
+2. Failing that, the stored copy stays if this run has read it again, as it does when a folder was renamed.
+3. Otherwise what this run has read wins, since it takes a correction back.
+
+Among equals, the least version wins.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from hang_assets.stacks.columns import Digests, index_ranges, run_starts
-from hang_assets.storage.atomic import replacing_file
-from hang_assets.warehouse.manifest import Copy
-from hang_assets.warehouse.paths import DatasetStore
+from hang_assets.pipeline.ingestion.key_index import KEY, NO_PART, PART, SOURCE, VERSION
+from hang_assets.stacks.columns import Digests, Mask, encode, encode_rows, run_starts
 
-_KEY, _DATE, _SOURCE = 0, 2, 3
+_NEW, _CONFIRMED, _READ_AGAIN, _STORED = range(4)
 
 
-def index_new_pings(store: DatasetStore, rows: Digests, live_sources: set[int]) -> set[Copy]:
-    """Add rows of key, version, date and source to the index, and return the copies that now disagree on their date.
+@dataclass(frozen=True)
+class Choice:
+    counts: Mask
+    """Whether each copy that was just read counts."""
+    is_duplicate: Mask
+    """Whether it lost to another, unless that is itself from an earlier reading of its file."""
+    is_news: Mask
+    """Whether the index has yet to hear of this version from this file."""
+    replaced: Digests
+    """The stored copies that no longer count."""
 
-    The index is sorted arrays that are mapped, not read: the cost is a search for each new ping in each of them.
-    """
-    rows = np.ascontiguousarray(rows[:, np.argsort(rows[_KEY])])
-    repeated = ~run_starts(rows[_KEY])
-    keys = rows[_KEY][~repeated]
-    earlier = [np.empty((len(rows), 0), np.uint64)]
-    for path in store.ping_keys.glob("*.npy"):
-        known = np.load(path, mmap_mode="r")
-        first = np.searchsorted(known[_KEY], keys)
-        hit = known[_KEY].take(first, mode="clip") == keys
-        counts = np.searchsorted(known[_KEY], keys[hit], side="right") - first[hit]
-        found = known[:, index_ranges(first[hit], counts)]
-        earlier.append(found[:, np.isin(found[_SOURCE], np.array(list(live_sources), np.uint64))])
-    with replacing_file(store.ping_keys / f"{secrets.token_hex(8)}.npy") as file:
-        np.save(file, rows)
 
-    twins = np.concatenate(earlier, axis=1)
-    suspects = np.isin(rows[_KEY], np.concatenate([twins[_KEY], rows[_KEY][repeated]]))
-    twins = np.concatenate([twins, rows[:, suspects]], axis=1)
-    twins = twins[:, np.argsort(twins[_KEY])]
-    disputed = twins[_KEY][run_starts(twins[_DATE]) & ~run_starts(twins[_KEY])]
-    return {
-        Copy(key, version, dt.date.fromordinal(date), source)
-        for key, version, date, source in twins[:, np.isin(twins[_KEY], disputed)].T.tolist()
-    }
+def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int]) -> Choice:
+    """Set the copies that were just read against those that the index has of the same keys."""
+    counts, is_duplicate, is_news = (np.full(read.shape[1], value) for value in (True, False, True))
+    keys = np.sort(read[KEY])
+    disputed = np.flatnonzero(np.isin(read[KEY], np.concatenate([keys[~run_starts(keys)], known[KEY]])))
+    if not len(disputed):
+        return Choice(counts, is_duplicate, is_news, known)
+
+    copies = np.hstack([known, read[:, disputed]])
+    is_read = np.arange(copies.shape[1]) >= known.shape[1]
+    is_stored = ~is_read & (copies[PART] != NO_PART)
+    version, _ = encode_rows(encode(copies[KEY])[0], encode(copies[VERSION])[0])
+    reading, first_of_reading = encode_rows(version, encode(copies[SOURCE])[0])
+    of_this_run = is_stored & np.isin(copies[PART], np.array(parts_of_this_run, np.uint64))
+    rank = np.select(
+        [
+            of_this_run | ~np.isin(version, version[~is_read]),
+            is_stored & np.isin(version, version[is_read]),
+            is_read,
+            is_stored,
+        ],
+        [_NEW, _CONFIRMED, _READ_AGAIN, _STORED],
+        _STORED + 1,
+    )
+    order = np.lexsort((copies[SOURCE], copies[VERSION], rank, copies[KEY]))
+    wins = np.zeros(len(order), np.bool_)
+    wins[order[run_starts(copies[KEY][order])]] = True
+
+    counts[disputed] = wins[is_read]
+    is_news[disputed] = (first_of_reading[reading] == np.arange(len(reading)))[is_read]
+    own_reading, firsts = encode_rows(reading[is_read])
+    is_itself = np.isin(reading[is_read], reading[is_stored]) & (firsts[own_reading] == np.arange(len(disputed)))
+    is_duplicate[disputed] = ~wins[is_read] & ~is_itself
+    return Choice(counts, is_duplicate, is_news, copies[:, is_stored & ~wins])

@@ -1,28 +1,32 @@
-"""Bringing a dataset's warehouse up to date with its input files."""
+"""Brings a dataset's parts up to date with its input. A run only adds: no file's fate takes a ping away."""
 
 import datetime as dt
+import logging
 import time
-from dataclasses import dataclass, field
-
-import msgspec
-import numpy as np
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from hang_assets.clock import today
-from hang_assets.errors import MissingExtraError, UnreadableInputError, UsageError
-from hang_assets.pipeline.ingestion.copies import index_new_pings
+from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
+from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
+from hang_assets.pipeline.ingestion.listing import Input, is_new, list_inputs
 from hang_assets.pipeline.ingestion.parsing import Parser
-from hang_assets.pipeline.ingestion.pieces import Input, batches, is_new, list_inputs
+from hang_assets.pipeline.ingestion.profile_history import ProfileHistory
 from hang_assets.pipeline.ingestion.queries import warn_of_missed_days
-from hang_assets.pipeline.ingestion.reading import FileReading
-from hang_assets.stacks.columns import Digests
+from hang_assets.pipeline.ingestion.reading import FileReading, read_inputs
+from hang_assets.pipeline.ingestion.repair import damaged_parts, restore_index, restore_parts
+from hang_assets.stacks.labels import Labels
 from hang_assets.storage.buckets import ServiceError
-from hang_assets.storage.files import write_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.format import prepare_store
-from hang_assets.warehouse.manifest import Manifest, Unreadable
-from hang_assets.warehouse.paths import DatasetStore
+from hang_assets.warehouse.input_log import ReadFile
+from hang_assets.warehouse.manifest import QueriedDay, Unreadable
+from hang_assets.warehouse.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import Meanwhile, map_in_processes
+from hang_assets.workers import Meanwhile
+
+log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 20
 """A killed run loses about this much finished work, and the file that it was in."""
@@ -36,103 +40,151 @@ class Ingested:
     """The cause for each input file that cannot be read, whether that was found now or earlier."""
 
 
-def ingest(dataset: Dataset, profile_date: dt.date | None = None, meanwhile: Meanwhile = None) -> Ingested:
-    """Parse what is new or changed. A file counts wholly or not at all, and one that is gone keeps its pings."""
+def has_work(dataset: Dataset, listed: list[Input]) -> bool:
+    """Say whether any of this input is new, or the store needs mending."""
+    catalog = Catalog(dataset.store, workers=1)
+    is_lost = catalog.manifest.is_rebuilt and bool(catalog.manifest.parts)
+    return is_lost or bool(damaged_parts(catalog)) or bool(_new(listed, catalog))
+
+
+def ingest(
+    dataset: Dataset,
+    profile_date: dt.date | None = None,
+    meanwhile: Meanwhile = None,
+    labels: Mapping[str, Labels] | None = None,
+) -> Ingested:
+    """Parse what is new or changed, each file wholly or not at all. `labels` go to what is new under each root."""
     client_key = prepare_store(dataset.workspace.store)
     with locked(dataset.store.lock_file("ingestion")):
-        manifest = dataset.manifest()
-        inputs = list_inputs(dataset)
-        ledger = _Ledger(dataset.store, manifest)
-        if new := [entry for entry in inputs if is_new(entry, manifest)]:
-            warn_of_missed_days([entry.query for entry in new if entry.query], manifest)
-            parser = Parser(dataset.store, dataset.settings, client_key, today(), profile_date)
-            _read(dataset, new, parser, ledger, meanwhile)
-            ledger.commit()
-            _sweep(dataset.store, manifest)
-        present = {entry.file.location for entry in inputs}
-        ledger.ingested.unreadable = {name: file.cause for name, file in manifest.unreadable.items() if name in present}
-        return ledger.ingested
+        catalog, listed = Catalog(dataset.store, dataset.workspace.workers), list_inputs(dataset)
+        parser = Parser(dataset.store, dataset.settings, client_key, today(), catalog.manifest.run + 1)
+        was_lost = restore_index(catalog)
+        if lost := damaged_parts(catalog):
+            restore_parts(dataset, catalog, lost, listed, parser)
+        if was_lost or lost:
+            catalog.save()
+
+        ingested = Ingested()
+        if new := _new(listed, catalog):
+            warn_of_missed_days([entry.query for entry in new if entry.query], catalog.files)
+            given = [replace(e, date=profile_date, flag_labels=(labels or {}).get(e.root, {})) for e in new]
+            _Run(catalog, ProfileHistory(catalog.files, listed), ingested).read(dataset, given, parser, meanwhile)
+        if labels and not ingested.files:
+            log.warning("--label applies to new input, and there is none. To label a file anew, `forget` it first.")
+        catalog.sweep()
+        present = {entry.file.location for entry in listed}
+        ingested.unreadable = {name: f.cause for name, f in catalog.manifest.unreadable.items() if name in present}
+        return ingested
 
 
-def _read(dataset: Dataset, inputs: list[Input], parser: Parser, ledger: "_Ledger", meanwhile: Meanwhile) -> None:
-    task, total = f"Reading {dataset.name}", sum(entry.file.size for entry in inputs)
-    finished = 0
-    readings: dict[int, FileReading] = {}
-    read = dict.fromkeys((entry.id for entry in inputs), 0)
-    last_commit = time.monotonic()
-    dataset.workspace.progress(task, 0, total)
-    for outcomes in map_in_processes(parser.parse, batches(inputs), dataset.workspace.workers, meanwhile):
-        for outcome in outcomes:
-            entry = outcome.input
-            readings.setdefault(entry.id, FileReading(entry, dataset.store)).add(outcome)
-            # An archive's lines are larger than the file, so its bar runs ahead and then waits.
-            now_read = entry.file.size if outcome.ends_file else min(read[entry.id] + outcome.size, entry.file.size)
-            finished, read[entry.id] = finished + now_read - read[entry.id], now_read
-            if outcome.ends_file:
-                ledger.enter(readings.pop(entry.id))
-        dataset.workspace.progress(task, finished, total)
-        if time.monotonic() - last_commit > COMMIT_SECONDS:
-            ledger.commit()
-            last_commit = time.monotonic()
+def _new(listed: list[Input], catalog: Catalog) -> list[Input]:
+    return [entry for entry in listed if is_new(entry, catalog.store, catalog.manifest, catalog.files)]
 
 
-class _Ledger:
-    """The manifest, while files are being entered into it."""
+class _Run:
+    """Enters files into the catalog as they are read, and commits them now and then."""
 
-    def __init__(self, store: DatasetStore, manifest: Manifest) -> None:
-        self.ingested = Ingested()
-        self._store = store
-        self._manifest = manifest
-        self._keys: list[Digests] = []
+    def __init__(self, catalog: Catalog, profiles: ProfileHistory, ingested: Ingested) -> None:
+        self._catalog = catalog
+        self._profiles = profiles
+        self._ingested = ingested
+        self._parts: list[NewPart] = []
+        self._changed: dict[int, ReadFile] = {}
+        self._replaced_keys: set[int] = set()
 
-    def enter(self, reading: FileReading) -> None:
-        entry, manifest = reading.input, self._manifest
-        location = entry.file.location
+    def read(self, dataset: Dataset, inputs: list[Input], parser: Parser, meanwhile: Meanwhile) -> None:
+        self._catalog.manifest.run = parser.run
+        unread = []
+        for entry in inputs:
+            if recognised := self._profiles.recognise(entry):
+                unread.append(recognised)
+            else:
+                self._catalog.manifest.unreadable.pop(entry.file.location, None)
+        last_commit = time.monotonic()
+        for so_far in read_inputs(dataset, unread, parser, meanwhile):
+            self._parts += so_far.parts
+            for reading in so_far.files:
+                self._enter(reading)
+            if time.monotonic() - last_commit > COMMIT_SECONDS:
+                self._commit()
+                last_commit = time.monotonic()
+        self._commit()
+
+    def _enter(self, reading: FileReading) -> None:
+        entry, unreadable = reading.input, self._catalog.manifest.unreadable
         try:
-            source = reading.finish()
+            file = reading.finish()
             self._hold_measure(reading)
         except OSError as error:
-            manifest.unreadable[location] = Unreadable(None, error.strerror or str(error))
+            unreadable[entry.file.location] = Unreadable(None, error.strerror or str(error))
         except UsageError as error:
             # A profile may become readable with a date or another measure; bad pings only if they change.
-            may_pass = entry.kind == "profiles" or isinstance(error, ServiceError | MissingExtraError)
-            stamp = None if may_pass else f"{entry.kind}:{entry.file.stamp}"
-            manifest.unreadable[location] = Unreadable(stamp, str(error))
+            may_pass = entry.kind == "profiles" or isinstance(
+                error, ServiceError | MissingExtraError | FromTheFutureError
+            )
+            unreadable[entry.file.location] = Unreadable(
+                None if may_pass else f"{entry.kind}:{entry.file.stamp}", str(error)
+            )
         else:
-            manifest.unreadable.pop(location, None)
-            if entry.query and source.is_empty and location in manifest.sources:
-                # A partition that has expired keeps its pings, as a file that is gone does.
-                source = msgspec.structs.replace(manifest.sources[location], stamp=source.stamp)
-            manifest.sources[location] = source
-            self._keys += reading.keys
-            self.ingested.files += 1
-            self.ingested.quarantined += source.quarantined
+            unreadable.pop(entry.file.location, None)
+            self._ingested.files += 1
+            self._accept(reading, file)
 
-    def commit(self) -> None:
-        manifest = self._manifest
-        live = {source.id for source in manifest.sources.values()}
-        contested = {copy for copy in manifest.contested if copy.source in live}
-        if self._keys:
-            contested |= index_new_pings(self._store, np.concatenate(self._keys, axis=1), live)
-            self._keys = []
-        manifest.contested = sorted(contested)
-        write_json(self._store.manifest_file, manifest)
+    def _accept(self, reading: FileReading, file: ReadFile) -> None:
+        entry, catalog = reading.input, self._catalog
+        earlier = catalog.files.get(entry.id)
+        has_expired = entry.query and not file.sample_fraction
+        if earlier and (has_expired or (earlier.kind, earlier.digest) == (file.kind, file.digest)):
+            # Its pings are left alone: a file that was only touched must not undo a correction, or `forget`.
+            earlier.stamp, earlier.read_again_on = file.stamp, file.read_again_on
+            if has_expired or earlier.forgotten:
+                return
+            earlier.sample_fraction = file.sample_fraction
+        else:
+            if entry.kind == "profiles":
+                self._replaced_keys |= self._profiles.replaced_keys(file)
+            file.duplicates = earlier.duplicates if earlier else {}
+            catalog.files[entry.id] = self._changed[entry.id] = file
+        if entry.query and file.sample_fraction:
+            catalog.manifest.queries[entry.id] = QueriedDay(entry.query.day, file.sample_fraction)
+        self._quarantine(reading, file)
+
+    def _quarantine(self, reading: FileReading, file: ReadFile) -> None:
+        """Replace the file's quarantined lines, but for those of a day that it no longer has."""
+        source, manifest = reading.input.id, self._catalog.manifest
+        if not reading.quarantined and source not in manifest.quarantine:
+            return
+        path = self._catalog.store.quarantine_file(source)
+        others = {part.date for part in manifest.parts} - {
+            *file.days,
+            *(line.day for line in reading.quarantined_lines()),
+        }
+        kept = (line for line in read_quarantine(path) if line.day in others and line.build_date not in file.days)
+        manifest.quarantine.pop(source, None)
+        if summary := write_quarantine(path, chain(kept, reading.quarantined_lines())):
+            manifest.quarantine[source] = summary
+        self._ingested.quarantined += reading.quarantined
 
     def _hold_measure(self, reading: FileReading) -> None:
-        held = self._manifest.measure = self._manifest.measure or reading.measure
-        if reading.measure and held and reading.measure.name != held.name:
-            raise UnreadableInputError(
-                f"it measures {reading.measure.name} in {reading.measure.unit}, and this dataset holds {held.name} "
-                f"in {held.unit}. Give it a dataset of its own"
-            )
+        manifest = self._catalog.manifest
+        held = manifest.measure or min(reading.measures, key=lambda measure: measure.name, default=None)
+        for measure in reading.measures:
+            if held and (measure.name, measure.unit) != (held.name, held.unit):
+                raise UnreadableInputError(
+                    f"it measures {measure.name} in {measure.unit}, and this dataset holds {held.name} "
+                    f"in {held.unit}. Give it a dataset of its own"
+                )
+        manifest.measure = held
 
-
-def _sweep(store: DatasetStore, manifest: Manifest) -> None:
-    """Remove what belongs to replaced files, or was left by a killed run."""
-    sources = manifest.sources.values()
-    parts = {part for source in sources for share in source.days.values() for part in share.parts}
-    quarantines = {store.quarantine_file(source.id) for source in sources}
-    void = [path for path in store.ingested.glob("*/*") if path.name.partition(".")[0] not in parts]
-    void += [path for path in store.quarantine.glob("*") if path not in quarantines]
-    for path in [*void, *store.ping_keys.glob(".*")]:
-        path.unlink()
+    def _commit(self) -> None:
+        catalog, manifest = self._catalog, self._catalog.manifest
+        duplicates = catalog.add(self._parts, self._changed, self._replaced_keys)
+        for source, file in self._changed.items():
+            for date in file.days:
+                more = duplicates[source, date] - file.duplicates.pop(date, 0)
+                manifest.duplicates[date] = manifest.duplicates.get(date, 0) + more
+                if duplicates[source, date]:
+                    file.duplicates[date] = duplicates[source, date]
+        catalog.merge_small_parts({date for file in self._changed.values() for date in file.days})
+        catalog.save()
+        self._parts, self._changed, self._replaced_keys = [], {}, set()

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -9,20 +10,22 @@ from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 
 KEPT_BYTES = 2**16
-"""Of a line that is past the size limit."""
+"""So much is kept of a line that is past the size limit."""
 
-_CLIENT_ID = re.compile(r'(client_?id[\\"\']*\s*[:=]\s*[\\"\']*)[^"\',}]*', re.IGNORECASE)
+_CLIENT_ID = re.compile(r'((?:client_?id|(?<=")client(?=\\?"))[\\"\']*\s*[:=]\s*[\\"\']*)([^"\',}]*)', re.IGNORECASE)
 # A damaged line may have lost the key, so every UUID goes but the document's own.
 _UUID = re.compile(r'("(?:document_)?id"\s*:\s*")?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', re.IGNORECASE)
 _BUILD_DATE = re.compile(r'"(?:app_build|buildId)"\s*:\s*"?(\d{8})')
 
 
 class BadPingError(Exception):
-    """Raised with a reason for counting, and a detail for people."""
+    """It has a reason to count by, and a detail for people."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: str, detail: str, counts_from: dt.date | None = None) -> None:
         super().__init__(detail)
         self.reason = reason
+        self.counts_from = counts_from
+        """If only the clock is against the ping, this is the day on which it no longer will be."""
 
 
 class QuarantinedLine(Struct):
@@ -31,14 +34,23 @@ class QuarantinedLine(Struct):
     reason: str
     detail: str
     build_date: dt.date | None
-    """Where it can still be made out."""
+    """This is None where it cannot be made out."""
     text: str
+    client: int | None = None
+    """The keyed hash of the client id that was masked in its text."""
+    day: dt.date | None = None
+    """The day that it is counted for."""
 
 
-def quarantined(file: str, line: int, text: bytes, error: BadPingError) -> QuarantinedLine:
+def quarantined(
+    file: str, line: int, text: bytes, error: BadPingError, client_hash: Callable[[object], int | None]
+) -> QuarantinedLine:
     kept = text[:KEPT_BYTES] if error.reason == "too_large" else text
-    masked = _mask_client(kept.decode(errors="backslashreplace"))
-    return QuarantinedLine(file, line, error.reason, _mask_client(str(error)), _build_date(masked), masked)
+    content = kept.decode(errors="backslashreplace")
+    masked, client = _mask_client(content), _CLIENT_ID.search(content)
+    # An id that was cut off with its line is another client's.
+    hashed = client_hash(client[2]) if client and client.end() < len(content) else None
+    return QuarantinedLine(file, line, error.reason, _mask_client(str(error)), _build_date(masked), masked, hashed)
 
 
 def _mask_client(text: str) -> str:

@@ -15,14 +15,16 @@ from xxhash import xxh3_64_intdigest
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
-from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH, MAX_PING_BYTES
+from hang_assets.sources.origins import Origin, platform_and_labels
+from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError
-from hang_assets.sources.tables import UNKNOWN_PLATFORM, PingRow
-from hang_assets.stacks.functions import clean_name
+from hang_assets.sources.tables import PingRow
+from hang_assets.stacks.labels import CHANNEL, PLATFORM, RELEASE
 
 FIRST_BUILD_DATE = dt.date(2017, 1, 1)
 REASONS_OF_REAL_PINGS = frozenset({"bad_build_id", "no_hangs"})
-_PLATFORMS = {"windows": "Windows", "windows_nt": "Windows", "darwin": "Darwin", "linux": "Linux"}
+STRAGGLERS_AFTER = dt.timedelta(days=5)
+"""Mozilla's job keeps only the pings that were sent this soon after their build."""
 _EMPTY = Raw(b"[]")
 
 
@@ -46,6 +48,8 @@ class _ClientInfo(Struct, gc=False):
     architecture: Any = None
     app_build: Any = None
     client_id: Any = None
+    app_display_version: Any = None
+    app_channel: Any = None
 
 
 class _Objects(Struct, gc=False):
@@ -62,6 +66,9 @@ class _Metrics(Struct, gc=False):
 class _Application(Struct, rename="camel", gc=False):
     build_id: Any = None
     architecture: Any = None
+    version: Any = None
+    display_version: Any = None
+    channel: Any = None
 
 
 class _Os(Struct, gc=False):
@@ -83,12 +90,19 @@ class _Payload(Struct, rename="camel", gc=False):
     time_since_last_ping: Any = None
 
 
+class _PingInfo(Struct, gc=False):
+    end_time: Any = None
+
+
 class _Document(Struct, gc=False):
     document_id: Any = None
     submission_timestamp: Any = None
     client_info: _ClientInfo | None = None
     metrics: _Metrics | None = None
+    normalized_channel: Any = None
+    ping_info: _PingInfo | None = None
     id: Any = None
+    creation_date: Any = field(default=None, name="creationDate")
     application: _Application | None = None
     environment: _Environment | None = None
     payload: _Payload | None = None
@@ -110,17 +124,17 @@ _decode_any = msgspec.json.Decoder(float_hook=float).decode
 
 class PingReader:
     def __init__(self, client_key: bytes, today: dt.date) -> None:
-        self._client_hash = hashlib.blake2b(key=client_key, digest_size=8)
+        self._keyed_hash = hashlib.blake2b(key=client_key, digest_size=8)
         self._today = today
 
-    def read(self, record: bytes, source: int) -> Ping:
+    def read(self, record: bytes, origin: Origin) -> Ping:
         """Raises BadPingError."""
         if len(record) > MAX_PING_BYTES:
             raise BadPingError("too_large", f"past the size limit of {MAX_PING_BYTES // 2**20} MiB")
         try:
             if not record.isascii():
                 record.decode()  # The parser does not check the text that it skips.
-            return self._read(record, source)
+            return self._read(record, origin)
         except UnicodeDecodeError as error:
             raise BadPingError("invalid_utf8", f"invalid UTF-8 at byte {error.start}") from None
         except msgspec.ValidationError as error:
@@ -130,7 +144,7 @@ class PingReader:
         except RecursionError:
             raise BadPingError("too_deep", "past the nesting limit of 500 levels") from None
 
-    def _read(self, record: bytes, source: int) -> Ping:
+    def _read(self, record: bytes, origin: Origin) -> Ping:
         document = _decode_document(record)
         usage_ms = None
         if document.client_info or document.metrics:
@@ -156,25 +170,32 @@ class PingReader:
             raise BadPingError("no_hangs", "the ping has no list of hangs, or an empty one")
         document_id = _identifier(document.document_id or document.id)
         # Without an id, the content is the identity, however it was spaced or ordered.
-        version = xxh3_64_intdigest(record if document_id else msgspec.json.encode(_decode_any(record), order="sorted"))
+        content = xxh3_64_intdigest(record if document_id else msgspec.json.encode(_decode_any(record), order="sorted"))
+        channel = info.app_channel or document.normalized_channel
+        own = ((PLATFORM, text(info.os)), (RELEASE, text(info.app_display_version)), (CHANNEL, text(channel)))
+        platform, labels = platform_and_labels(own, origin.labels)
+        sent = instant(submitted or document.creation_date or (document.ping_info and document.ping_info.end_time))
         row = PingRow(
-            xxh3_64_intdigest(document_id.encode()) if document_id else version,
-            version,
-            source,
-            self._client(info.client_id),
-            _platform(text(info.os)),
+            xxh3_64_intdigest(document_id.encode()) if document_id else content,
+            content ^ origin.salt,
+            origin.source,
+            self.client_hash(info.client_id),
+            platform,
             text(info.os_version),
             text(info.architecture),
             build_id,
             document_id,
             usage_ms,
+            labels,
+            recorded=sent,
+            late=bool(sent and sent.date() - build_date > STRAGGLERS_AFTER),
         )
         return Ping(build_date, row, hangs, modules)
 
-    def _client(self, client_id: object) -> int | None:
+    def client_hash(self, client_id: object) -> int | None:
         if not (identifier := _identifier(client_id)):
             return None
-        digest = self._client_hash.copy()
+        digest = self._keyed_hash.copy()
         digest.update(identifier.encode())
         return int.from_bytes(digest.digest())
 
@@ -207,6 +228,17 @@ def number(value: object) -> float | None:
     return result if 0 <= result < math.inf else None
 
 
+def instant(value: object) -> dt.datetime | None:
+    """Read a time in ISO 8601, or as BigQuery exports it. One without an offset is in UTC."""
+    if not isinstance(value, str):
+        return None
+    try:
+        time = dt.datetime.fromisoformat(value.strip().removesuffix(" UTC"))
+        return time.astimezone(dt.UTC) if time.tzinfo else time.replace(tzinfo=dt.UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
 def _identifier(value: object) -> str | None:
     return (text(value) or "").strip().lower() or None
 
@@ -215,13 +247,10 @@ def _legacy_info(document: _Document) -> _ClientInfo:
     application = document.application or _Application()
     system = document.environment and document.environment.system
     os = (system and system.os) or _Os()
-    return _ClientInfo(os.name, os.version, application.architecture, application.build_id)
-
-
-@lru_cache(maxsize=256)
-def _platform(os: str | None) -> str:
-    name = clean_name(os or "").strip()[:MAX_LABEL_LENGTH]
-    return _PLATFORMS.get(name.lower(), name or UNKNOWN_PLATFORM)
+    release = application.display_version or application.version
+    return _ClientInfo(
+        os.name, os.version, application.architecture, application.build_id, None, release, application.channel
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -232,9 +261,13 @@ def _build_date(build_id: str | None, submitted: str, today: dt.date) -> dt.date
         problem = f"build id {build_id[:40]!r} does not start with a date" if build_id else "it has no build id"
         raise BadPingError("bad_build_id", problem) from None
     try:
-        latest = min(today, parse_date(submitted))
+        submission_day = parse_date(submitted)
     except UsageError:
-        latest = today
-    if date < FIRST_BUILD_DATE or date > latest + dt.timedelta(days=1):
-        raise BadPingError("bad_build_id", f"build date {date} is before 2017, or more than a day after {latest}")
+        submission_day = dt.date.max
+    if date < FIRST_BUILD_DATE:
+        raise BadPingError("bad_build_id", f"build date {date} is before 2017")
+    day_before = date - dt.timedelta(days=1)
+    if day_before > (latest := min(today, submission_day)):
+        counts_from = day_before if day_before <= submission_day else None
+        raise BadPingError("bad_build_id", f"build date {date} is more than a day after {latest}", counts_from)
     return date

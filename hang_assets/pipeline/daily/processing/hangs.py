@@ -65,9 +65,7 @@ def collect_hangs(
 
     def read(part: Part) -> _PartHangs:
         hangs = tables.INGESTED_HANGS.read_part(dataset.store, date, part.name)
-        positions = part.positions(numbers(hangs["ping"]))
-        hangs = hangs.set_column(0, "ping", pa.array(positions))
-        hangs, rejected = _counted(hangs.filter(positions != NONE) if NONE in positions else hangs, dataset, traits)
+        hangs, rejected = _counted(hangs, dataset, traits)
         stacks, day_frames = Ragged.from_packed(hangs["stack"]), frames.frames_of_part[part.name]
         used = np.zeros(len(day_frames), np.bool_)
         used[stacks.values] = True

@@ -1,0 +1,155 @@
+"""A dataset's manifest, input log and key index while they are being changed, under the ingestion lock.
+
+New parts are written beside the old, and `save` then switches from one set to the other, so a kill loses nothing.
+"""
+
+import datetime as dt
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hang_assets.pipeline.ingestion.copies import choose_copies
+from hang_assets.pipeline.ingestion.key_index import KEY, NO_COPIES, NO_PART, PART, SOURCE, KeyIndex, in_part, part_id
+from hang_assets.sources.merging import keep_pings, merge_tables
+from hang_assets.sources.tables import DayTables
+from hang_assets.stacks.columns import Digests, Mask, numbers
+from hang_assets.warehouse.input_log import InputLog, read_input_log, write_input_log
+from hang_assets.warehouse.manifest import read_manifest, rebuild_manifest, write_manifest
+from hang_assets.warehouse.parts import PartHeader, PartSummary, identities, read_part, write_part
+from hang_assets.warehouse.paths import DatasetStore
+from hang_assets.warehouse.records import RawRecord, read_record
+from hang_assets.workers import map_in_threads
+
+SMALL_PART_BYTES = 2 * 2**20
+SMALL_PARTS_MERGED = 8
+"""So many of a day's small parts become one, so that its files do not grow with the runs that added to it."""
+
+
+class NewPart(NamedTuple):
+    summary: PartSummary
+    identities: Digests
+
+
+class Catalog:
+    def __init__(self, store: DatasetStore, workers: int) -> None:
+        self.store = store
+        self.manifest, log = read_manifest(store), read_input_log(store)
+        if log and log.run > self.manifest.run:
+            # The manifest alone was restored from a backup, and would have the newer parts swept away.
+            self.manifest = rebuild_manifest(store)
+        self.files = log.files if log else dict(self.manifest.forgotten)
+        self.index = KeyIndex(store, self.manifest)
+        self._workers = workers
+        self._saved = {part.name: part for part in self.manifest.parts}
+        self._just_retired: set[str] = set()
+
+    def add(
+        self, parts: Sequence[NewPart], sources: Collection[int] | None = None, retired_keys: Collection[int] = ()
+    ) -> Counter[tuple[int, dt.date]]:
+        """Make the pings of these sources count, one copy of each, and count the duplicates by source and date."""
+        read = np.hstack([NO_COPIES, *(in_part(part.identities, part_id(part.summary)) for part in parts)])
+        part_of = np.repeat(np.arange(len(parts)), [part.summary.pings for part in parts])
+        rows = np.arange(len(part_of))
+        if sources is not None:
+            rows = np.flatnonzero(np.isin(read[SOURCE], np.array(list(sources), np.uint64)))
+        read = read[:, rows]
+        of_this_run = [part_id(part) for part in self.manifest.parts if part.sizes and part.run == self.manifest.run]
+        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run)
+        retired = self.index.find(np.setdiff1d(np.array(list(retired_keys), np.uint64), read[KEY]))
+        replaced = np.hstack([choice.replaced, retired[:, retired[PART] != NO_PART]])
+
+        counts = np.zeros(len(part_of), np.bool_)
+        counts[rows] = choice.counts
+        masks = np.split(counts, np.cumsum([part.summary.pings for part in parts]))
+
+        def counted(row: int) -> NewPart | None:
+            part, kept = parts[row], masks[row]
+            if kept.all() or not kept.any():
+                return part if kept.any() else None
+            return self.write(part.summary, keep_pings(read_part(self.store, part.summary), kept))
+
+        added = list(filter(None, map_in_threads(counted, range(len(parts)), self._workers)))
+        self.remove(replaced)
+        self.replace([], added, also_read=np.hstack([replaced, read[:, ~choice.counts & choice.is_news]]))
+        dates = [parts[row].summary.date for row in part_of[rows][choice.is_duplicate].tolist()]
+        return Counter(zip(read[SOURCE][choice.is_duplicate].tolist(), dates, strict=True))
+
+    def remove(self, copies: Digests) -> None:
+        """Write each part that holds one of these stored copies anew, without it."""
+        ids = set(np.unique(copies[PART]).tolist())
+
+        def without_them(part: PartSummary) -> NewPart | None:
+            tables = read_part(self.store, part)
+            kept: Mask = ~np.isin(numbers(tables.pings["key"]), copies[KEY][copies[PART] == part_id(part)])
+            return self.write(part, keep_pings(tables, kept)) if kept.any() else None
+
+        if holders := [part for part in self.manifest.parts if part.sizes and part_id(part) in ids]:
+            self.replace(holders, list(filter(None, map_in_threads(without_them, holders, self._workers))))
+
+    def merge_small_parts(self, dates: Collection[dt.date]) -> None:
+        """Merge only the parts of earlier runs, so that a day which is read at once is written once."""
+        small = defaultdict(list)
+        for part in self.manifest.parts:
+            size = sum(filter(None, part.sizes))
+            if part.date in dates and part.run < self.manifest.run and size < SMALL_PART_BYTES:
+                small[part.date, part.kind].append((size, part.name, part))
+        for candidates in small.values():
+            if len(candidates) >= SMALL_PARTS_MERGED:
+                parts = [part for *_, part in sorted(candidates)[: 2 * SMALL_PARTS_MERGED]]
+                tables = merge_tables([read_part(self.store, part) for part in parts])
+                self.replace(parts, [self.write(max(parts, key=lambda part: part.run), tables)])
+
+    def write(self, like: PartSummary, tables: DayTables) -> NewPart:
+        """Write a part of the same date, kind and run as another. It counts once it is given to `replace`."""
+        assert self.manifest.measure
+        header = PartHeader(like.kind, self.manifest.measure, like.run)
+        return NewPart(
+            write_part(self.store, like.date, header, tables, self.manifest.queries), identities(tables.pings)
+        )
+
+    def replace(self, old: Iterable[PartSummary], new: Sequence[NewPart], also_read: Digests = NO_COPIES) -> None:
+        gone = {(part.date, part.name) for part in old}
+        kept = [part for part in self.manifest.parts if (part.date, part.name) not in gone]
+        self.manifest.parts = kept + [part.summary for part in new]
+        if new or also_read.size:
+            counted = (in_part(part.identities, part_id(part.summary)) for part in new)
+            self.index.add(np.hstack([in_part(also_read, NO_PART), *counted]))
+
+    def save(self) -> None:
+        manifest = self.manifest
+        manifest.forgotten = {source: file for source, file in self.files.items() if file.forgotten}
+        manifest.is_rebuilt = any(not part.sizes for part in manifest.parts)
+        write_manifest(self.store, manifest)
+        saved = {part.name: part for part in manifest.parts}
+        for name, part in self._saved.items():
+            if name not in saved and part.sizes and self.store.day(self.store.ingested.name, part.date).exists():
+                self.store.retired_part_file(part.date, name).touch()
+                self._just_retired.add(name)
+        self._saved = saved
+        write_input_log(self.store, InputLog(manifest.run, self.files))
+
+    def sweep(self, at_once: bool = False) -> None:
+        """Delete what the saved manifest does not name.
+
+        A day's steps may still be reading a part that was replaced. Unless it must go at once, it stays until a
+        later run finds that `raw_pings` no longer names it.
+        """
+        store = self.store
+        for date in store.days(store.ingested.name):
+            folder = store.day(store.ingested.name, date)
+            unnamed = [path for path in folder.iterdir() if path.name.partition(".")[0] not in self._saved]
+            raw = read_record(store, RawRecord, date) if unnamed and not at_once else None
+            in_use = set() if at_once else self._just_retired.union(raw.parts if raw else ())
+            # The mark goes last, or a rebuilt manifest could take the rest for a damaged part.
+            for path in sorted(unnamed, key=lambda path: path.suffix != ".parquet"):
+                if (name := path.name.partition(".")[0]) in in_use:
+                    store.retired_part_file(date, name).touch()
+                else:
+                    path.unlink()
+            if not any(folder.iterdir()):
+                folder.rmdir()
+        named = {*map(store.quarantine_file, self.manifest.quarantine), *map(store.key_file, self.manifest.key_files)}
+        for path in {*store.quarantine.glob("*"), *store.ping_keys.glob("*")} - named:
+            path.unlink()

@@ -1,0 +1,50 @@
+"""Which input files have been read. It only saves reading them again: a ping that is read twice still counts once."""
+
+import datetime as dt
+
+import msgspec
+from msgspec import Struct
+
+from hang_assets.sources.kinds import SourceKind
+from hang_assets.storage.atomic import replace_file
+from hang_assets.storage.files import read_derived_json
+from hang_assets.warehouse.paths import DatasetStore
+
+
+class ReadFile(Struct, omit_defaults=True):
+    """The last reading of one file, or of a query that stands for one."""
+
+    location: str
+    kind: SourceKind
+    stamp: str
+    digest: int = 0
+    """The sum of its pings' versions, modulo 2**64. Of a profile, that is its key."""
+    days: list[dt.date] = []
+    duplicates: dict[dt.date, int] = {}
+    root: str = ""
+    folder_labels: dict[str, str] = {}
+    flag_labels: dict[str, str] = {}
+    content: int = 0
+    """A hash of a profile's bytes alone."""
+    recorded: dt.datetime | None = None
+    """The time that a profile states."""
+    read_again_on: dt.date | None = None
+    """From this day on, a ping that was quarantined as from the future will count."""
+    sample_fraction: float | None = None
+    """The share of its partition that a query has read."""
+    forgotten: bool = False
+    """Whether some of it was forgotten, so that it must not be read again as it stands."""
+
+
+class InputLog(Struct):
+    run: int
+    files: dict[int, ReadFile]
+    """By their id, which is a hash of their location."""
+
+
+def read_input_log(store: DatasetStore) -> InputLog | None:
+    return read_derived_json(store.input_log_file, InputLog)
+
+
+def write_input_log(store: DatasetStore, log: InputLog) -> None:
+    replace_file(store.input_log_file, msgspec.json.encode(log))
