@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from hang_assets.stacks.columns import Digests, Ints, encode_rows, encode_sorted, whole
+from hang_assets.stacks.columns import Digests, Ints, encode, encode_rows, encode_sorted, numbers, run_starts, whole
 from hang_assets.stacks.ragged import Ragged
 
 FRAME_SEPARATOR = "\x1e"
@@ -19,7 +19,7 @@ NameAndLib = tuple[str, str]
 
 
 def clean_name(name: str) -> str:
-    """Without the separators, so that a canonical key can be read in only one way."""
+    """Replace the separators, so that a canonical key can be read in only one way."""
     return name.replace(FRAME_SEPARATOR, "\ufffd").replace(LIB_SEPARATOR, "\ufffd")
 
 
@@ -30,19 +30,30 @@ def canonical_key(frames: Iterable[Sequence[str]]) -> str:
 
 @dataclass(frozen=True)
 class Functions:
-    """Distinct (name, lib) pairs, sorted by name and then lib."""
+    """A table of (name, lib) pairs. As `intern` makes it, they are distinct, and sorted by name and then lib."""
 
     names: pa.Array
     libs: pa.Array
+    files: pa.Array | None = None
+    """With `lines`, this says where each function is in the source, or is null. Neither is part of a key."""
+    lines: pa.Array | None = None
 
     @staticmethod
-    def intern(names: pa.Array, libs: pa.Array) -> tuple[Ints, "Functions"]:
-        """The row of each given pair, and the table."""
+    def intern(
+        names: pa.Array, libs: pa.Array, files: pa.Array | None = None, lines: pa.Array | None = None
+    ) -> tuple[Ints, "Functions"]:
+        """Return the row of each given pair, and the table. Of a function's several places, the first is kept."""
         (name_codes, distinct_names), (lib_codes, distinct_libs) = encode_sorted(names), encode_sorted(libs)
         rows, examples = encode_rows(name_codes, lib_codes)
+        if files is not None and lines is not None:
+            if len(examples) < len(rows):
+                examples = _first_places(rows, files, lines)
+            files, lines = files.take(examples).cast(pa.large_string()), lines.take(examples)
         return rows, Functions(
             distinct_names.take(name_codes[examples]).cast(pa.large_string()),
             distinct_libs.take(lib_codes[examples]).cast(pa.large_string()),
+            files,
+            lines,
         )
 
     @staticmethod
@@ -52,16 +63,27 @@ class Functions:
 
     @staticmethod
     def from_table(table: pa.Table) -> "Functions":
-        return Functions(whole(table["name"]), whole(table["lib"]))
+        return Functions(
+            *(whole(table[name]) for name in ("name", "lib", "file", "line") if name in table.schema.names)
+        )
 
     def to_table(self) -> pa.Table:
-        return pa.table({"function": np.arange(len(self), dtype=np.int32), "name": self.names, "lib": self.libs})
+        files, lines = self.places()
+        rows = np.arange(len(self), dtype=np.int32)
+        return pa.table({"function": rows, "name": self.names, "lib": self.libs, "file": files, "line": lines})
 
     def __len__(self) -> int:
         return len(self.names)
 
+    def places(self) -> tuple[pa.Array, pa.Array]:
+        """Return the files and the lines, as nulls if the table has none."""
+        if self.files is None or self.lines is None:
+            return pa.nulls(len(self), pa.large_string()), pa.nulls(len(self), pa.int32())
+        return self.files, self.lines
+
     def take(self, rows: Ints) -> "Functions":
-        return Functions(self.names.take(rows), self.libs.take(rows))
+        columns = (self.names, self.libs, self.files, self.lines)
+        return Functions(*(column.take(rows) for column in columns if column is not None))
 
     def frames(self) -> list[NameAndLib]:
         return list(zip(self.names.to_pylist(), self.libs.to_pylist(), strict=True))
@@ -74,6 +96,26 @@ class Functions:
         """A hash of each function's part of a canonical key."""
         keys = pc.binary_join_element_wise(self.names, self.libs, pa.scalar(LIB_SEPARATOR, pa.large_string()))
         return text_digests(keys)
+
+
+def place_text(file: str, line: int) -> str:
+    """Join a file and a line into one value for a column. "" and 0 mean unknown."""
+    return f"{clean_name(file)}{LIB_SEPARATOR}{line}" if file or line else ""
+
+
+def split_places(places: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Return the files and the lines, with nulls for what is unknown."""
+    found = pc.extract_regex(places, rf"(?s)^(?P<file>.*){LIB_SEPARATOR}(?P<line>\d+)$")
+    files, lines = pc.struct_field(found, "file"), pc.struct_field(found, "line").cast(pa.int32())
+    return pc.if_else(pc.equal(files, ""), None, files), pc.if_else(pc.equal(lines, 0), None, lines)
+
+
+def _first_places(rows: Ints, files: pa.Array, lines: pa.Array) -> Ints:
+    """Pick for each function the frame with the least file and line, so that the order of the input does not matter."""
+    file_rows, distinct = encode(files)
+    ranks = np.append(numbers(pc.rank(distinct)).astype(np.int64), len(distinct) + 1)[file_rows]
+    _, firsts = encode_rows(rows, ranks, numbers(lines, null=2**31 - 1))
+    return firsts[run_starts(rows[firsts])]
 
 
 def text_digests(texts: pa.Array) -> Digests:

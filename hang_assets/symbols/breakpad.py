@@ -2,7 +2,8 @@
 
 import mmap
 import os
-from typing import BinaryIO
+import re
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,6 @@ from hang_assets.stacks.columns import (
     NONE,
     Ints,
     decimal_numbers,
-    decode,
     encode_rows,
     hex_numbers,
     index_ranges,
@@ -22,6 +22,7 @@ from hang_assets.stacks.columns import (
 from hang_assets.stacks.functions import FRAME_SEPARATOR, clean_name
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES
+from hang_assets.symbols.places import SourcePlaces
 from hang_assets.symbols.records import HEX, RecordStarts, SymbolText
 
 MAX_NAME_LENGTH = 200
@@ -32,12 +33,23 @@ _PUBLIC = rf"PUBLIC (?:m )?(?P<address>{HEX}) [0-9a-fA-F]+(?:[ \r\n]|$)"
 _ORIGIN = r"INLINE_ORIGIN (?P<id>\d{1,18})(?:[ \r\n]|$)"
 _INLINE = rf"INLINE (?P<depth>\d{{1,3}}) -?\d+ (?P<rest>\d{{1,16}}(?: {HEX})+) *\r?(?:\n|$)"
 _NAME = r"(?:FUNC (?:m )?# # #|PUBLIC (?:m )?# #|INLINE_ORIGIN #)(?: (?P<name>[^\r\n]*))?".replace("#", "[0-9a-fA-F]+")
+# An older form of INLINE_ORIGIN has a file's id before the name.
+_FILE_BEFORE_NAME = re.compile(rb"-?\d+ ")
 
 
-def look_up(file: BinaryIO, offsets: Ints) -> pa.Array | None:
-    """For each of these ascending offsets: its function and then its inlines, joined by FRAME_SEPARATOR.
+class Resolved(NamedTuple):
+    chain_of_offset: Ints
+    chains: pa.Array
+    """Each is a function and then its inlines, joined by FRAME_SEPARATOR, or "" where no symbol covers the offset."""
+    places: pa.Array
+    """For each chain, this has a place for each function, joined likewise, or is null."""
+    revision: str | None = None
 
-    An offset that no symbol covers gets "". None means that the file holds no symbols at all.
+
+def look_up(file: BinaryIO, offsets: Ints, with_places: bool = True) -> Resolved | None:
+    """Resolve ascending offsets. Return None if the file holds no symbols at all.
+
+    A symbol's place is the line that was running at the first of these offsets that is in it.
     """
     size = os.fstat(file.fileno()).st_size
     if size > MAX_SYMBOL_FILE_BYTES:
@@ -51,23 +63,42 @@ def look_up(file: BinaryIO, offsets: Ints) -> pa.Array | None:
 
     # A symbol is known by the position of its line until its name is needed.
     function_of_offset, outer = _outer_symbols(text, starts, offsets)
-    inlined_at, inlines = _inlines(text, starts, offsets, function_of_offset)
+    inlined_at, inlines, calls = _inlines(text, starts, offsets, function_of_offset)
     covered = np.flatnonzero(outer != NONE)
     owners = np.concatenate([covered, inlined_at])
-    lines, symbols = np.unique(np.concatenate([outer[covered], inlines]), return_inverse=True)
-    chains = Ragged.of(np.bincount(owners, minlength=len(offsets)), symbols[np.argsort(owners, kind="stable")])
-    chain_of_offset, chains = chains.distinct()
+    order = np.argsort(owners, kind="stable")
+    lines, firsts, symbols = np.unique(
+        np.concatenate([outer[covered], inlines])[order], return_index=True, return_inverse=True
+    )
+    chain_of_offset, chains = Ragged.of(np.bincount(owners, minlength=len(offsets)), symbols).distinct()
+    names = _joined(chains, _names(text, starts, lines))
+    if not with_places or not len(starts.files):
+        return Resolved(chain_of_offset, names, pa.nulls(len(names), pa.large_string()))
 
-    names = [
-        clean_name(name.strip().decode(errors="replace")[:MAX_NAME_LENGTH]) or NO_NAME
-        for name in text.fields(lines, _NAME)[1]["name"].to_pylist()
-    ]
-    spelled = pa.LargeListArray.from_arrays(chains.offsets, pa.array(names, pa.large_string()).take(chains.values))
-    return decode(chain_of_offset, pc.binary_join(spelled, pa.scalar(FRAME_SEPARATOR, pa.large_string())))
+    # What follows a symbol in its chain is the inline that it called, or else another offset's function.
+    call_of_next = np.append(np.concatenate([np.full(len(covered), NONE), calls])[order], NONE)[firsts + 1]
+    rows, source = owners[order[firsts]], SourcePlaces(text, starts)
+    places = source.of(offsets[rows], function_of_offset[rows], call_of_next)
+    return Resolved(chain_of_offset, names, _joined(chains, places), source.revision())
+
+
+def _names(text: SymbolText, starts: RecordStarts, lines: Ints) -> pa.Array:
+    names = text.fields(lines, _NAME)[1]["name"]
+    spelled = names.to_pylist()
+    numbered = np.flatnonzero(numbers(pc.match_substring_regex(names, f"^{_FILE_BEFORE_NAME.pattern.decode()}")))
+    for row in numbered[np.isin(lines[numbered], starts.origins)] if len(numbered) else ():
+        spelled[row] = _FILE_BEFORE_NAME.sub(b"", spelled[row], count=1)
+    cleaned = [clean_name(name.strip().decode(errors="replace")[:MAX_NAME_LENGTH]) or NO_NAME for name in spelled]
+    return pa.array(cleaned, pa.large_string())
+
+
+def _joined(chains: Ragged, texts: pa.Array) -> pa.Array:
+    lists = pa.LargeListArray.from_arrays(chains.offsets, texts.take(chains.values))
+    return pc.binary_join(lists, pa.scalar(FRAME_SEPARATOR, pa.large_string()))
 
 
 def _outer_symbols(text: SymbolText, starts: RecordStarts, offsets: Ints) -> tuple[Ints, Ints]:
-    """The row in `starts.functions` that covers each offset, and the line of that FUNC or else of a PUBLIC."""
+    """Return the row in `starts.functions` that covers each offset, and the line of that FUNC or else of a PUBLIC."""
     rows, fields = text.fields(starts.functions, _FUNC)
     addresses, sizes = hex_numbers(fields["address"]), hex_numbers(fields["size"])
     order = _by_address(addresses)
@@ -93,18 +124,21 @@ def _outer_symbols(text: SymbolText, starts: RecordStarts, offsets: Ints) -> tup
 
 
 def _by_address(addresses: Ints) -> Ints:
-    """Ascending, with the file's first last among equals, where a search from the right finds it."""
+    """Sort ascending, with the file's first last among equals, where a search from the right finds it."""
     return np.argsort(-addresses, kind="stable")[::-1]
 
 
-def _inlines(text: SymbolText, starts: RecordStarts, offsets: Ints, function_of_offset: Ints) -> tuple[Ints, Ints]:
-    """Pairs of an offset's row and the line of an origin inlined there, by offset and then depth."""
+def _inlines(
+    text: SymbolText, starts: RecordStarts, offsets: Ints, function_of_offset: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Return each inline's offset (as a row), its origin's line and its own line, by offset and then depth."""
     hit = np.unique(function_of_offset[function_of_offset != NONE])
     bounds = np.searchsorted(starts.inlines, starts.functions[hit])
     counts = np.searchsorted(starts.inlines, np.append(starts.functions, 2**62)[hit + 1]) - bounds
     if not counts.sum():
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    matched, fields = text.fields(starts.inlines[index_ranges(bounds, counts)], _INLINE)
+        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+    lines = starts.inlines[index_ranges(bounds, counts)]
+    matched, fields = text.fields(lines, _INLINE)
     owners, depths = np.repeat(hit, counts)[matched], decimal_numbers(fields["depth"])
 
     # The rest is `file origin (address size)+`, and an older form has no file.
@@ -124,7 +158,7 @@ def _inlines(text: SymbolText, starts: RecordStarts, offsets: Ints, function_of_
     rows, record = rows[own], record[own]
     # One inline for each offset and depth: the file's first.
     _, firsts = encode_rows(rows, depths[record])
-    return rows[firsts], origins[record[firsts]]
+    return rows[firsts], origins[record[firsts]], lines[matched[record[firsts]]]
 
 
 def _origin_lines(text: SymbolText, origin_starts: Ints, ids: pa.Array) -> Ints:

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from hang_assets.stacks.columns import Ints, binary_values, numbers
+from hang_assets.stacks.columns import NONE, Ints, binary_values, numbers
 
 HEX = "[0-9a-fA-F]{1,16}"
 
 _BLOCK_BYTES = 2**20
 _UNDERSCORE_AT = len("INLINE")
+_LONGEST_LINE_RECORD = 48
+_DIGIT_VALUES = np.full(256, NONE, np.int8)
+_DIGIT_VALUES[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class RecordStarts:
     publics: Ints
     origins: Ints
     inlines: Ints
+    files: Ints
 
 
 class SymbolText:
@@ -31,7 +36,7 @@ class SymbolText:
 
     def scan(self) -> RecordStarts:
         text = np.frombuffer(self._content, np.uint8)
-        found: list[list[Ints]] = [[], [], [], []]
+        found: list[list[Ints]] = [[], [], [], [], []]
         for block_start in range(0, len(text), _BLOCK_BYTES):
             # Hex digits and S for STACK are outside F to P, and so is a line end.
             block = text[block_start : block_start + _BLOCK_BYTES + 1]
@@ -47,16 +52,51 @@ class SymbolText:
                 first == ord("P"),
                 is_inline & (seventh == ord("_")),
                 is_inline & (seventh == ord(" ")),
+                (first == ord("F")) & (second == ord("I")),
             )
             for positions, is_kind in zip(found, kinds, strict=True):
                 positions.append(starts[is_kind])
         return RecordStarts(*map(np.concatenate, found))
 
     def fields(self, starts: Ints, pattern: str) -> tuple[Ints, dict[str, pa.Array]]:
-        """Which of the lines at these ascending positions match, and their named groups. Malformed ones drop out."""
+        """Return which lines at these ascending positions match, and their named groups. Malformed ones drop out."""
         # Each value runs on to the next, but an anchored pattern reads only the start.
         groups = pc.extract_regex(binary_values(np.append(starts, len(self._content)), self._content), f"^{pattern}")
         matched = np.flatnonzero(numbers(groups.is_valid()))
         if groups.null_count:
             groups = groups.take(matched)
         return matched, {field.name: groups.field(field.name) for field in groups.type}
+
+    def find(self, text: bytes, start: int) -> int:
+        """Return the position of the text, or the file's length."""
+        return self._content.find(text, start) % (len(self._content) + 1)
+
+    def line_records(self, starts: Ints, ends: Ints, offsets: Ints) -> Ints:
+        """Return where the last line record at or below each offset starts, or NONE.
+
+        Line records ascend within a function, so the bytes between each start and end are bisected, and few are read.
+        """
+        text = np.frombuffer(self._content, np.uint8)
+        found, low, high = np.full(len(offsets), NONE), starts.copy(), ends.copy()
+        while len(rows := np.flatnonzero(low < high)):
+            middle = (low[rows] + high[rows]) // 2
+            is_line_end = text.take(middle[:, None] + np.arange(_LONGEST_LINE_RECORD), mode="clip") == ord("\n")
+            line = middle + is_line_end.argmax(axis=1) + 1
+            # Long lines and those that start with I are the FUNC and its INLINE records, which come first.
+            in_long_line = ~is_line_end.any(axis=1)
+            in_span = line < ends[rows]
+            addresses = _leading_numbers(text, line)
+            is_below = ~in_long_line & in_span & (addresses != NONE) & (addresses <= offsets[rows])
+            found[rows[is_below]] = line[is_below]
+            is_early = in_long_line | is_below | (in_span & (text.take(line, mode="clip") == ord("I")))
+            low[rows[is_early]], high[rows[~is_early]] = line[is_early], middle[~is_early]
+        return found
+
+
+def _leading_numbers(text: NDArray[np.uint8], lines: Ints) -> Ints:
+    """Read the hexadecimal word with which each line starts, or NONE."""
+    letters = text.take(lines[:, None] + np.arange(16), mode="clip")
+    digits = _DIGIT_VALUES.take(letters)
+    lengths = (digits == NONE).argmax(axis=1)
+    values = np.maximum(digits[:, :15], 0) @ (16 ** np.arange(14, -1, -1)) >> 4 * (15 - lengths)
+    return np.where((lengths > 0) & (letters[np.arange(len(lines)), lengths] == ord(" ")), values, NONE)

@@ -7,12 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-import pyarrow as pa
-
 from hang_assets.errors import HangAssetsError
 from hang_assets.settings import is_url
 from hang_assets.stacks.columns import Ints
-from hang_assets.symbols.breakpad import look_up
+from hang_assets.symbols.breakpad import Resolved, look_up
 from hang_assets.symbols.bucket import SymbolBucket
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.module import Module
@@ -52,14 +50,14 @@ class SymbolStores:
             for store in self._stores
         )
 
-    def resolve(self, module: Module, offsets: Ints) -> pa.Array | None:
-        """As `look_up`, in the first store that has the module; None if none has."""
+    def resolve(self, module: Module, offsets: Ints, with_places: bool = True) -> Resolved | None:
+        """Look the offsets up in the first store that has the module. Return None if none has."""
         for store in self._stores if module.is_safe else ():
             if file := self._open(store, module):
                 with file, self._cores:
-                    functions = look_up(file, offsets)
-                if functions is not None:
-                    return functions
+                    resolved = look_up(file, offsets, with_places)
+                if resolved is not None:
+                    return resolved
                 log.warning("The symbol file for %s holds no symbols", module)
         return None
 

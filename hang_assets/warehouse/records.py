@@ -29,6 +29,10 @@ BuiltFrom = dict[str, str]
 """A fingerprint of each thing that went into a result, by the name under which a change in it is reported."""
 
 
+DROPPED_BY_RULES = TOO_SHORT, TOO_LONG, TOO_MANY_FRAMES = "too_short", "too_long", "too_many_frames"
+"""For these reasons the rules leave a hang out on purpose. Any other rejection is for a fault in the data."""
+
+
 class Totals(Struct, frozen=True):
     count: float = 0
     weight: int = 0
@@ -132,6 +136,8 @@ class ProcessedRecord(DayRecord):
     coverage: dict[str, Coverage]
     symbols: SymbolSummary
     debug_names: dict[str, str]
+    revisions: dict[str, str] = {}
+    """By build id, this has `hg:HOST/REPOSITORY:REVISION` or the same with `git`, where symbol files say it."""
 
     @property
     def counted(self) -> Totals:

@@ -72,8 +72,12 @@ PINGS = Table("pings", pa.schema([*_KEPT, ("part", TEXT)]))
 
 # processed_profile
 
-SYMBOLS = _table("symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT)
-FUNCTIONS = _table("functions", function=_ROW, name=_NAME, lib=_NAME)
+SYMBOLS = _table(
+    "symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT, places=TEXT, revision=TEXT
+)
+SYMBOL_FILES = _table("symbol_files", name=_NAME)
+"""These files answered for the day. The list shows whether lost answers can still be had."""
+FUNCTIONS = _table("functions", function=_ROW, name=_NAME, lib=_NAME, file=_NAME, line=pa.int32())
 SIGNATURES = _table("signatures", signature=_ROW, functions=pa.large_list(_ROW), node=_ROW)
 NODES = _table("nodes", prefix=_ROW, function=_ROW, inline_depth=pa.int16(), inline_ratio=pa.float64())
 HANGS = _table(

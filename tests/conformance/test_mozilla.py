@@ -89,7 +89,7 @@ def test_trimming(data):
 def test_lookups_in_real_symbol_files(data, tmp_path):
     stores = SymbolStores([str(data / "samples/symbols")], tmp_path, 0, 1)
     for case in json.loads((data / "samples/symbols/expected.json").read_text()):
-        (chain,) = stores.resolve(Module(*case["module"]), np.array([int(case["offset"], 16)])).to_pylist()
+        (chain,) = stores.resolve(Module(*case["module"]), np.array([int(case["offset"], 16)])).chains.to_pylist()
         assert (chain.split("\x1e") if chain else []) == [name[:200] for name in case["frames"]], case
 
 

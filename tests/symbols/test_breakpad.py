@@ -51,8 +51,10 @@ def resolve(tmp_path_factory):
         (folder / "a.sym").unlink(missing_ok=True)
         (folder / "a.sym").write_bytes(content)
         with (folder / "a.sym").open("rb") as file:
-            chains = look_up(file, np.array(list(offsets)))
-        return chains and [chain.split("\x1e") if chain else [] for chain in chains.to_pylist()]
+            found = look_up(file, np.array(list(offsets)))
+        return found and [
+            chain.split("\x1e") if chain else [] for chain in found.chains.take(found.chain_of_offset).to_pylist()
+        ]
 
     return resolve
 

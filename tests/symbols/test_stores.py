@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from hang_assets.errors import HangAssetsError, UsageError
-from hang_assets.planning.days import has_new_symbols
+from hang_assets.planning.days import look_for_symbols
 from hang_assets.symbols import server as server_module
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.module import Module
@@ -115,10 +115,9 @@ def test_a_404_is_counted_and_asked_again(folder):
         dataset = open_dataset(folder, symbols=[server.url])
         processed = read_record(dataset.store, ProcessedRecord, DAY)
         assert (processed.symbols.missing_count, processed.coverage["Windows"].share) == (1, 0)
-        with dataset.symbol_stores() as stores:
-            assert not has_new_symbols(dataset, DAY, stores)
-            (folder / "served").rename(folder / "later")
-            assert has_new_symbols(dataset, DAY, stores)
+        assert look_for_symbols(dataset, [DAY]) == []
+        (folder / "served").rename(folder / "later")
+        assert look_for_symbols(dataset, [DAY]) == [DAY]
         assert stacks(folder, server.url) == ["Work()@xul"]
 
 

@@ -12,7 +12,7 @@ MAX_EXTENDS = 16
 
 
 def load_rules(name_or_file: str) -> Rules:
-    """A preset by name, or a TOML file by path."""
+    """Load a preset by its name, or a TOML file by its path."""
     return validated(_merged_table(_locate(name_or_file, Path()), MAX_EXTENDS), Rules, name_or_file)
 
 
@@ -34,12 +34,15 @@ def _merged_table(path: Path, steps_left: int) -> dict[str, Any]:
         raise UsageError(
             f'{path} needs a first line such as extends = "firefox", or extends = "" to start from nothing.'
         )
-    parent, without = table.pop("extends", None), table.pop("without", [])
-    if not isinstance(parent, str | None) or not isinstance(without, list):
-        raise UsageError(f"{path}: `extends` is the name of a preset or file, and `without` is a list.")
+    extends, without = table.pop("extends", ""), table.pop("without", [])
+    parents = extends if isinstance(extends, list) else [extends]
+    if not all(isinstance(parent, str) for parent in parents) or not isinstance(without, list):
+        raise UsageError(f"{path}: `extends` names a preset or file, or lists several, and `without` is a list.")
     if not steps_left:
         raise UsageError(f"{path}: `extends` goes round in a circle, or through more than {MAX_EXTENDS} files.")
-    base = _merged_table(_locate(parent, path.parent), steps_left - 1) if parent else {}
+    base: dict[str, Any] = {}
+    for parent in filter(None, parents):
+        base = _extended(base, _merged_table(_locate(parent, path.parent), steps_left - 1))
     for entry in without:
         base, before = _without(base, entry), base
         if base == before:

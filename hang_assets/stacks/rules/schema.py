@@ -22,17 +22,40 @@ EVENT_LOOP_CLASS = "event_loop"
 
 
 class Pattern(Section, frozen=True):
-    """Matches a function when any one entry does. Entries are plain, case-sensitive text."""
+    """A pattern matches a function when any one entry does. Entries other than `regexes` are plain text."""
 
     names: tuple[str, ...] = ()
     prefixes: tuple[Fragment, ...] = ()
     contains: tuple[Fragment, ...] = ()
+    regexes: tuple[Fragment, ...] = ()
     libs: tuple[str, ...] = ()
     lib_prefixes: tuple[Fragment, ...] = ()
+    file_prefixes: tuple[Fragment, ...] = ()
+
+    def __post_init__(self) -> None:
+        for regex in self.regexes:
+            _check_rewrite(regex, "")
 
     def matches(self, functions: Functions) -> Mask:
-        found = _matching(functions.names, self.names, self.prefixes, self.contains)
-        return found | _matching(functions.libs, self.libs, self.lib_prefixes, ())
+        # A relative path has no slash before its first folder, which "/lib/" should find all the same.
+        parts = [f"[/ (]{re.escape(part[1:])}" if part[0] == "/" != part else re.escape(part) for part in self.contains]
+        found = _matching(functions.names, self.names, self.prefixes, [*parts, *self.regexes])
+        found |= _matching(functions.libs, self.libs, self.lib_prefixes, [])
+        return found if functions.files is None else found | _matching(functions.files, (), self.file_prefixes, [])
+
+
+class NameRewrite(Section, frozen=True):
+    match: Fragment
+    replace: str = ""
+
+    def __post_init__(self) -> None:
+        _check_rewrite(self.match, self.replace)
+
+
+class NameRules(Section, frozen=True):
+    rewrite: tuple[NameRewrite, ...] = ()
+    redact: bool = True
+    relative_paths: bool = True
 
 
 class HangRules(Section, frozen=True):
@@ -44,7 +67,7 @@ class HangRules(Section, frozen=True):
 
 class LibRules(Section, frozen=True):
     own: tuple[str, ...] = ()
-    """With none, no lib is foreign."""
+    """If this is empty, no lib is foreign."""
     rename: dict[str, str] = {}
 
 
@@ -62,6 +85,8 @@ class Rules(Section, frozen=True):
     hangs: HangRules = field(default_factory=HangRules)
     threads: dict[str, Tag] = {}
     libs: LibRules = field(default_factory=LibRules)
+    names: NameRules = field(default_factory=NameRules)
+    dependencies: Pattern = field(default_factory=Pattern)
     trim: TrimRules = field(default_factory=TrimRules)
     noise: dict[str, Pattern] = {}
 
@@ -72,7 +97,7 @@ class Rules(Section, frozen=True):
             raise ValueError("`hangs.min_ms` must be less than `hangs.below_ms`")
 
     def tag(self, thread: str) -> str:
-        """The thread's word in file names: safe on any file system, and no other thread's."""
+        """Return the thread's word in file names: safe on any file system, and no other thread's."""
         if thread in self.threads:
             return self.threads[thread]
         if re.match(_TAG, thread) and thread not in self.threads.values():
@@ -91,7 +116,7 @@ class Rules(Section, frozen=True):
         return [*self.noise, FOREIGN_CLASS]
 
     def noise_classes(self, functions: Functions) -> Ints:
-        """Each function's first matching class, as a row of `noise_class_names`; NONE when it is meaningful."""
+        """Return each function's first matching class, as a row of `noise_class_names`, or NONE."""
         classes = np.full(len(functions), NONE, np.int16)
         if self.libs.own:
             classes[~Pattern(libs=("", *self.libs.own)).matches(functions)] = len(self.noise)
@@ -100,11 +125,20 @@ class Rules(Section, frozen=True):
         return classes
 
 
-def _matching(texts: pa.Array, exact: tuple[str, ...], prefixes: tuple[str, ...], parts: tuple[str, ...]) -> Mask:
+def _matching(texts: pa.Array, exact: tuple[str, ...], prefixes: tuple[str, ...], regexes: list[str]) -> Mask:
     found = np.zeros(len(texts), np.bool_)
     if exact:
         found |= numbers(pc.is_in(texts, pa.array(exact, texts.type)))
-    for anchor, fragments in (("^", prefixes), ("", parts)):
-        if fragments:
-            found |= numbers(pc.match_substring_regex(texts, f"{anchor}(?:{'|'.join(map(re.escape, fragments))})"))
+    # Anchored expressions are far quicker when they stand apart from the others.
+    anchored = [*(f"^{re.escape(prefix)}" for prefix in prefixes), *(regex for regex in regexes if regex[0] == "^")]
+    for choices in (anchored, [regex for regex in regexes if regex[0] != "^"]):
+        if choices:
+            found |= numbers(pc.match_substring_regex(texts, "|".join(f"(?:{one})" for one in choices)), null=False)
     return found
+
+
+def _check_rewrite(regex: str, replacement: str) -> None:
+    try:
+        pc.replace_substring_regex(pa.array([""]), regex, replacement)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{regex!r} cannot be used ({error}). Write it as RE2 does, with \\1 for a group") from None

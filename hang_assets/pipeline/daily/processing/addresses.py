@@ -1,20 +1,18 @@
-"""A day's addresses as function names. Answers are stored with the day, so a redo asks only for what is unresolved."""
+"""Addresses as function names. Answers are stored with the day, so a redo asks only for what is unresolved."""
 
-import datetime as dt
 import logging
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.stacks.columns import NONE, Ints, Mask, decode, encode, numbers, run_starts, whole
+from hang_assets.pipeline.daily.processing.job import Job
+from hang_assets.stacks.columns import NONE, Ints, Mask, decode, encode, encode_rows, numbers, run_starts
+from hang_assets.symbols.breakpad import Resolved
 from hang_assets.symbols.module import Module
-from hang_assets.warehouse import tables
-from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
 
 log = logging.getLogger(__name__)
@@ -23,78 +21,92 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Answers:
     text_of_address: Ints
-    """NONE where no store had the module."""
+    """This is NONE where no store had the module."""
     texts: pa.Array
-    """A function and its inlines, joined as `look_up` joins them; "" where the file has no symbol."""
+    """Each is a function and its inlines, joined as `look_up` joins them, or "" where the file has no symbol."""
+    places: pa.Array
+    """For each text, this has its functions' files and lines, or is null."""
+    revisions: list[str | None]
+    """For each module, this says what source it was built from."""
+    are_new: bool = False
+    """They differ from the earlier answers, and so need storing."""
 
     @property
     def in_gap(self) -> Mask:
         gaps: Mask = np.append(numbers(pc.equal(self.texts, "")), False)[self.text_of_address]
         return gaps
 
+    def to_table(self, modules: list[Module], module_of: Ints, offsets: Ints) -> pa.Table:
+        columns = {"offset": offsets}
+        of_module = {field: [getattr(module, field) for module in modules] for field in Module._fields}
+        for name, texts in (of_module | {"revision": self.revisions}).items():
+            rows, values = encode(pa.array(texts, pa.string()))
+            columns[name] = decode(rows[module_of], values)
+        for name, texts in (("functions", self.texts), ("places", self.places)):
+            rows, values = encode(texts)
+            columns[name] = decode(np.append(rows, NONE)[self.text_of_address], values)
+        return pa.table(columns)
 
-def resolve_addresses(
-    dataset: Dataset, date: dt.date, modules: list[Module], module_of: Ints, offsets: Ints
-) -> Answers:
+
+def resolve_addresses(job: Job, modules: list[Module], module_of: Ints, offsets: Ints) -> Answers:
     """Addresses are distinct, and sorted by their row in `modules` and then by offset."""
-    folder = dataset.store.day(tables.SYMBOLS.name, date)
-    known, asked_before, same_sources = _stored(folder, dataset, modules, module_of, offsets)
+    known, asked_before = _earlier(job.earlier.addresses, modules, module_of, offsets)
+    same_stores, rules = job.earlier.are_from_same_stores, job.rules
     # A file that had no symbol for an address will not grow one, but another store's file may have it.
-    open_rows = np.flatnonzero((known.text_of_address == NONE) | (known.in_gap & (not same_sources)))
+    open_rows = np.flatnonzero((known.text_of_address == NONE) | (known.in_gap & (not same_stores)))
     questions = np.split(open_rows, np.flatnonzero(run_starts(module_of[open_rows])))[1:]
     questions.sort(key=len, reverse=True)
     stores_are_down = threading.Event()
 
-    text_of_address, texts = known.text_of_address.copy(), [known.texts]
-    text_count = len(known.texts)
-    with dataset.symbol_stores() as stores:
+    def ask(rows: Ints) -> Resolved | None:
+        module, repeated = modules[module_of[rows[0]]], same_stores and asked_before[rows].all()
+        if repeated and stores_are_down.is_set():
+            return None
+        # Nobody follows a link into the source of the system's libs, and they are most of a day's modules.
+        is_own = not rules.libs.own or rules.lib(module.debug_name) in rules.libs.own
+        try:
+            return job.stores.resolve(module, offsets[rows], with_places=is_own)
+        except HangAssetsError as error:
+            # These same stores have already said that they lack it, and that answer stands.
+            if not repeated:
+                raise
+            stores_are_down.set()
+            log.info("Modules that had no symbols still have none: %s", error)
+            return None
 
-        def ask(rows: Ints) -> pa.Array | None:
-            repeated = same_sources and asked_before[rows].all()
-            if repeated and stores_are_down.is_set():
-                return None
-            try:
-                return stores.resolve(modules[module_of[rows[0]]], offsets[rows])
-            except HangAssetsError as error:
-                # These same stores have already said that they lack it, and that answer stands.
-                if not repeated:
-                    raise
-                stores_are_down.set()
-                log.info("Modules that had no symbols still have none: %s", error)
-                return None
+    text_of_address, texts, places = known.text_of_address.copy(), [known.texts], [known.places]
+    text_count, revisions = len(known.texts), list(known.revisions)
+    answers = map_in_threads(ask, questions, job.stores.useful_threads)
+    for done, (rows, answer) in enumerate(zip(questions, answers, strict=True), start=1):
+        job.progress("Symbolicating", done, len(questions))
+        if answer is not None:
+            text_of_address[rows] = answer.chain_of_offset + text_count
+            texts.append(answer.chains)
+            places.append(answer.places)
+            text_count += len(answer.chains)
+            revisions[module_of[rows[0]]] = answer.revision
 
-        answers = map_in_threads(ask, questions, stores.useful_threads)
-        for done, (rows, answer) in enumerate(zip(questions, answers, strict=True), start=1):
-            dataset.workspace.progress("Symbolicating", done, len(questions))
-            if answer is not None:
-                text_of_address[rows] = numbers(answer.indices) + text_count
-                texts.append(answer.dictionary)
-                text_count += len(answer.dictionary)
-
-    merged, distinct = encode(pa.chunked_array(texts, pa.large_string()))
-    result = Answers(np.append(merged, NONE)[text_of_address], distinct)
-    if len(texts) > 1 or not same_sources or not asked_before.all():
-        tables.SYMBOLS.write(folder, _table(modules, module_of, offsets, result, dataset.symbols_fingerprint))
-    return result
-
-
-def _table(modules: list[Module], module_of: Ints, offsets: Ints, answers: Answers, sources: str) -> pa.Table:
-    columns = {}
-    for field in Module._fields:
-        rows, values = encode(pa.array([getattr(module, field) for module in modules], pa.string()))
-        columns[field] = decode(rows[module_of], values)
-    columns |= {"offset": offsets, "functions": decode(answers.text_of_address, answers.texts)}
-    return pa.table(columns, metadata={"sources": sources})
+    merged, *distinct = _distinct_pairs(*(pa.chunked_array(column, pa.large_string()) for column in (texts, places)))
+    are_new = len(texts) > 1 or not same_stores or not asked_before.all()
+    return Answers(np.append(merged, NONE)[text_of_address], distinct[0], distinct[1], revisions, are_new)
 
 
-def _stored(
-    folder: Path, dataset: Dataset, modules: list[Module], module_of: Ints, offsets: Ints
-) -> tuple[Answers, Mask, bool]:
-    """Earlier answers; which addresses were asked for; and whether of the same stores."""
-    if not tables.SYMBOLS.path(folder).exists():
-        nothing = Answers(np.full(len(offsets), NONE, np.int32), pa.array([], pa.large_string()))
-        return nothing, np.zeros(len(offsets), np.bool_), False
-    table = tables.SYMBOLS.read(folder)
+def _distinct_pairs(texts: pa.ChunkedArray, places: pa.ChunkedArray) -> tuple[Ints, pa.Array, pa.Array]:
+    """Return the row of each pair, or NONE where its text is null, and the distinct pairs."""
+    (text_rows, distinct_texts), (place_rows, distinct_places) = encode(texts), encode(places)
+    rows, given = np.full(len(text_rows), NONE, np.int32), np.flatnonzero(text_rows != NONE)
+    rows[given], examples = encode_rows(text_rows[given], place_rows[given] + 1)
+    pairs = decode(text_rows[given[examples]], distinct_texts), decode(place_rows[given[examples]], distinct_places)
+    return rows, pairs[0].cast(pa.large_string()), pairs[1].cast(pa.large_string())
+
+
+def _earlier(table: pa.Table | None, modules: list[Module], module_of: Ints, offsets: Ints) -> tuple[Answers, Mask]:
+    """Return the earlier answers for these addresses, and which of the addresses were asked for."""
+    revisions: list[str | None] = [None] * len(modules)
+    if not table:
+        no_texts = pa.array([], pa.large_string())
+        nothing = Answers(np.full(len(offsets), NONE, np.int32), no_texts, no_texts, revisions)
+        return nothing, np.zeros(len(offsets), np.bool_)
     (names, name_texts), (ids, id_texts) = (encode(table[field]) for field in Module._fields)
     starts = np.flatnonzero(run_starts(names) | run_starts(ids))
     stored_modules = zip(
@@ -109,6 +121,6 @@ def _stored(
             (first, last), wanted = spans[module], slice(bounds[row], bounds[row + 1])
             at = np.minimum(first + np.searchsorted(stored_offsets[first:last], offsets[wanted]), last - 1)
             found[wanted] = np.where(stored_offsets[at] == offsets[wanted], at, NONE)
-    rows, texts = encode(whole(table["functions"]))
-    same_sources = table.schema.metadata[b"sources"].decode() == dataset.symbols_fingerprint
-    return Answers(np.append(rows, NONE)[found], texts.cast(pa.large_string())), found != NONE, same_sources
+            revisions[row] = table["revision"][first].as_py()
+    rows, texts, places = _distinct_pairs(table["functions"], table["places"])
+    return Answers(np.append(rows, NONE)[found], texts, places, revisions), found != NONE

@@ -1,40 +1,38 @@
 """A day's hangs, one part at a time. A part's raw stacks are dropped as soon as they have been numbered."""
 
-import datetime as dt
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from hang_assets.pipeline.daily.processing.frames import DayFrames
-from hang_assets.pipeline.daily.raw_pings import Part
+from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.functions import UNSYMBOLICATED
+from hang_assets.stacks.identity import redact, redact_hangs
 from hang_assets.stacks.interning import StackInterner
 from hang_assets.stacks.labels import PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Pattern
-from hang_assets.stacks.traits import Traits
 from hang_assets.stacks.trimming import Trimmer
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
-from hang_assets.warehouse import tables
-from hang_assets.warehouse.records import Coverage, Totals
-from hang_assets.warehouse.workspace import Dataset
+from hang_assets.warehouse.records import TOO_LONG, TOO_MANY_FRAMES, TOO_SHORT, Coverage, Totals
 from hang_assets.workers import map_in_threads
 
 
 @dataclass(frozen=True)
 class DayHangs:
     hangs: pa.Table
-    """Those that count."""
+    """These are the hangs that count."""
     stack_of_hang: Ints
     stacks: Ragged
-    """Distinct, as rows of the day's chains."""
+    """They are distinct, and their values are rows of the day's chains."""
     rejected: dict[str, Totals]
     coverage: dict[str, Coverage]
     used_frames: Mask
+    revisions: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -44,29 +42,30 @@ class _PartHangs:
     rejected: dict[str, Totals]
     coverage: list[tuple[str, int]]
     used_frames: Ints
+    revisions: list[tuple[str, str]]
 
 
 # Two counts of a stack's frames are summed at once, in the halves of one integer.
 _OWN, _RESOLVED = 1, 2**32
+_HANGS_FOR_REVISION = 16
 
 
 def totals_of(hangs: pa.Table) -> Totals:
     return Totals(float(numbers(hangs["count"]).sum()), int(numbers(hangs["weight"]).sum()))
 
 
-def collect_hangs(
-    dataset: Dataset, date: dt.date, traits: Traits, parts: list[Part], frames: DayFrames, trimmer: Trimmer
-) -> DayHangs:
+def collect_hangs(job: Job, frames: DayFrames, trimmer: Trimmer) -> DayHangs:
     functions, chains = frames.calls.functions, frames.chains
     named = ~Pattern(names=(UNSYMBOLICATED,)).matches(functions)
-    marks = dataset.rules.is_own(functions) * (_OWN + named * _RESOLVED)
+    marks = job.rules.is_own(functions) * (_OWN + named * _RESOLVED)
     chain_marks = marks[frames.calls.function[chains.values[chains.starts]]]
     has_event_loop = chains.row_sums(trimmer.event_loop[chains.values]) > 0
 
-    def read(part: Part) -> _PartHangs:
-        hangs = tables.INGESTED_HANGS.read_part(dataset.store, date, part.name)
-        hangs, rejected = _counted(hangs, dataset, traits)
-        stacks, day_frames = Ragged.from_packed(hangs["stack"]), frames.frames_of_part[part.name]
+    def read(part_and_frames: tuple[PartReader, Ints]) -> _PartHangs:
+        part, day_frames = part_and_frames
+        hangs, rejected = _counted(part.hangs(), job)
+        stacks, pings = Ragged.from_packed(hangs["stack"]), part.pings.take(hangs["ping"])
+        revisions = _revisions(pings["build_id"], stacks, day_frames, frames)
         used = np.zeros(len(day_frames), np.bool_)
         used[stacks.values] = True
         stacks = stacks.map(frames.chain_of_frame[day_frames])
@@ -75,7 +74,6 @@ def collect_hangs(
         # Trimming would cut these callers anyway. Cutting them first leaves far fewer distinct stacks.
         loops = stacks.last_where(has_event_loop.take(stacks.values))
         stacks = stacks.narrowed(np.maximum(loops, stacks.starts), stacks.ends)
-        pings = part.pings.take(hangs["ping"])
         hangs = hangs.drop_columns(["ping", "rejected", "stack"])
         return _PartHangs(
             hangs.append_column("client", pings["client"])
@@ -85,6 +83,7 @@ def collect_hangs(
             rejected,
             list(zip(platforms.to_pylist(), coverage.tolist(), strict=True)),
             day_frames[used],
+            revisions,
         )
 
     interner, counted = StackInterner(), []
@@ -92,8 +91,11 @@ def collect_hangs(
     own: dict[str, int] = defaultdict(int)
     resolved: dict[str, int] = defaultdict(int)
     used_frames = np.zeros(len(frames.chain_of_frame), np.bool_)
-    for done, result in enumerate(map_in_threads(read, parts, dataset.workspace.workers), start=1):
-        dataset.workspace.progress("Merging stacks", done, len(parts))
+    revisions: Counter[tuple[str, str]] = Counter()
+    results = map_in_threads(read, zip(job.parts, frames.frames_of_part, strict=True), job.workers)
+    for done, result in enumerate(results, start=1):
+        job.progress("Merging stacks", done, len(job.parts))
+        revisions.update(result.revisions)
         counted.append(result.hangs)
         interner.add(result.stacks)
         used_frames[result.used_frames] = True
@@ -102,13 +104,30 @@ def collect_hangs(
         for platform, both in result.coverage:
             own[platform] += both % _RESOLVED
             resolved[platform] += both // _RESOLVED
+    hangs = pa.concat_tables(counted).unify_dictionaries()
+    shown = redact if job.rules.names.redact else str
     return DayHangs(
-        pa.concat_tables(counted).unify_dictionaries(),
+        redact_hangs(hangs) if job.rules.names.redact else hangs,
         *interner.finish(),
         dict(rejected),
-        {platform: Coverage(own[platform], resolved[platform]) for platform in sorted(own) if own[platform]},
+        {shown(platform): Coverage(own[platform], resolved[platform]) for platform in sorted(own) if own[platform]},
         used_frames,
+        # Where a build's modules disagree, the commonest revision comes last and wins.
+        dict(sorted(revisions, key=lambda pair: (pair[0], revisions[pair], pair[1]))),
     )
+
+
+def _revisions(builds: pa.ChunkedArray, stacks: Ragged, day_frames: Ints, frames: DayFrames) -> list[tuple[str, str]]:
+    """Pair each build id with the revisions of the modules in its first few hangs, which stand for the rest."""
+    if not any(frames.revisions):
+        return []
+    build_of_hang, build_ids = encode(builds)
+    pairs = []
+    for row in np.unique(build_of_hang[build_of_hang != NONE]).tolist():
+        values = stacks.take(np.flatnonzero(build_of_hang == row)[:_HANGS_FOR_REVISION]).values
+        modules = np.unique(frames.module_of_frame[day_frames[values]]).tolist()
+        pairs += [(build_ids[row].as_py(), revision) for module in modules if (revision := frames.revisions[module])]
+    return pairs
 
 
 def _labels(of_ping: pa.ChunkedArray, platform_of_hang: Ints, platforms: pa.Array) -> pa.Array:
@@ -123,17 +142,17 @@ def _labels(of_ping: pa.ChunkedArray, platform_of_hang: Ints, platforms: pa.Arra
     return pa.array(joined, pa.string()).dictionary_encode().take(pair_of_hang)
 
 
-def _counted(hangs: pa.Table, dataset: Dataset, traits: Traits) -> tuple[pa.Table, dict[str, Totals]]:
-    """The hangs that count, and the totals of the rest by their first fault."""
-    limits = dataset.rules.hangs
+def _counted(hangs: pa.Table, job: Job) -> tuple[pa.Table, dict[str, Totals]]:
+    """Return the hangs that count, and the totals of the rest by their first fault."""
+    limits, traits = job.rules.hangs, job.traits
     reason_of_hang, reasons = encode(hangs["rejected"])
     faults = {reason: reason_of_hang == row for row, reason in enumerate(reasons.to_pylist())}
     if traits.has_duration_limits:
         weights = numbers(hangs["weight"])
-        faults["too_short"] = weights < limits.min_ms * MICROSECONDS_PER_MS
-        faults["too_long"] = weights >= limits.below_ms * MICROSECONDS_PER_MS
+        faults[TOO_SHORT] = weights < limits.min_ms * MICROSECONDS_PER_MS
+        faults[TOO_LONG] = weights >= limits.below_ms * MICROSECONDS_PER_MS
     if not traits.is_trimmed:
-        faults["too_many_frames"] = Ragged.from_packed(hangs["stack"]).lengths >= limits.frame_limit
+        faults[TOO_MANY_FRAMES] = Ragged.from_packed(hangs["stack"]).lengths >= limits.frame_limit
     first_fault = np.select([*faults.values(), np.True_], [*range(len(faults)), NONE])
     if (first_fault == NONE).all():
         return hangs, {}

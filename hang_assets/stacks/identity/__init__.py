@@ -1,0 +1,11 @@
+"""From a frame as it was recorded to the function that it stands for, whichever machine and build it ran on.
+
+A frame's function depends on that frame and its callers alone, never on what else was sampled. Otherwise a function
+would lose its name on a day when a neighbour happened to be absent, and would look fixed.
+"""
+
+from hang_assets.stacks.identity.anonymous import name_by_callers
+from hang_assets.stacks.identity.redaction import redact, redact_hangs
+from hang_assets.stacks.identity.spelling import function_name, identify
+
+__all__ = ["function_name", "identify", "name_by_callers", "redact", "redact_hangs"]
