@@ -13,7 +13,6 @@ from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorte
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.records import RawRecord
 
 PLAUSIBLE = 4.0
 """A split stays in the range unless its log-likelihood is this far below the best: about one chance in fifty."""
@@ -57,11 +56,8 @@ def _build_sums(
     def table(table: tables.Table, *columns: str) -> pa.Table:
         return history.table(date, finding.thread, table, columns)
 
-    folder = history.dataset.store.day(RawRecord.asset, date)
-    if not history.summary(date, finding.thread) or not tables.PINGS.path(folder).exists():
-        return []
-    pings = tables.PINGS.read(folder, ["key", "build_id"])
-    if pings["build_id"].null_count == len(pings):
+    pings = history.pings(date, ["key", "build_id"])
+    if not pings or pings["build_id"].null_count == len(pings) or not history.summary(date, finding.thread):
         return []
     stacks = Ragged.from_arrow(table(tables.SIGNATURES, "functions")["functions"])
     is_function = numbers(table(tables.FUNCTION_IDS, "function_id")["function_id"]) == function

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread
+from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread, Where
 from hang_assets.errors import UsageError
 from hang_assets.queries.destination import check_destination, local_inputs
 from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
@@ -39,6 +39,7 @@ def export(
     to: Format,
     date: Day = None,
     thread: Thread = None,
+    where: Where = None,
     hotspot: Annotated[str | None, typer.Option(metavar="ID_OR_FUNCTION", help="Only this hotspot's stacks.")] = None,
     dataset: DatasetName = None,
     output: Output = None,
@@ -51,7 +52,7 @@ def export(
 
     workspace = open_store(out, config)
     _check_output(output, [*local_inputs(workspace), config or Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))])
-    profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot)
+    profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot, where or ())
     _deliver(export_profile(profile, to.lower()), to, output)
 
 

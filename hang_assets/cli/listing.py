@@ -10,7 +10,7 @@ from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.alerts.messages import headline
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread
+from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread, Where
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
 from hang_assets.queries.status import DayStatus, dataset_status
 from hang_assets.queries.top import top_hotspots
@@ -127,6 +127,7 @@ def _day_row(day: DayStatus) -> list[str]:
 def top(
     date: Day = None,
     thread: Thread = None,
+    where: Where = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many for each thread.")] = 15,
     dataset: DatasetName = None,
     as_json: AsJson = False,
@@ -134,7 +135,7 @@ def top(
     config: Config = None,
 ) -> None:
     """List a day's heaviest hotspots."""
-    hotspots = top_hotspots(open_store(out, config).dataset(dataset), date, thread, limit)
+    hotspots = top_hotspots(open_store(out, config).dataset(dataset), date, thread, limit, where or ())
     if as_json:
         print_json(hotspots)
         return

@@ -7,7 +7,7 @@ import typer
 
 from hang_assets.bugs.watching import read_bugs
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, date_option
+from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, Where, date_option
 from hang_assets.cli.printing import counted, note, plain, print_json, print_table, warn
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
@@ -15,6 +15,8 @@ from hang_assets.history.rates.effects import change_text, rate_text
 from hang_assets.planning.rollups import findings_are_current
 from hang_assets.queries import diff as diffs
 from hang_assets.queries import verdict as verdicts
+from hang_assets.queries.hotspot_changes import RateChange
+from hang_assets.queries.sides import parse_side
 from hang_assets.stacks.units import format_amount
 from hang_assets.warehouse.history import History, read_findings
 
@@ -93,13 +95,16 @@ def _change_row(finding: Finding) -> list[str]:
 def verdict(
     subject: Annotated[
         str,
-        typer.Argument(metavar="FUNCTION_OR_BUG", help="A function's whole name, a hotspot id, a bug, or [bhr:TEXT]."),
+        typer.Argument(
+            metavar="FUNCTION_OR_BUG", help="A function or a part of its name, a hotspot id, a bug, or [bhr:TEXT]."
+        ),
     ],
     since: Annotated[
         dt.date | None,
         date_option("--since", help="The first build date with the change.  [default: the bug's fixed_in]"),
     ] = None,
     thread: Thread = None,
+    where: Where = None,
     dataset: DatasetName = None,
     as_json: AsJson = False,
     out: Out = None,
@@ -109,7 +114,7 @@ def verdict(
 
     It is fixed, reduced, moved, unchanged, worse, or too early to tell. The text is for pasting into a bug.
     """
-    judged = verdicts.verdict(open_store(out, config).dataset(dataset), subject, since, thread)
+    judged = verdicts.verdict(open_store(out, config).dataset(dataset), subject, since, thread, where or ())
     if as_json:
         print_json(judged)
     else:
@@ -117,9 +122,12 @@ def verdict(
 
 
 def diff(
-    a: Annotated[str, typer.Argument(metavar="A", help="A build date, or a range such as 2026-04-01..2026-04-07.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="The date or range to compare with it.")],
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="A build date, a range such as 2026-04-01..2026-04-07, or key=value.")
+    ],
+    b: Annotated[str, typer.Argument(metavar="B", help="What to compare with it.")],
     thread: Thread = None,
+    where: Where = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many hotspots to list.")] = 20,
     dataset: DatasetName = None,
     as_json: AsJson = False,
@@ -131,14 +139,14 @@ def diff(
     Each hotspot's change in rate is split into more hangs (by count) and longer hangs (by size).
     """
     chosen = open_store(out, config).dataset(dataset)
-    result = diffs.diff(chosen, diffs.parse_range(a), diffs.parse_range(b), thread, limit)
+    result = diffs.diff(chosen, parse_side(a), parse_side(b), thread, limit, where or ())
     for warning in result.warnings:
         warn(warning)
     if as_json:
         print_json(result)
         return
 
-    def cells(change: diffs.Change) -> list[str]:
+    def cells(change: RateChange) -> list[str]:
         parts = (change.change, change.more_hangs, change.longer_hangs)
         levels = [rate_text(rate, result.unit) for rate in (change.before, change.after)]
         return [*levels, *("+" * (part > 0) + rate_text(part, result.unit) for part in parts)]

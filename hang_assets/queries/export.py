@@ -1,10 +1,14 @@
-"""A stored day, or one hotspot of it, as a profile for other tools."""
+"""Turns a stored day, or one hotspot of it, into a profile for other tools."""
 
 import datetime as dt
+from collections.abc import Sequence
 
 import numpy as np
 
 from hang_assets.errors import UsageError
+from hang_assets.queries.label_filter import label_filter
+from hang_assets.queries.names import function_named
+from hang_assets.queries.narrowing import narrowed_day
 from hang_assets.sources.profiles import PROFILE_THREAD
 from hang_assets.stacks.columns import numbers
 from hang_assets.stacks.naming import hotspot_id, hotspot_name, parse_id
@@ -14,20 +18,25 @@ from hang_assets.warehouse.history import History
 from hang_assets.warehouse.workspace import Dataset
 
 
-def stored_profile(dataset: Dataset, date: dt.date | None, thread: str | None, hotspot: str | None) -> Profile:
-    """Signatures, as the rules trimmed them. `hotspot` is an id or a function's name."""
+def stored_profile(
+    dataset: Dataset, date: dt.date | None, thread: str | None, hotspot: str | None, where: Sequence[str] = ()
+) -> Profile:
+    """The stacks are as the rules trimmed them. `hotspot` is an id, or a function's name or a part of it."""
     history = History(dataset)
-    date = history.built_day(date)
+    history, date = narrowed_day(history, label_filter(history, where), date)
+    thread = history.thread_named(thread) if thread else None
+    ids = None
+    if hotspot:
+        function = function_named(history, hotspot_name(hotspot), tables.HOTSPOTS, [date], thread)
+        ids = [parse_id(hotspot) or -1, hotspot_id(function or hotspot)]
     samples: list[Sample] = []
-    for name in [history.thread_named(thread)] if thread else history.threads:
+    for name in [thread] if thread else history.threads:
         profile, table = history.profile(date, name), history.table(date, name, tables.SIGNATURE_HOTSPOTS, ["hotspot"])
         if not profile or table is None:
             continue
-        rows = np.arange(len(table))
-        if hotspot:
-            rows = rows[
-                np.isin(numbers(table["hotspot"]), [parse_id(hotspot) or -1, hotspot_id(hotspot_name(hotspot))])
-            ]
+        rows = np.flatnonzero((profile.counts > 0) | (profile.weights > 0))
+        if ids:
+            rows = rows[np.isin(numbers(table["hotspot"])[rows], ids)]
         frames = [Frame(*function) for function in profile.functions.frames()]
         context = () if name == PROFILE_THREAD else (("thread", name),)
         samples += [

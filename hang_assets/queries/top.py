@@ -1,10 +1,13 @@
-"""A day's heaviest hotspots."""
+"""Lists a day's heaviest hotspots."""
 
 import datetime as dt
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from hang_assets.exports.margin import three_sigma_margin
+from hang_assets.queries.label_filter import label_filter
+from hang_assets.queries.narrowing import narrowed_day
 from hang_assets.stacks.naming import id_text
 from hang_assets.stacks.units import Unit, weight_per_unit
 from hang_assets.warehouse import tables
@@ -21,17 +24,19 @@ class TopHotspot(Struct):
     total: float
     unit: Unit
     margin: float | None
-    """Three sigma, where the total is a sampling heap profiler's estimate."""
+    """This is three sigma, where the total is a sampling heap profiler's estimate."""
     share: float
-    """Of the thread's total."""
+    """It is a share of the thread's total."""
     hangs: float
     clients: int | None
 
 
-def top_hotspots(dataset: Dataset, date: dt.date | None, thread: str | None, limit: int) -> list[TopHotspot]:
-    """Up to `limit` for each thread, or for the one named. Without a date, of the newest day."""
+def top_hotspots(
+    dataset: Dataset, date: dt.date | None, thread: str | None, limit: int, where: Sequence[str] = ()
+) -> list[TopHotspot]:
+    """List up to `limit` for each thread, or for the one named. The default day is the newest with enough to show."""
     history = History(dataset)
-    date = history.built_day(date)
+    history, date = narrowed_day(history, label_filter(history, where), date)
     raw, rows = history.days[date].raw, []
     for name in [history.thread_named(thread)] if thread else history.threads:
         summary = history.summary(date, name)

@@ -1,14 +1,16 @@
-"""What became of a hotspot, function or bug after a build date."""
+"""Judges what became of a hotspot, function or bug after a build date or a release."""
 
 import datetime as dt
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from collections.abc import Sequence
 
 from hang_assets.bugs.known import bug_id, known_bugs
 from hang_assets.errors import UsageError
+from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.known_bugs import whiteboard_tags
 from hang_assets.history.verdict import Verdict
+from hang_assets.queries.label_filter import LabelFilter, label_filter
+from hang_assets.queries.names import function_named
+from hang_assets.queries.narrowing import matching_days, narrowed
 from hang_assets.settings import is_url
 from hang_assets.stacks.naming import hotspot_name, parse_id
 from hang_assets.warehouse import tables
@@ -17,49 +19,59 @@ from hang_assets.warehouse.tag_sums import Tags
 from hang_assets.warehouse.verdicts import Case
 from hang_assets.warehouse.workspace import Dataset
 
-_SUGGESTIONS = 3
 
+def verdict(
+    dataset: Dataset, subject: str, since: dt.date | None = None, thread: str | None = None, where: Sequence[str] = ()
+) -> Verdict:
+    """`subject` is a hotspot id, a function or a part of its name, a bug, or `[bhr:TEXT]`.
 
-def verdict(dataset: Dataset, subject: str, since: dt.date | None = None, thread: str | None = None) -> Verdict:
-    """`subject` is a hotspot id, a function, a bug or `[bhr:TEXT]`. `since` defaults to a bug's `fixed_in`."""
-    history, findings, subject = History(dataset), read_findings(dataset), subject.strip()
+    `since` defaults to a bug's `fixed_in`.
+    """
+    history, subject = History(dataset), subject.strip()
     history.newest()
     thread = history.thread_named(thread) if thread else None
     bug = next((bug for bug in known_bugs(dataset) if bug.id == bug_id(subject)), None)
-    is_bug = bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject)
+    is_unknown_bug = not bug and (bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject))
     unknown_bug = f"Bug {bug_id(subject)} is not known. List it under [[bugs]] in the settings, with its tags."
     if not (since := since or (bug and bug.fixed_in) or None):
-        raise UsageError(unknown_bug if is_bug and not bug else "Give --since, the first build date with the change.")
-    case = Case(history, since, thread, findings)
-    tags, hotspot, name = tuple(bug.tags if bug else whiteboard_tags(subject)), parse_id(subject), hotspot_name(subject)
+        raise UsageError(unknown_bug if is_unknown_bug else "Give --since, the first build date with the change.")
+    if is_unknown_bug and parse_id(subject) is None:
+        raise UsageError(unknown_bug)
+
+    wanted = label_filter(history, where)
+    history = narrowed(history, wanted, _days_around(matching_days(history, wanted), since))
+    verdicts = Case(history, since, thread, read_findings(dataset))
+    tags = tuple(bug.tags if bug else whiteboard_tags(subject))
     if bug or tags:
-        judged = case.of_tags(f"bug {bug.id}" if bug else subject, tags)
+        judged = verdicts.of_tags(f"bug {bug.id}" if bug else subject, tags)
     else:
-        judged = case.of_function(name)
-        if hotspot is not None and not judged.threads:
-            judged = case.of_hotspot(hotspot)
+        judged = _of_name(verdicts, subject, thread)
     if not judged.threads:
-        raise UsageError(unknown_bug if is_bug and not bug and hotspot is None else _no_match(case, judged, tags))
+        raise UsageError(_no_match(verdicts, judged, tags, wanted))
+    if wanted:
+        judged.text += f"\nOnly recordings with {wanted} were counted."
     return judged
 
 
-def _no_match(case: Case, judged: Verdict, tags: Tags) -> str:
-    history, dates = case.history, case.window.dates
-    when = f"from {dates[0]} to {dates[-1]}"
+def _days_around(history: History, since: dt.date) -> list[dt.date]:
+    before, after = [date for date in history.days if date < since], [date for date in history.days if date >= since]
+    return [*before[-DAYS_EACH_SIDE:], *after[:1], *after[-DAYS_EACH_SIDE:]]
+
+
+def _of_name(verdicts: Case, subject: str, thread: str | None) -> Verdict:
+    judged = verdicts.of_function(hotspot_name(subject))
+    if judged.threads:
+        return judged
+    if (hotspot := parse_id(subject)) is not None:
+        return verdicts.of_hotspot(hotspot)
+    name = function_named(verdicts.history, hotspot_name(subject), tables.FUNCTION_IDS, verdicts.window.dates, thread)
+    return verdicts.of_function(name) if name else judged
+
+
+def _no_match(verdicts: Case, judged: Verdict, tags: Tags, where: LabelFilter) -> str:
+    dates = verdicts.window.dates
+    when = f"from {dates[0]} to {dates[-1]}" + (f", with {where}," if where else "")
     if judged.matched_by == "tags":
         return f"No function {when} contains {' or '.join(map(repr, tags)) or 'an empty tag'}. Letter case counts."
-    if judged.matched_by == "hotspot":
-        return f"There is no hotspot {judged.subject} {when}. See: {history.dataset.command('top')}"
-    known = (
-        history.table(date, thread, tables.FUNCTION_IDS, ["name"])
-        for date in {dates[0], dates[-1]}
-        for thread in history.threads
-    )
-    names = pa.chunked_array([chunk for table in known if table for chunk in table["name"].chunks], pa.large_string())
-    alike = pc.unique(names.filter(pc.match_substring(names, judged.subject, ignore_case=True))).to_pylist()
-    hint = (
-        f" Did you mean {' or '.join(sorted(alike, key=lambda name: (len(name), name))[:_SUGGESTIONS])}?"
-        if alike
-        else ""
-    )
-    return f"No function {when} has the whole name {judged.subject!r}.{hint} For part of a name, write [bhr:TEXT]."
+    wanted = "hotspot {} has the id" if judged.matched_by == "hotspot" else "function {} is named like"
+    return f"No {wanted.format(when)} {judged.subject!r}. See: {verdicts.history.dataset.command('top')}"

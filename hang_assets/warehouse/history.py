@@ -20,8 +20,8 @@ from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import read_json
 from hang_assets.warehouse.paths import thread_folder
-from hang_assets.warehouse.records import HistoryRecord, ThreadSummary, read_record
-from hang_assets.warehouse.tables import LABEL_SETS, Table, read_thread_profile
+from hang_assets.warehouse.records import HistoryRecord, RawRecord, ThreadSummary, read_record
+from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table, read_thread_profile
 from hang_assets.warehouse.workspace import Dataset
 
 FEWEST_HOTSPOTS_TO_SIZE = 50
@@ -165,6 +165,13 @@ class History:
     def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         folder = self._folder(date, thread)
         return read_thread_profile(folder, thread) if folder else None
+
+    def pings(self, date: dt.date, columns: Sequence[str] | None = None) -> pa.Table | None:
+        """Return the recordings that the day's sums are of, or None if `raw_pings` has been built anew since."""
+        store = self.dataset.store
+        raw = read_record(store, RawRecord, date)
+        is_same = raw and raw.fingerprint == self.days[date].raw.fingerprint
+        return PINGS.read(store.day(RawRecord.asset, date), columns) if is_same else None
 
     def _folder(self, date: dt.date, thread: str) -> Path | None:
         summary = self.summary(date, thread)

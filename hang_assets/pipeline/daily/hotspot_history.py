@@ -64,7 +64,7 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
 
 
 def sum_day(
-    processed: ProcessedRecord, pings: pa.Table, profiles: Sequence[ThreadProfile], rules: Rules
+    processed: ProcessedRecord | HistoryRecord, pings: pa.Table, profiles: Sequence[ThreadProfile], rules: Rules
 ) -> tuple[HistoryRecord, dict[str, dict[tables.Table, pa.Table]]]:
     """Return a day's record and each thread's sums, without storing them. Profiles are in the order of the threads."""
     summaries = [summarize_thread(profile, rules, processed.raw.traits) for profile in profiles]
@@ -73,7 +73,7 @@ def sum_day(
 
 
 def _record(
-    processed: ProcessedRecord, summaries: Sequence[ThreadSummaryTables], recordings: SummedRecordings
+    processed: ProcessedRecord | HistoryRecord, summaries: Sequence[ThreadSummaryTables], recordings: SummedRecordings
 ) -> HistoryRecord:
     platform_counts: Counter[str] = Counter()
     for summary in summaries:
