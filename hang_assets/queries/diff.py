@@ -65,9 +65,9 @@ def _warnings(dataset: Dataset, sides: Sequence[StoredSide], threads: Collection
         if notice.pattern in ("symbols", "loud_client") and notice.thread in ("", *threads)
         if any(_concerns(notice, side) for side in sides)
     ]
-    if len(sides) == 2 and all((sides[0].where & sides[1].where).values.values()):
-        if shared := len(set(sides[0].dates) & set(sides[1].dates)):
-            warnings.insert(0, f"A and B share {shared} of their build dates, which makes each change look smaller.")
+    are_apart = not all((sides[0].where & sides[-1].where).values.values())
+    if len(sides) == 2 and not are_apart and (shared := len(set(sides[0].dates) & set(sides[1].dates))):
+        warnings.insert(0, f"A and B share {shared} of their build dates, which makes each change look smaller.")
     return warnings
 
 

@@ -32,8 +32,6 @@ def function_named(
         if len(matches) == 1:
             return matches[0]
         if matches:
-            more = f"; and {len(matches) - _LISTED:,} more" if len(matches) > _LISTED else ""
-            raise UsageError(
-                f"{typed!r} fits {len(matches):,} functions: {'; '.join(matches[:_LISTED])}{more}. Give more of its name."
-            )
+            listed = "; ".join(matches[:_LISTED]) + ("; and more" if len(matches) > _LISTED else "")
+            raise UsageError(f"{typed!r} fits {len(matches):,} functions: {listed}. Give more of its name.")
     return None
