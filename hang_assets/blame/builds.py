@@ -1,26 +1,25 @@
 """Narrows an onset from a build date to a build id, as far as the hangs allow."""
 
 import datetime as dt
-from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hang_assets.blame.onset import Onset
 from hang_assets.history.attribution import Releases
-from hang_assets.history.finding import Finding
 from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorted, numbers, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables
-from hang_assets.warehouse.history import History
 
 PLAUSIBLE = 4.0
 """A split stays in the range unless its log-likelihood is this far below the best: about one chance in fifty."""
 
 
-def narrow_to_builds(history: History, finding: Finding, function: int, dates: Sequence[dt.date]) -> Releases | None:
-    """Name the last build that is surely good and the first that is surely bad. `dates` surround the onset."""
-    sums = [(date, *row) for date in dates for row in _build_sums(history, finding, function, date)]
+def narrow_to_builds(onset: Onset) -> Releases | None:
+    """Name the last build that is surely good and the first that is surely bad."""
+    finding = onset.finding
+    sums = [(date, *row) for date in onset.days for row in _build_sums(onset, date)]
     if len(sums) < 2 or not finding.last_good:
         return None
     days, builds, *columns = zip(*sums, strict=True)
@@ -48,10 +47,9 @@ def plausible_splits(weights: Floats, squares: Floats, others: Floats, splits: l
     return [at for at, score in zip(splits, scores, strict=True) if score >= max(scores) - PLAUSIBLE]
 
 
-def _build_sums(
-    history: History, finding: Finding, function: int, date: dt.date
-) -> list[tuple[str, float, float, float]]:
+def _build_sums(onset: Onset, date: dt.date) -> list[tuple[str, float, float, float]]:
     """Sum a day by build, without the loud clients, as findings do."""
+    history, finding = onset.history, onset.finding
 
     def table(table: tables.Table, *columns: str) -> pa.Table:
         return history.table(date, finding.thread, table, columns)
@@ -60,7 +58,6 @@ def _build_sums(
     if not pings or pings["build_id"].null_count == len(pings) or not history.summary(date, finding.thread):
         return []
     stacks = Ragged.from_arrow(table(tables.SIGNATURES, "functions")["functions"])
-    is_function = numbers(table(tables.FUNCTION_IDS, "function_id")["function_id"]) == function
     hangs = table(tables.HANGS, "signature", "platform", "weight", "count", "client", "ping_key")
     hangs = hangs.append_column("build_id", pings["build_id"].take(pc.index_in(hangs["ping_key"], pings["key"])))
     counts = numbers(hangs["build_id"].is_valid()).copy()
@@ -70,7 +67,7 @@ def _build_sums(
     if not len(hangs := hangs.filter(counts)):
         return []
 
-    holds = (stacks.row_sums(is_function.take(stacks.values)) > 0)[numbers(hangs["signature"])]
+    holds = (stacks.row_sums(onset.function_rows(date).take(stacks.values)) > 0)[numbers(hangs["signature"])]
     build_of_hang, builds = encode_sorted(hangs["build_id"])
     sender_of_hang, examples = encode_rows(build_of_hang, encode(pc.coalesce(hangs["client"], hangs["ping_key"]))[0])
     by_sender = sum_by(sender_of_hang, numbers(hangs["weight"]) * holds, len(examples)).astype(np.float64)

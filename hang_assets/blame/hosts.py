@@ -9,8 +9,9 @@ _REMOTE = re.compile(r"(?:(\w+)://)?(?:[^/]*@)?([\w.-]+)(:\d+(?=/))?[:/]+([\w.~/
 
 
 class HostLinks(Struct, frozen=True):
-    """Each is a template, as in the `[links]` settings."""
+    """All but `home` are templates, as in the `[links]` settings."""
 
+    home: str
     source: str
     commit: str
     range: str
@@ -25,12 +26,12 @@ def host_links(remote: str | None) -> HostLinks | None:
     home = f"https://{host}{port if port and scheme == 'https' else ''}/{path}"
     if host == "hg.mozilla.org":
         pushes = f"{home}/pushloghtml?fromchange={{last_good}}&tochange={{first_bad}}"
-        return HostLinks(f"{home}/file/{{revision}}/{{file}}#l{{line}}", f"{home}/rev/{{commit}}", pushes)
+        return HostLinks(home, f"{home}/file/{{revision}}/{{file}}#l{{line}}", f"{home}/rev/{{commit}}", pushes)
     if not host.startswith(("github.", "gitlab.")):
         return None
-    home += "/-" if host.startswith("gitlab.") else ""
-    compare = f"{home}/compare/{{last_good}}...{{first_bad}}"
-    return HostLinks(f"{home}/blob/{{revision}}/{{file}}#L{{line}}", f"{home}/commit/{{commit}}", compare)
+    pages = f"{home}/-" if host.startswith("gitlab.") else home
+    compare = f"{pages}/compare/{{last_good}}...{{first_bad}}"
+    return HostLinks(home, f"{pages}/blob/{{revision}}/{{file}}#L{{line}}", f"{pages}/commit/{{commit}}", compare)
 
 
 def fill_link(template: str | None, **values: object) -> str | None:

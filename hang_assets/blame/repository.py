@@ -37,11 +37,27 @@ def opened_repository(path: str) -> Iterator["Repository"]:
             "The repository cannot be opened. It must be the top of a git clone, with SHA-1 and without reftable."
         ) from None
     try:
-        yield Repository(git)
-    except (pygit2.GitError, OSError, KeyError) as error:
-        raise RepositoryError("The clone lacks some of its objects: it is partial or damaged.") from error
+        with unreadable_objects():
+            yield Repository(git)
     finally:
         git.free()
+
+
+@contextmanager
+def unreadable_objects() -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, OSError, KeyError, ValueError) as error:
+        raise RepositoryError("The clone lacks some of its objects: it is partial or damaged.") from error
+
+
+def repository_state(path: str) -> list[object]:
+    """List what changes when the clone may have better answers than before."""
+    try:
+        with opened_repository(path) as repository:
+            return repository.state()
+    except RepositoryError:
+        return []
 
 
 def require_clone(path: str) -> None:
@@ -61,6 +77,11 @@ class Repository:
         if self._git.head_is_unborn:
             raise RepositoryError("The repository has no commit on its current branch.")
         return self._git.head.peel(Commit)
+
+    def state(self) -> list[object]:
+        tags = self._git.references.iterator(pygit2.enums.ReferenceFilter.TAGS)
+        targets = sorted((tag.raw_name, str(tag.target)) for tag in tags)
+        return [str(self.head().id), self._git.is_shallow, self.remote_url(), targets]
 
     def remote_url(self) -> str | None:
         """Return the address of `origin`, or else of the first remote."""

@@ -34,8 +34,8 @@ class Ranking:
     suspects: list[Suspect]
     note: str
     """It says why there is no suspect, if there is none."""
-    definition: Definition | None
-    """This is the finding's own function, if exactly one definition fits it."""
+    place: tuple[str, int | None, str] | None
+    """These are the file, the line and the commit at which the finding's own function is, if one file fits it."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,17 @@ def rank_commits(searched: SearchedRange, functions: Sequence[ChangedFunction], 
     suspects = [Suspect(str(one.edit.commit.id), public_summary(one.edit.commit), _reason(one)) for one in rivals]
     own = located[functions[0]] if functions else []
     note = f"None stands out: {crowded or f'no commit changes the code where {wording.change} enters'}."
-    return Ranking(suspects[:MOST_SUSPECTS], "" if suspects else note, own[0] if len(own) == 1 else None)
+    return Ranking(suspects[:MOST_SUSPECTS], "" if suspects else note, _place(searched, own))
+
+
+def _place(searched: SearchedRange, definitions: Sequence[Definition]) -> tuple[str, int | None, str] | None:
+    if len({definition.path for definition in definitions}) != 1:
+        return None
+    path, name = definitions[0].path, definitions[0].name
+    for commit in (searched.bad, searched.good):
+        if (source := parse_source(path, searched.repository.read(commit, path))).code(name):
+            return path, source.line_of(name), str(commit.id)
+    return None
 
 
 def _locate(searched: SearchedRange, function: ChangedFunction) -> list[Definition]:

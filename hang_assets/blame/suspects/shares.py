@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, encode, numbers, sum_by
+from hang_assets.stacks.columns import NONE, Floats, Ints, encode, sum_by
 from hang_assets.stacks.naming import hotspot_name
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
@@ -57,10 +57,8 @@ class Surroundings:
     places: dict[str, tuple[str | None, int | None]] = field(default_factory=dict)
     dependencies: set[str] = field(default_factory=set)
 
-    def add(self, profile: ThreadProfile, rules: Rules, hangs: Mask | slice = slice(None)) -> None:
-        """Add some or all of a profile's hangs."""
-        functions, stacks = profile.functions, profile.signatures
-        weights = sum_by(profile.signature_of_hang[hangs], numbers(profile.hangs["weight"])[hangs], len(stacks))
+    def add(self, profile: ThreadProfile, rules: Rules) -> None:
+        functions, stacks, weights = profile.functions, profile.signatures, profile.weights
         spelled = [hotspot_name(name) for name in functions.names.to_pylist()]
         rows, distinct = encode(pa.array(spelled, pa.large_string()))
         names = distinct.to_pylist()

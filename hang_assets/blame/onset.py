@@ -1,0 +1,91 @@
+"""What the store holds of the days on either side of a finding's onset."""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from hang_assets.history.finding import Finding
+from hang_assets.stacks.columns import Mask, encode, numbers
+from hang_assets.stacks.labels import RELEASE, labels_from_text
+from hang_assets.stacks.naming import hotspot_id
+from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.warehouse import tables
+from hang_assets.warehouse.history import History
+
+_DAYS_EACH_SIDE = 3
+
+
+@dataclass(frozen=True)
+class Onset:
+    history: History
+    finding: Finding
+
+    @cached_property
+    def days_before(self) -> list[dt.date]:
+        last = self.finding.last_good or self.finding.onset - dt.timedelta(days=1)
+        return [date for date in self.history.days if date <= last][-_DAYS_EACH_SIDE:]
+
+    @cached_property
+    def days_after(self) -> list[dt.date]:
+        end = self.finding.recovered or dt.date.max
+        return [date for date in self.history.days if self.finding.onset <= date < end][:_DAYS_EACH_SIDE]
+
+    @property
+    def days(self) -> list[dt.date]:
+        return sorted({*self.days_before, *self.days_after})
+
+    @property
+    def has_releases(self) -> bool:
+        return any(first_seen <= self.finding.onset for first_seen in self.history.releases.values())
+
+    def function_rows(self, date: dt.date) -> Mask:
+        """Mark the spellings of the finding's function among a day's functions."""
+        ids = self.history.table(date, self.finding.thread, tables.FUNCTION_IDS, ["function_id"])
+        return numbers(ids["function_id"]) == hotspot_id(self.finding.function) if ids else np.zeros(0, np.bool_)
+
+    def place(self) -> tuple[str | None, int | None]:
+        """Return the function's file and line as its frames give them, from as near the onset as they do."""
+        for date in [*self.days_after, *reversed(self.days_before)]:
+            if (rows := self.function_rows(date)).any():
+                places = self.history.table(date, self.finding.thread, tables.FUNCTIONS, ["file", "line"])
+                for place in places.filter(rows & numbers(pc.is_valid(places["file"]))).to_pylist() if places else ():
+                    return place["file"], place["line"]
+        return None, None
+
+    def calling_files(self) -> list[str | None]:
+        """List the files of the function's heaviest stack, from the function outwards."""
+        for date in [*self.days_after, *reversed(self.days_before)]:
+            if (rows := self.function_rows(date)).any() and (
+                profile := self.history.profile(date, self.finding.thread)
+            ):
+                stacks = profile.signatures
+                at = stacks.last_where(rows.take(stacks.values))
+                heaviest = np.where(at >= 0, profile.weights, -1).argmax()
+                callers = stacks.values[stacks.starts[heaviest] : at[heaviest] + 1][::-1]
+                return list(profile.functions.take(callers).places()[0].to_pylist())
+        return []
+
+    def built_revisions(self) -> tuple[str, str, str] | None:
+        """Return the repository and the two revisions that the symbol files of the finding's builds name."""
+        if not (builds := self.finding.builds):
+            return None
+        known = {build: text for date in self.days for build, text in self.history.days[date].revisions.items()}
+        good, bad = (known.get(build, "").split(":") for build in (builds.last_good, builds.first_bad))
+        return (bad[1], good[2], bad[2]) if len(good) == len(bad) == 3 and good[1] == bad[1] else None
+
+    def profiles(self, is_after: bool) -> Iterator[ThreadProfile]:
+        """Yield one side's stacks. A day that has releases from both sides is split between them."""
+        releases = self.finding.releases
+        order = list(self.history.releases)
+        bad = set(order[order.index(releases.first_bad) :]) if releases and releases.first_bad in order else None
+        for date in self.days_after if is_after else self.days_before:
+            if not (profile := self.history.profile(date, self.finding.thread)):
+                continue
+            rows, texts = encode(profile.hangs["labels"])
+            is_bad = [labels_from_text(text).get(RELEASE) in (bad or ()) for text in texts.to_pylist()]
+            is_own = np.array([*is_bad, False])[rows] == is_after
+            yield replace(profile, hangs=profile.hangs.filter(is_own)) if bad and is_own.any() else profile
