@@ -76,10 +76,9 @@ def _known_labels(history: History) -> dict[str, dict[str, None]]:
     history.newest()
     known: dict[str, dict[str, None]] = defaultdict(dict)
     for date, day in history.days.items():
-        for platform in sorted({*day.raw.platforms, *day.platform_counts} - {UNKNOWN_PLATFORM}):
+        for platform in sorted(day.platform_counts.keys() - {UNKNOWN_PLATFORM}):
             known[PLATFORM][platform] = None
-        if pings := history.pings(date, ["labels"]):
-            for text in sorted(filter(None, pings["labels"].unique().to_pylist())):
-                for key, value in labels_from_text(text).items():
-                    known[key][value] = None
+        for text in history.label_sets(date)["labels"].to_pylist():
+            for key, value in labels_from_text(text).items():
+                known[key][value] = None
     return dict(known)

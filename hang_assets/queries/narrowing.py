@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from hang_assets.errors import UsageError
+from hang_assets.history.summing.label_sets import PING_COLUMNS, sum_recordings
 from hang_assets.pipeline.daily.hotspot_history import sum_day
 from hang_assets.pipeline.daily.raw_pings import count_pings
 from hang_assets.queries.label_filter import LabelFilter
@@ -70,6 +71,9 @@ class _MatchingDays(History):
         # A daily file holds every platform, and states one exposure for them all.
         where = self.where if self.whole.days[date].raw.traits.has_recordings else self.where.without(PLATFORM)
         return pings.filter(where.rows(pings))
+
+    def label_sets(self, date: dt.date) -> pa.Table:
+        return sum_recordings(self.pings(date, PING_COLUMNS)).label_sets
 
     def _counted(self, date: dt.date) -> HistoryRecord | None:
         day = self.whole.days[date]

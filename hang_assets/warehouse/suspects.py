@@ -1,4 +1,4 @@
-"""What was learnt from a dataset's clone. It is kept, so that findings still name their commits once the clone is gone."""
+"""Keeps what was learnt from a dataset's clone, so that findings still name their commits once it is gone."""
 
 from msgspec import Struct, field
 
