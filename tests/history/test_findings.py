@@ -181,7 +181,7 @@ def test_too_early_says_how_long_to_wait(dataset):
 
 @pytest.mark.parametrize(
     ("subject", "message"),
-    [("Steps", "Did you mean Steps::Up"), ("bug 77", "Bug 77 is not known"), ("0123456789ab", "no hotspot")],
+    [("Steps", "2 functions: Steps::Up"), ("bug 77", "Bug 77 is not known"), ("0123456789ab", "No hotspot")],
 )
 def test_a_subject_that_matches_nothing_is_an_error_not_a_fix(dataset, subject, message):
     with pytest.raises(UsageError, match=message):
