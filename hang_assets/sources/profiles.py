@@ -58,6 +58,7 @@ def profile_row(profile: Profile, key: int, origin: Origin) -> PingRow:
         recorded=profile.recorded,
         losses=msgspec.json.encode(profile.losses).decode() if profile.losses else None,
         sampling_interval=profile.sampling_interval,
+        totals_of_process=profile.totals_of_process,
     )
 
 

@@ -44,6 +44,8 @@ class PingRow(NamedTuple):
     losses: str | None = None
     """What its profiler says that it lost, as a JSON list."""
     sampling_interval: int | None = None
+    totals_of_process: int | None = None
+    """It is as in a Profile. The hangs of such a ping are stored as they were read, and `raw_pings` subtracts."""
 
 
 PINGS = pa.schema(
@@ -56,7 +58,7 @@ PINGS = pa.schema(
         "recorded": pa.timestamp("us", "UTC"),
         "late": pa.bool_(),
         "losses": TEXT,
-        "sampling_interval": pa.int64(),
+        **dict.fromkeys(("sampling_interval", "totals_of_process"), pa.int64()),
         # The totals of all its hangs, rejected ones too.
         "count": pa.float64(),
         "weight": pa.int64(),

@@ -24,6 +24,9 @@ MAX_OFFSET = 2**40 - 2
 MAX_TOTAL = 2**56
 """This leaves room to add many profiles in a 64-bit column."""
 
+UNKNOWN_PROCESS = 0
+"""As `Profile.totals_of_process`, this says that the file cannot tell its process from another."""
+
 Annotations = tuple[tuple[str, str], ...]
 """Annotations are name and value pairs, sorted by name."""
 

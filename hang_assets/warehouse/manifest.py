@@ -97,7 +97,24 @@ class Manifest(Struct, dict=True, omit_defaults=True):
         """Return what changes with the day's pings, and not with the files or parts that hold them."""
         digest = sum(part.digest for part in self.days.get(date, ())) % 2**64
         figures = self.duplicates.get(date, 0), self.quarantined(date), self.sample_fraction(date)
-        return fingerprint(self.stored(date), digest, *figures)
+        earlier_days = sorted({part.date for part in self.earlier_totals(date)})
+        earlier_digests = (sum(part.digest for part in self.days[day]) % 2**64 for day in earlier_days)
+        return fingerprint(self.stored(date), digest, *figures, *earlier_digests)
+
+    def earlier_totals(self, date: dt.date) -> list[PartSummary]:
+        """Return the parts with running totals of each day on which one of this day's processes was last seen."""
+        earlier_days = sorted(self._previous_days.get(date, ()))
+        return [part for day in earlier_days for part in self.days[day] if part.processes]
+
+    @cached_property
+    def _previous_days(self) -> dict[dt.date, set[dt.date]]:
+        last_seen: dict[int, dt.date] = {}
+        previous = {}
+        for date, parts in self.days.items():
+            processes = {process for part in parts for process in part.processes}
+            previous[date] = {last_seen[process] for process in processes if process in last_seen}
+            last_seen |= dict.fromkeys(processes, date)
+        return previous
 
     @cached_property
     def _parts_by_date(self) -> dict[dt.date, list[PartSummary]]:

@@ -56,6 +56,8 @@ class PartSummary(Struct, array_like=True):
     timely_from_files: int = 0
     queried: dict[int, int] = {}
     """The pings from each query, by its id."""
+    processes: list[int] = []
+    """It holds running totals of these."""
 
     def stands(self, store: DatasetStore) -> bool:
         """Say whether none of its files is gone or cut short."""
@@ -100,7 +102,7 @@ def describe_part(
 ) -> tuple[PartSummary, PartHeader | None]:
     """Work out from a part's own files what the manifest would say of it."""
     try:
-        pings = INGESTED_PINGS.read_part(store, date, name, ["version", "source", "late"])
+        pings = INGESTED_PINGS.read_part(store, date, name, ["version", "source", "late", "totals_of_process"])
         hangs = INGESTED_HANGS.read_part(store, date, name, ["thread", "count"])
         INGESTED_FRAMES.read_part(store, date, name, ["offset"])
     except (DamagedFileError, FileNotFoundError):
@@ -141,4 +143,5 @@ def _summary(
         int(timely.sum()),
         int((timely & from_files).sum()),
         dict(zip(ids.tolist(), pings_of_query.tolist(), strict=True)),
+        np.unique(numbers(pings["totals_of_process"].drop_null())).tolist(),
     )

@@ -69,6 +69,8 @@ INGESTED_FRAMES = Table("frames", ingested.FRAMES)
 _KEPT = [field for field in ingested.PINGS if field.name not in ("version", "source")]
 PINGS = Table("pings", pa.schema([*_KEPT, ("part", TEXT)]))
 """A ping's hangs stay in the ingested `part`, whose pings are here in their order."""
+INCREASES = _table("increases", part=TEXT, **_AMOUNTS)
+"""These replace the amounts of a part's hangs, row for row, where those are totals since a process started."""
 
 # processed_profile
 

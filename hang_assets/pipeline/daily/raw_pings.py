@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
+from hang_assets.pipeline.daily.increases import find_increases
 from hang_assets.sources.daily_files import MS_PER_HOUR
-from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, run_starts
+from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts, sum_by
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.warehouse import tables
+from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import RawRecord, Senders, Totals, results_version, write_record
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
@@ -25,14 +27,30 @@ class Part:
 
     name: str
     pings: pa.Table
+    increases: pa.Table | None = None
+
+    def read_hangs(self, store: DatasetStore, date: dt.date) -> pa.Table:
+        """Where its hangs are running totals, return only what they added."""
+        hangs = tables.INGESTED_HANGS.read_part(store, date, self.name)
+        if self.increases is None:
+            return hangs
+        for name in ("weight", "count"):
+            hangs = hangs.set_column(hangs.schema.get_field_index(name), name, self.increases[name])
+        return hangs.filter(numbers(hangs["weight"]) > 0)
 
 
 def read_parts(dataset: Dataset, date: dt.date, columns: list[str]) -> list[Part]:
     """Return the pings that `build_raw_pings` chose, by the part that holds their hangs."""
-    pings = tables.PINGS.read(dataset.store.day(RawRecord.asset, date), [*columns, "part"])
-    part_of_ping, names = encode(pings["part"])
-    bounds = [*np.flatnonzero(run_starts(part_of_ping)).tolist(), len(pings)]
-    return [Part(names[part_of_ping[start]].as_py(), pings[start:end]) for start, end in pairwise(bounds)]
+    folder = dataset.store.day(RawRecord.asset, date)
+    increases = _by_part(tables.INCREASES.read(folder)) if tables.INCREASES.path(folder).exists() else {}
+    pings = _by_part(tables.PINGS.read(folder, [*columns, "part"]))
+    return [Part(name, rows, increases.get(name)) for name, rows in pings.items()]
+
+
+def _by_part(table: pa.Table) -> dict[str, pa.Table]:
+    part_of_row, names = encode(table["part"])
+    bounds = [*np.flatnonzero(run_starts(part_of_row)).tolist(), len(table)]
+    return {names[part_of_row[start]].as_py(): table[start:end] for start, end in pairwise(bounds)}
 
 
 def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
@@ -41,9 +59,13 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
     if manifest.is_rebuilt and manifest.parts:
         raise HangAssetsError(f"{dataset.store.manifest_file} is lost or damaged. To mend it: {dataset.command('run')}")
     parts = sorted(part.name for part in manifest.days.get(date, ()))
+    increases = find_increases(dataset.store, manifest, date)
 
     def read(part: str) -> pa.Table:
         pings = tables.INGESTED_PINGS.read_part(dataset.store, date, part).replace_schema_metadata()
+        for name in ("weight", "count") if part in increases else ():
+            totals = sum_by(numbers(increases[part]["ping"]), numbers(increases[part][name]), len(pings))
+            pings = pings.set_column(pings.schema.get_field_index(name), name, pa.array(totals))
         return pings.append_column("part", constant(part, len(pings)))
 
     read_pings = list(map_in_threads(read, parts, dataset.workspace.workers)) or [tables.PINGS.schema.empty_table()]
@@ -66,6 +88,8 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
     )
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         tables.PINGS.write(folder, pings)
+        if increases:
+            tables.INCREASES.write(folder, pa.concat_tables(increases.values()))
         if len(pings):
             count_pings(pings, record)
         write_record(folder, record)

@@ -91,9 +91,8 @@ def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, r
 
 
 def _reader(dataset: Dataset, date: dt.date, part: Part) -> PartReader:
-    where = dataset.store, date, part.name
-    frames, hangs = (partial(table.read_part, *where) for table in (tables.INGESTED_FRAMES, tables.INGESTED_HANGS))
-    return PartReader(part.pings, frames, hangs)
+    frames = partial(tables.INGESTED_FRAMES.read_part, dataset.store, date, part.name)
+    return PartReader(part.pings, frames, partial(part.read_hangs, dataset.store, date))
 
 
 def _symbol_summary(dataset: Dataset, frames: DayFrames, used: Mask) -> SymbolSummary:

@@ -27,7 +27,7 @@ from hang_assets.sources.profilers.weighing.frames import make_annotations, stor
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally, check_size
 from hang_assets.stacks.columns import Ints, encode_rows, sum_by
-from hang_assets.stacks.profile import MAX_TOTAL, Annotations, Profile, SampleTable
+from hang_assets.stacks.profile import MAX_TOTAL, UNKNOWN_PROCESS, Annotations, Profile, SampleTable
 from hang_assets.stacks.ragged import Ragged
 
 MAX_BYTES = 128 * 2**20
@@ -180,10 +180,14 @@ class _File:
 
     def _process(self) -> int:
         """A file names no process. But a system loads each one at random addresses, and the file has those."""
-        mappings = self._message.mapping[:]
-        telling = mappings[:1] + [mapping for mapping in mappings if self._strings[mapping.filename] == "[vdso]"]
-        layout = [(each.memory_start, self._strings[each.filename], self._strings[each.build_id]) for each in telling]
-        return xxh3_64_intdigest(repr(layout).encode()) >> 1
+        paths_and_starts = [(self._strings[each.filename], each.memory_start) for each in self._message.mapping]
+        # A Go program on Linux is mostly at a fixed address, but the kernel's vDSO is not.
+        path, start = min(paths_and_starts, key=lambda pair: pair[0] != "[vdso]", default=("", 0))
+        # Windows moves a program only at boot, and Linux uses the top of memory when told to randomise nothing.
+        if start <= 2**32 or path.lower().endswith(".exe") or start >> 24 in (0x7FFFF7, 0xFFFFF7):
+            return UNKNOWN_PROCESS
+        build_id = self._strings[self._message.mapping[0].build_id]
+        return xxh3_64_intdigest(repr((paths_and_starts[0], build_id, start)).encode()) >> 1
 
 
 def _without_idle(table: SampleTable) -> SampleTable:

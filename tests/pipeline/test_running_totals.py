@@ -1,0 +1,94 @@
+"""Go's allocation and block profiles hold totals since their process started."""
+
+import shutil
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hang_assets.pipeline.ingestion import ingest
+from hang_assets.planning.days import due_days
+from hang_assets.queries.status import dataset_status
+from hang_assets.sources.running_totals import Snapshot, predecessors
+from hang_assets.stacks.profile import UNKNOWN_PROCESS
+from tests.sources.profilers.pprof_files import APRIL_1, GO_BLOCK, pprof
+from tests.sources.profilers.profile_files import FIXTURES, fixture, read, total
+from tests.support.stores import DAY, build_days
+
+ONE, ANOTHER = 0x7F12_0000_0000, 0x7F34_0000_0000
+
+
+def scrape(folder, hour, loaded_at, **milliseconds):
+    samples = [(f"main.main;main.{name}", [amount, amount * 10**6]) for name, amount in milliseconds.items()]
+    content = pprof(GO_BLOCK, samples, loaded_at=loaded_at, time_nanos=APRIL_1 + hour * 3600 * 10**9)
+    (folder / "in").mkdir(exist_ok=True)
+    (folder / f"in/{hour}-{loaded_at}.pb").write_bytes(content)
+
+
+def build(folder):
+    return build_days(folder, name="app", profiles=[str(folder / "in")])
+
+
+def totals(dataset):
+    return {status.date.day: status.total for status in dataset_status(dataset)}
+
+
+def test_real_profiles_of_a_process_add_up_to_its_last(tmp_path):
+    (tmp_path / "in/2026-04-01").mkdir(parents=True)
+    for path in FIXTURES.glob("shop_allocs_*"):
+        shutil.copy(path, tmp_path / "in/2026-04-01")
+    last = (total(read(fixture(f"shop_allocs_{name}.pb.gz"))) for name in ("3", "other_process"))
+    assert totals(build(tmp_path)) == {1: sum(last)}
+
+
+def test_a_day_holds_what_was_added_since_an_earlier_day_even_if_that_comes_late(tmp_path):
+    scrape(tmp_path, 49, ONE, pay=150, load=7, ship=20)
+    scrape(tmp_path, 50, ONE, pay=180, load=7, ship=25)
+    scrape(tmp_path, 25, ANOTHER, pay=1000)
+    dataset = build(tmp_path)
+    assert totals(dataset) == {2: 1000, 3: 212}
+    scrape(tmp_path, 1, ONE, pay=100, load=7)
+    ingest(dataset)
+    assert {day.date.day for day in due_days(dataset) if day.reason != "unfinished"} == {1, 3}
+    dataset = build(tmp_path)
+    assert totals(dataset) == {1: 107, 2: 1000, 3: 105}
+
+
+def counted(*profiles, process=UNKNOWN_PROCESS, labels=""):
+    """Each profile is its stacks' weights, in the order in which they were recorded."""
+    snapshots = [
+        Snapshot(
+            process,
+            label,
+            (DAY, at),
+            np.flatnonzero(weights).astype(np.uint64),
+            *[np.array([*filter(None, weights)], int)] * 2,
+        )
+        for at, (weights, label) in enumerate(zip(profiles, labels or "-" * len(profiles), strict=True))
+    ]
+    previous = predecessors(snapshots[::-1])
+    return [int(each.increase_over(previous[each])[0].sum()) if each in previous else each.total for each in snapshots]
+
+
+def test_differences_from_one_process_count_whole():
+    assert counted([5], [7], [6], [0], [9], process=1) == [5, 7, 6, 0, 9]
+
+
+def test_two_readings_that_are_stamped_in_the_wrong_order_are_still_totals():
+    assert sum(counted(*([10 * n] for n in range(1, 12)), [130], [120], [140], process=1)) == 140
+
+
+def test_without_addresses_a_fall_is_a_restart_and_labels_tell_processes_apart():
+    assert counted([5, 1], [8, 1], [2, 1], [4, 3]) == [6, 3, 3, 4]
+    assert counted([5], [6], [7], [9], labels="abab") == [5, 6, 2, 3]
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 2), st.lists(st.integers(0, 9), min_size=3, max_size=3)), max_size=20))
+def test_interleaved_processes_add_up_to_their_last_profiles(steps):
+    # Each process did something at its start that no other did.
+    now, profiles = {}, []
+    for process, added in steps:
+        now[process] = now.get(process, np.eye(6, dtype=int)[3 + process]) + np.array([*added, 0, 0, 0])
+        profiles.append(now[process])
+    assert sum(counted(*profiles)) == sum(weights.sum() for weights in now.values())
