@@ -1,6 +1,7 @@
 """Gives each finding its place in the source, its range of commits, its suspects and its owners."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 from hang_assets.blame.builds import narrow_to_builds
@@ -16,15 +17,17 @@ from hang_assets.warehouse.workspace import Dataset
 
 log = logging.getLogger(__name__)
 
+_ABSOLUTE = re.compile(r"[/~\\]|\w+:")
+
 
 def attribute_findings(history: History, findings: Sequence[Finding]) -> None:
     """Fill in the findings, which have their ids by now. No fault of the clone or the components file is raised."""
     dataset = history.dataset
-    onsets = [Onset(history, finding) for finding in findings if finding.kind != "data"]
+    onsets = [Onset(history, finding) for finding in findings if finding.kind != "data" and finding.function]
     components = _components(dataset)
     for onset in onsets:
         finding = onset.finding
-        finding.file, finding.line = onset.place()
+        finding.file, finding.line = onset.frame.file or None, onset.frame.line or None
         if finding.kind != "moved":
             finding.builds = narrow_to_builds(onset)
         if components:
@@ -34,7 +37,7 @@ def attribute_findings(history: History, findings: Sequence[Finding]) -> None:
     if dataset.settings.repository:
         from hang_assets.blame.stored_searches import renew_searches  # Only these datasets wait for libgit2.
 
-        stored = renew_searches(history, onsets)
+        stored = renew_searches(history, [onset for onset in onsets if onset.finding.kind != "moved"])
     else:
         dataset.store.suspects_file.unlink(missing_ok=True)
     for onset in onsets:
@@ -44,23 +47,22 @@ def attribute_findings(history: History, findings: Sequence[Finding]) -> None:
 def _describe(dataset: Dataset, onset: Onset, stored: StoredSuspects) -> None:
     """What the clone says comes first. Without one, the symbol files still give a build's repository and revision."""
     finding, remote, revision = onset.finding, stored.remote, stored.revision
-    if built := onset.built_revisions():
+    if built := onset.built_revisions:
         remote, good, revision = built
         note = "The range is that between the two builds' revisions. With a `repository`, its commits are ranked."
         finding.commits = CommitRange(last_good=good, first_bad=revision, note=note)
-    kept = stored.searches.get(finding.id)
-    if kept and (kept.search.commits.first_bad or not built):
-        search, remote = kept.search, stored.remote or remote
-        finding.commits, finding.suspects, finding.owners = search.commits, search.suspects, kept.owners
-        if search.file:
-            finding.file, finding.line, revision = search.file, search.line, search.revision
+    # A symbol file gives a native function's path in the repository, but a script's is that of the installed product.
+    is_in_repository = bool(built and onset.frame.lib) and not _ABSOLUTE.match(onset.frame.file)
+    if kept := stored.searches.get(finding.id):
+        search, finding.owners = kept.search, kept.owners
+        if search.commits.first_bad or not built:
+            finding.commits, finding.suspects, remote = search.commits, search.suspects, stored.remote or remote
+        if search.file and not (built and not search.commits.first_bad):
+            finding.file, finding.line, revision, is_in_repository = search.file, search.line, search.revision, True
     links = CodeLinks(dataset, remote)
-    finding.commits, finding.suspects = (
-        finding.commits and links.commits(finding.commits),
-        links.suspects(finding.suspects),
-    )
-    # A frame's own path is the repository's only where a symbol file gave it.
-    if finding.file and (kept.search.file if kept and not built else not finding.file.startswith("/")):
+    finding.commits = finding.commits and links.commits(finding.commits)
+    finding.suspects = links.suspects(finding.suspects)
+    if finding.file and (is_in_repository or not remote):
         finding.source_url = links.source(finding.function, finding.file, finding.line, revision)
 
 

@@ -12,9 +12,11 @@ from hang_assets.history.finding import Finding
 from hang_assets.stacks.columns import Mask, encode, numbers
 from hang_assets.stacks.labels import RELEASE, labels_from_text
 from hang_assets.stacks.naming import hotspot_id
+from hang_assets.stacks.profile import Frame
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
+from hang_assets.warehouse.records import ProcessedRecord, read_record
 
 _DAYS_EACH_SIDE = 3
 
@@ -47,14 +49,16 @@ class Onset:
         ids = self.history.table(date, self.finding.thread, tables.FUNCTION_IDS, ["function_id"])
         return numbers(ids["function_id"]) == hotspot_id(self.finding.function) if ids else np.zeros(0, np.bool_)
 
-    def place(self) -> tuple[str | None, int | None]:
-        """Return the function's file and line as its frames give them, from as near the onset as they do."""
+    @cached_property
+    def frame(self) -> Frame:
+        """Find a frame of the function that says where it is, from as near the onset as there is one."""
         for date in [*self.days_after, *reversed(self.days_before)]:
             if (rows := self.function_rows(date)).any():
-                places = self.history.table(date, self.finding.thread, tables.FUNCTIONS, ["file", "line"])
-                for place in places.filter(rows & numbers(pc.is_valid(places["file"]))).to_pylist() if places else ():
-                    return place["file"], place["line"]
-        return None, None
+                frames = self.history.table(date, self.finding.thread, tables.FUNCTIONS, ["lib", "file", "line"])
+                for row in frames.filter(rows & numbers(pc.is_valid(frames["file"]))).to_pylist() if frames else ():
+                    return Frame(self.finding.function, row["lib"], row["file"], row["line"] or 0)
+                break
+        return Frame(self.finding.function)
 
     def calling_files(self) -> list[str | None]:
         """List the files of the function's heaviest stack, from the function outwards."""
@@ -69,11 +73,13 @@ class Onset:
                 return list(profile.functions.take(callers).places()[0].to_pylist())
         return []
 
+    @cached_property
     def built_revisions(self) -> tuple[str, str, str] | None:
         """Return the repository and the two revisions that the symbol files of the finding's builds name."""
         if not (builds := self.finding.builds):
             return None
-        known = {build: text for date in self.days for build, text in self.history.days[date].revisions.items()}
+        records = (read_record(self.history.dataset.store, ProcessedRecord, date) for date in self.days)
+        known = {build: text for record in records if record for build, text in record.revisions.items()}
         good, bad = (known.get(build, "").split(":") for build in (builds.last_good, builds.first_bad))
         return (bad[1], good[2], bad[2]) if len(good) == len(bad) == 3 and good[1] == bad[1] else None
 

@@ -76,7 +76,7 @@ def _renewed(repository: Repository, onset: Onset, earlier: StoredSearch | None)
 def _range(repository: Repository, onset: Onset) -> tuple[Commit, Commit, bool]:
     """Return the last good and the first bad commit, and whether they are only those of the dates."""
     finding = onset.finding
-    if built := onset.built_revisions():
+    if built := onset.built_revisions:
         with suppress(RepositoryError):
             return repository.release(built[1]), repository.release(built[2]), False
     if finding.releases and finding.releases.last_good != finding.releases.first_bad:

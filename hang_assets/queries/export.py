@@ -11,7 +11,8 @@ from hang_assets.queries.names import function_named
 from hang_assets.queries.narrowing import narrowed_day
 from hang_assets.sources.profiles import PROFILE_THREAD
 from hang_assets.stacks.columns import numbers
-from hang_assets.stacks.naming import hotspot_id, hotspot_name, parse_id
+from hang_assets.stacks.identity import function_name
+from hang_assets.stacks.naming import hotspot_id, parse_id
 from hang_assets.stacks.profile import Frame, Profile, Sample
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
@@ -27,7 +28,7 @@ def stored_profile(
     thread = history.thread_named(thread) if thread else None
     ids = None
     if hotspot:
-        function = function_named(history, hotspot_name(hotspot), tables.HOTSPOTS, [date], thread)
+        function = function_named(history, function_name(hotspot, dataset.rules), tables.HOTSPOTS, [date], thread)
         ids = [parse_id(hotspot) or -1, hotspot_id(function or hotspot)]
     samples: list[Sample] = []
     for name in [thread] if thread else history.threads:

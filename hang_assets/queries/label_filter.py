@@ -10,6 +10,7 @@ import pyarrow as pa
 from hang_assets.errors import UsageError
 from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import Mask, encode
+from hang_assets.stacks.identity import redact
 from hang_assets.stacks.labels import PLATFORM, labels_from_text
 from hang_assets.warehouse.history import History
 
@@ -35,13 +36,17 @@ class LabelFilter:
     def without(self, key: str) -> "LabelFilter":
         return LabelFilter({other: values for other, values in self.values.items() if other != key})
 
+    def only(self, key: str) -> "LabelFilter":
+        return LabelFilter({key: self.values[key]} if key in self.values else {})
+
     def rows(self, table: pa.Table) -> Mask:
-        """Mark the matching rows of a table of pings or hangs, by its columns `labels` and `platform`."""
+        """Mark the matching rows of a table of pings, by its columns `labels` and `platform`."""
         matches = np.ones(len(table), np.bool_)
         for key, wanted in self.values.items():
             rows, texts = encode(table[PLATFORM if key == PLATFORM else "labels"])
-            values = [text if key == PLATFORM else labels_from_text(text).get(key) for text in texts.to_pylist()]
-            matches &= np.array([*(value in wanted for value in values), False])[rows]
+            values = [text if key == PLATFORM else labels_from_text(text).get(key, "") for text in texts.to_pylist()]
+            # The page shows a value without its secrets, and that is the spelling which people will type.
+            matches &= np.array([*(value in wanted or redact(value) in wanted for value in values), False])[rows]
         return matches
 
 

@@ -15,6 +15,7 @@ from hang_assets.history.summing.label_sets import PING_COLUMNS, sum_recordings
 from hang_assets.pipeline.daily.hotspot_history import sum_day
 from hang_assets.pipeline.daily.raw_pings import count_pings
 from hang_assets.queries.label_filter import LabelFilter
+from hang_assets.stacks.columns import numbers, whole
 from hang_assets.stacks.labels import PLATFORM
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.warehouse import tables
@@ -101,8 +102,8 @@ class _NarrowedHistory(_MatchingDays):
         if not self.summary(date, thread):
             return None
         if table is tables.HANGS:
-            hangs = self.whole.table(date, thread, table, columns and list({*columns, "labels", PLATFORM}))
-            rows = hangs.filter(self.where.rows(hangs)) if hangs else None
+            hangs = self.whole.table(date, thread, table, columns and list({*columns, "ping_key", PLATFORM}))
+            rows = self._matching_hangs(date, hangs) if hangs else None
         elif (rows := self._summed[date][1][thread].get(table)) is None:
             return self.whole.table(date, thread, table, columns)
         assert rows is not None
@@ -112,10 +113,16 @@ class _NarrowedHistory(_MatchingDays):
     def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         return self._matching_profile(date, thread) if self.summary(date, thread) else None
 
+    def _matching_hangs(self, date: dt.date, hangs: pa.Table) -> pa.Table:
+        pings = self.pings(date, ["key"])
+        assert pings is not None
+        is_own = numbers(pc.is_in(hangs["ping_key"], whole(pings["key"])))
+        return hangs.filter(is_own & self.where.only(PLATFORM).rows(hangs))
+
     def _matching_profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         """Keep every signature, so that the stored tables which run parallel to them still fit."""
         profile = self.whole.profile(date, thread)
-        hangs = profile and profile.hangs.filter(self.where.rows(profile.hangs))
+        hangs = profile and self._matching_hangs(date, profile.hangs)
         return replace(profile, hangs=hangs) if profile and hangs else None
 
     @cached_property
@@ -147,7 +154,7 @@ def _coverage(day: HistoryRecord, matching: RawRecord) -> dict[str, Coverage]:
         return day.coverage
     scaled = {}
     for platform in sorted(day.coverage.keys() & matching.platforms.keys()):
-        whole, share = day.coverage[platform], matching.platforms[platform].pings / day.raw.platforms[platform].pings
-        frames = max(round(whole.frames * share), 1)
-        scaled[platform] = Coverage(frames, round(frames * whole.share))
+        all_of, share = day.coverage[platform], matching.platforms[platform].pings / day.raw.platforms[platform].pings
+        frames = max(round(all_of.frames * share), 1)
+        scaled[platform] = Coverage(frames, round(frames * all_of.share))
     return scaled

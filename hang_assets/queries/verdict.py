@@ -12,7 +12,8 @@ from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.names import function_named
 from hang_assets.queries.narrowing import matching_days, narrowed
 from hang_assets.settings import is_url
-from hang_assets.stacks.naming import hotspot_name, parse_id
+from hang_assets.stacks.identity import function_name
+from hang_assets.stacks.naming import parse_id
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History, read_findings
 from hang_assets.warehouse.tag_sums import Tags
@@ -59,12 +60,13 @@ def _days_around(history: History, since: dt.date) -> list[dt.date]:
 
 
 def _of_name(verdicts: Case, subject: str, thread: str | None) -> Verdict:
-    judged = verdicts.of_function(hotspot_name(subject))
+    typed = function_name(subject, verdicts.history.dataset.rules)
+    judged = verdicts.of_function(typed)
     if judged.threads:
         return judged
     if (hotspot := parse_id(subject)) is not None:
         return verdicts.of_hotspot(hotspot)
-    name = function_named(verdicts.history, hotspot_name(subject), tables.FUNCTION_IDS, verdicts.window.dates, thread)
+    name = function_named(verdicts.history, typed, tables.FUNCTION_IDS, verdicts.window.dates, thread)
     return verdicts.of_function(name) if name else judged
 
 

@@ -8,10 +8,10 @@ _MANIFESTS = (
     "*.lock *.lockfile *-lock.json *-lock.yaml npm-shrinkwrap.json package.json *requirements*.txt *constraints*.txt "
     "requirements/*.txt pylock*.toml pyproject.toml Cargo.toml go.mod Gemfile pom.xml build.gradle* *.versions.toml"
 )
-_PACKAGE_FOLDER = re.compile(
-    r"(?:.*/)?(?:node_modules|site-packages|dist-packages|gems|pkg/mod|registry/src/[^/]+)/(.+)"
+_PACKAGE_FOLDER = re.compile(r"(?:(?:.*/)?(?:node_modules|site-packages|gems|pkg/mod)|crates)/(.+)")
+_GO_MODULE = re.compile(
+    r"(?:.*/)?pkg/mod/([^@]+(?=@)|(?:github|gitlab|bitbucket|golang)\\.\\w+/[^/]+/[^/]+|[^/]+/[^/]+)"
 )
-_GO_MODULE = re.compile(r"([\w-]+\.[\w.-]+/[^@]+)@")
 _FOLDER_VERSION = re.compile(r"-\d+\.\d.*|\.py$")
 _VERSION = re.compile(rb"[\^~><]?=?\s?(?<![\w.])v?\d+\.\d[\w.+-]*")
 _LINES_TO_VERSION = 2
@@ -29,7 +29,7 @@ def path_in_package(file: str) -> str | None:
 
 def package_of(function: str, file: str | None) -> str | None:
     """Name the package of a function that is not the application's own, as its manifest would."""
-    if module := _GO_MODULE.match(path_in_package(file or "") or file or ""):
+    if module := _GO_MODULE.match(file or ""):
         return module[1]
     if path := path_in_package(file or ""):
         parts = PurePosixPath(path).parts

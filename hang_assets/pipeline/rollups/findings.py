@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from hang_assets.blame.attributing import attribute_findings
 from hang_assets.bugs.known import refresh_bugzilla
 from hang_assets.bugs.watching import read_bugs, watch_bugs
 from hang_assets.history.changes import notices
@@ -55,6 +56,7 @@ def build_findings(dataset: Dataset) -> list[Finding]:
     bugs, returned = watch_bugs(history, findings)
     findings = _with_comebacks(findings, returned)
     _give_ids(dataset, findings)
+    attribute_findings(history, findings)
     findings.sort(key=_rank)
     write_json(store.bugs_file, bugs)
     write_json(store.findings_file, findings)
