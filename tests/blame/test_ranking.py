@@ -67,7 +67,7 @@ def named(clone, *arguments, **options):
 
 def add_harmless_commits(clone):
     edit(clone, "return 7", "return 8")
-    edit(clone, "start()", "start(1)")
+    edit(clone, "start()", "start(page)")
     edit(clone, "Draw it.", "Draw a row.")
     edit(clone, "    for _ in", "    # Each round.\n\n    for  _ in")
     edit(clone, "OTHER = 1", "OTHER = 2", "src/limits.py")

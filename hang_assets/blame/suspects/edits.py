@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from pygit2 import Commit, Oid
 
@@ -53,6 +54,11 @@ class Edit:
     @cached_property
     def removed(self) -> Counter[str]:
         return _tally(self.old) - _tally(self.new)
+
+    def calls(self, are_added: bool) -> Counter[str]:
+        """Count the calls that the edit adds or removes, by the name before their bracket."""
+        old, new = (Counter(a for (a, _), (b, _) in pairwise(code) if b == "(") for code in (self.old, self.new))
+        return new - old if are_added else old - new
 
     def undoes(self, other: "Edit") -> bool:
         if not self.added and not self.removed:

@@ -189,9 +189,9 @@ class _Wording:
             link = f"which {user} uses" if lead.is_constant else f"which has {user}"
             return _Evidence(lead.weight, edit, f"changes {shown}, {link}; that function {self.holds(function)}")
         # More work comes from what a commit adds, and less work from what it removes.
-        tokens = edit.added if self.rose else edit.removed
+        tokens, calls = edit.added if self.rose else edit.removed, edit.calls(are_added=self.rose)
         verb, preposition = ("adds", "to") if self.rose == edit.is_in_bad_release else ("removes", "from")
-        callees = [other for other in self.functions if other != function and _own_word(other) in tokens]
+        callees = [other for other in self.functions if other != function and _own_word(other) in calls]
         if edit.old and edit.new and (callee := max(callees, key=lambda other: other.share, default=None)):
             share = min(function.share, callee.share)
             reason = (
