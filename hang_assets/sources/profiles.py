@@ -16,7 +16,7 @@ from hang_assets.sources.origins import Origin, folder_labels, platform_and_labe
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import constant
-from hang_assets.stacks.profile import Profile
+from hang_assets.stacks.profile import ONLY_SLEEPS, Profile
 
 PROFILE_THREAD = "main"
 """Thread names vary from run to run, so all are pooled, and each sample keeps its own as an annotation."""
@@ -76,6 +76,8 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
 
 def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
     samples = profile.table
+    if any(ONLY_SLEEPS in annotations for annotations in set(samples.annotations)):
+        samples = samples.take(np.flatnonzero([ONLY_SLEEPS not in annotations for annotations in samples.annotations]))
     rows = samples.frames
     text_of = functools.cache(annotations_text)
     hangs = {

@@ -30,6 +30,9 @@ UNKNOWN_PROCESS = 0
 Annotations = tuple[tuple[str, str], ...]
 """Annotations are name and value pairs, sorted by name."""
 
+ONLY_SLEEPS = ("activity", "only sleeps")
+"""This annotates a thread that a file counts though it does no work. `convert` keeps it, and a dataset does not."""
+
 
 class Frame(NamedTuple):
     """A place in a program. Its name and lib alone say which function it is in."""

@@ -2,40 +2,101 @@
 
 import functools
 import io
+import itertools
 import re
+from collections import Counter, defaultdict
+from decimal import ROUND_HALF_UP, Decimal
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.decoding.lines import numbered_lines, quote
+from hang_assets.sources.profilers.decoding.lines import blocks_of_lines, quote
+from hang_assets.sources.profilers.registry import FOLDED, unrecognised
 from hang_assets.sources.profilers.weighing.frames import make_frame
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
-from hang_assets.stacks.profile import Profile
+from hang_assets.stacks.profile import Frame, Profile
 
-_MEASURES = ("samples", "time", "live", "peak", "allocated", "allocations")
 _COUNTED_MEASURES = ("samples", "allocations")
-_STACK_AND_WEIGHT = re.compile(r"([^\0]*)[ \t]([0-9]{1,20})(?:\.0*)?")
+_NUMBER = re.compile(r"[0-9]{1,20}(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")
 
-# This is the reader of last resort, so a bad first line most likely means some other kind of file.
-_UNRECOGNISED = "not a V8, HPROF, Perfetto or heaptrack profile, nor folded stacks in UTF-8: "
+# These semicolons separate no frames: `m(Ljava/lang/String;I)V`, `m()Ljava/util/List;` and `Ljava/io/File;::read`.
+_JVM_TYPES = re.compile(
+    r"\((?:\[*+(?:[BCDFIJSZ]|L[\w/$.]++;))++(?=\))|\)\[*+L[\w/$.]++;(?=;|$)|(?<![^;])L[\w$]++/[\w/$]++;(?=::)"
+)
+_KEPT_SEMICOLON = "\0"
 
 
 def read(stream: io.BufferedReader, request: Request) -> Profile:
     """The file has no unit, so the measure says what its numbers are. Time is in microseconds."""
-    tally = Tally("folded", request, _MEASURES, "a file of folded stacks")
     shared_frame = functools.cache(make_frame)
-    has_stacks = False
-    for number, line in numbered_lines(stream):
-        line = line.rstrip()
-        if not line or line == "#" or line.startswith("# "):
-            continue
-        match = _STACK_AND_WEIGHT.fullmatch(line)
-        if not match:
-            cause = f"line {number} is not a stack, a space and a whole number: {quote(line)}"
-            raise UnreadableInputError(cause if has_stacks else _UNRECOGNISED + cause)
-        has_stacks = True
-        stack = tuple(map(shared_frame, filter(None, map(str.strip, match[1].split(";")))))
-        weight = int(match[2])
-        tally.add(stack, weight, weight if tally.measure in _COUNTED_MEASURES else 1)
-    if not has_stacks:
+    weights: defaultdict[tuple[Frame, ...], Decimal] = defaultdict(Decimal)
+    is_differential = True
+    for line, count in _count_lines(stream).items():
+        if fields := _split_line(line):
+            stack, weight = fields
+            weights[tuple(map(shared_frame, _frame_names(stack)))] += Decimal(weight) * count
+            is_differential = is_differential and bool(_split_line(stack))
+    if not weights:
         raise UnreadableInputError("the file is empty")
+    if is_differential:
+        raise UnreadableInputError(
+            "it is differential, with two counts on every line. Give the two profiles that it was made from"
+        )
+    tally = Tally("folded", request, FOLDED.measures, "a file of folded stacks")
+    rounded = {stack: int(weight.to_integral_value(ROUND_HALF_UP)) for stack, weight in weights.items()}
+    if 2 * sum(weights[stack] for stack, weight in rounded.items() if not weight) > sum(weights.values()):
+        raise UnreadableInputError("most of its weight is in numbers that round to 0. Write them in a smaller unit")
+    for frames, whole in rounded.items():
+        tally.add(frames, whole, whole if tally.measure in _COUNTED_MEASURES else 1)
     return tally.to_profile()
+
+
+def _count_lines(stream: io.BufferedReader) -> Counter[str]:
+    """Check each distinct line once, so that a small archive of one line, endlessly repeated, costs little."""
+    counts: Counter[str] = Counter()
+    lines_before, has_stacks = 0, False
+    for block in blocks_of_lines(stream):
+        known = len(counts)
+        counts.update(block)
+        for line in reversed(list(itertools.islice(reversed(counts), len(counts) - known))):
+            if _split_line(line):
+                has_stacks = True
+            elif not _is_skipped(line):
+                cause = f"line {lines_before + block.index(line) + 1} is not a stack and a number: {quote(line)}"
+                # This is the reader of last resort, so a bad first line most likely means some other kind of file.
+                raise UnreadableInputError(cause) if has_stacks else unrecognised(cause)
+        lines_before += len(block)
+    return counts
+
+
+def _is_skipped(line: str) -> bool:
+    return line.startswith("# ") or line.strip() in ("", "#")
+
+
+def _split_line(line: str) -> tuple[str, str] | None:
+    line = line.rstrip()
+    space = max(line.rfind(" "), line.rfind("\t"))
+    if space < 0 or "\0" in line or _is_skipped(line) or not _NUMBER.fullmatch(line, space + 1):
+        return None
+    return line[:space].rstrip(), line[space + 1 :]
+
+
+def _frame_names(stack: str) -> list[str]:
+    if "L" in stack:
+        stack = _JVM_TYPES.sub(lambda types: types[0].replace(";", _KEPT_SEMICOLON), stack)
+    if "; " in stack:
+        stack = _keep_bracketed_semicolons(stack)
+    names = stack.split(";")
+    if _KEPT_SEMICOLON in stack:
+        names = [name.replace(_KEPT_SEMICOLON, ";") for name in names]
+    return list(filter(None, map(str.strip, names)))
+
+
+def _keep_bracketed_semicolons(stack: str) -> str:
+    """Go writes `Box[struct { A int; B int }]` and Rust `[u8; 32]`: inside brackets, and with a space after."""
+    pieces, depth = [], 0
+    for piece in stack.split(";"):
+        continues = depth > 0 and piece.startswith(" ")
+        opened = piece.count("[") + piece.count("{") - piece.count("]") - piece.count("}")
+        depth = depth + opened if continues else opened
+        pieces += _KEPT_SEMICOLON if continues else ";", piece
+    return "".join(pieces[1:])

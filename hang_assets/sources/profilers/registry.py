@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
-from hang_assets.errors import MissingExtraError
+from hang_assets.errors import MissingExtraError, UnreadableInputError
+from hang_assets.sources.profilers.decoding.documents import read_document, top_level_keys
 from hang_assets.sources.profilers.perf.syntax import is_perf
 from hang_assets.sources.profilers.pprof.signature import is_pprof
 from hang_assets.sources.profilers.weighing.request import Request
@@ -29,6 +30,8 @@ class Format:
     title: str
     signature: Callable[[bytes], object]
     """This is true of a file's first bytes, once it is decompressed."""
+    json_keys: tuple[str, ...] = ()
+    """Formats that are a JSON object share a signature. One of these keys at the top tells this one apart."""
     reader: str
     """A `Reader` is named as `module:function` in this package, so that a run imports only those that it needs."""
     measures: tuple[str, ...]
@@ -42,6 +45,22 @@ class Format:
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
     return re.compile(pattern, re.DOTALL).match
 
+
+_JSON_OBJECT = _starts(rb'\s*\{\s*["}]')
+# OTLP starts with a dictionary whose first entry is empty, or with a resource. A length may stand before either.
+_LENGTH = rb"[\x80-\xff]{0,9}[\x00-\x7f]"
+_OTLP = _starts(
+    rb"(\0...)?(\x12%b[\x0a\x12\x1a\x22\x2a\x32\x3a]\x80{0,9}\0|\n%b(\n%b\n|(\n\0)?\x12%b\n%b\n))" % ((_LENGTH,) * 5)
+)
+
+FOLDED = Format(
+    names=("folded",),
+    title="folded stacks",
+    signature=_starts(b""),
+    reader="folded:read",
+    measures=("samples", "time", "live", "peak", "allocated", "allocations"),
+    rules="native",
+)
 
 # Rows are tried in order. A Perfetto trace has no magic and starts with a newline, so it goes before the text
 # formats: protobuf's small field tags are control characters, which text lacks.
@@ -61,6 +80,14 @@ FORMATS = (
         reader="jfr.reader:read",
         measures=("time", "samples", "wall", "waits", "hangs", "allocated", "native_samples"),
         rules="jvm",
+    ),
+    Format(
+        names=(),
+        title="OTLP",
+        signature=_OTLP,
+        reader="otlp:refuse",
+        measures=(),
+        rules="native",
     ),
     Format(
         names=("pprof",),
@@ -107,18 +134,39 @@ FORMATS = (
         names=("v8-cpu", "v8-heap"),
         title="V8",
         signature=_starts(rb'\s*(\{\s*["}]|\[\s*[{\]])'),
+        json_keys=("nodes", "head", "traceEvents"),
         reader="v8:read",
         measures=("time", "hangs", "live"),
         rules="node",
     ),
     Format(
-        names=("folded",),
-        title="folded stacks",
-        signature=_starts(b""),
-        reader="folded:read",
-        measures=("samples", "time", "live", "peak", "allocated", "allocations"),
+        names=("speedscope",),
+        title="speedscope",
+        signature=_JSON_OBJECT,
+        json_keys=("profiles",),
+        reader="speedscope:read",
+        measures=("time", "wall", "hangs", "samples", "allocated", "live", "peak"),
         rules="native",
     ),
+    Format(
+        names=("firefox-profiler",),
+        title="Firefox Profiler",
+        signature=_JSON_OBJECT,
+        json_keys=("meta", "profile"),
+        reader="firefox:read",
+        measures=("time", "wall", "samples", "hangs", "allocated"),
+        rules="native",
+    ),
+    Format(
+        names=(),
+        title="OTLP",
+        signature=_JSON_OBJECT,
+        json_keys=("resourceProfiles",),
+        reader="otlp:refuse",
+        measures=(),
+        rules="native",
+    ),
+    FOLDED,
 )
 
 
@@ -128,8 +176,8 @@ def read_profile(file: BinaryIO, measure: str | None = None, *, hang_threshold_m
     Raises UnreadableInputError for any fault in the file, a measure that it lacks included, and MissingExtraError
     if its reader needs an extra that is not installed.
     """
-    stream = open_content(file)
-    profile = _reader(_recognise(stream))(stream, Request(measure, hang_threshold_ms))
+    row, stream = _recognise(open_content(file))
+    profile = _reader(row)(stream, Request(measure, hang_threshold_ms))
     profile.check()
     return profile
 
@@ -138,8 +186,8 @@ def read_hprof_recording(file: BinaryIO) -> "Recording | None":
     """Read all that an HPROF file says of its CPU samples, which is more than a Profile holds. Others give None."""
     from hang_assets.sources.profilers import hprof
 
-    stream = open_content(file)
-    reader = {"binary HPROF": hprof.read_binary, "text HPROF": hprof.read_text}.get(_recognise(stream).title)
+    row, stream = _recognise(open_content(file))
+    reader = {"binary HPROF": hprof.read_binary, "text HPROF": hprof.read_text}.get(row.title)
     return reader(stream) if reader else None
 
 
@@ -148,9 +196,24 @@ def default_rules(format_name: str | None) -> str:
     return next((row for row in FORMATS if format_name in row.names), FORMATS[-1]).rules
 
 
-def _recognise(stream: io.BufferedReader) -> Format:
+def unrecognised(cause: str) -> UnreadableInputError:
+    titles = ", ".join(sorted(row.title for row in FORMATS if row.measures))
+    return UnreadableInputError(f"it is in none of the formats that can be read ({titles}): {cause}")
+
+
+def _recognise(stream: io.BufferedReader) -> tuple[Format, io.BufferedReader]:
+    """Return the file's format, and a stream of all its content."""
     head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
-    return next(row for row in FORMATS if row.signature(head))
+    row = next(row for row in FORMATS if row.signature(head))
+    if not (row.json_keys and _JSON_OBJECT(head)):
+        return row, stream
+    # Keys come in any order, so the one that tells may be the last.
+    content = read_document(stream)
+    keys = top_level_keys(content)
+    for row in FORMATS:
+        if keys.intersection(row.json_keys):
+            return row, io.BufferedReader(io.BytesIO(content))
+    raise unrecognised("it is JSON of some other kind")
 
 
 def _reader(row: Format) -> Reader:

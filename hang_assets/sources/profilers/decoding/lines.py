@@ -12,16 +12,19 @@ _BLOCK_CHARACTERS = 2**18
 
 
 def numbered_lines(stream: io.BufferedReader) -> Iterator[tuple[int, str]]:
-    """Lines without their endings, counted from 1. Bytes that are not UTF-8 come as lone surrogates."""
-    return enumerate(itertools.chain.from_iterable(_blocks_of_lines(stream)), start=1)
+    """Yield lines without their endings, counted from 1. Bytes that are not UTF-8 come as lone surrogates."""
+    return enumerate(itertools.chain.from_iterable(blocks_of_lines(stream)), start=1)
 
 
 def quote(line: str) -> str:
-    """The start of a line, safe to put in a message."""
-    return repr(line[:60]) + ("..." if len(line) > 60 else "")
+    """Return the start of a line for a message, unless it is not text."""
+    start = line[:60].replace("\t", " ")
+    if not start.isprintable():
+        return "(it is not text)"
+    return f"'{start}...'" if len(line) > len(start) else f"'{start}'"
 
 
-def _blocks_of_lines(stream: io.BufferedReader) -> Iterator[list[str]]:
+def blocks_of_lines(stream: io.BufferedReader) -> Iterator[list[str]]:
     with io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape") as text:
         unfinished = ""
         while block := text.read(_BLOCK_CHARACTERS):

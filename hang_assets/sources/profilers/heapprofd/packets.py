@@ -43,7 +43,7 @@ def as_text(value: str | bytes) -> str:
 def _split(stream: io.BufferedIOBase) -> Iterator[Message]:
     while tag := stream.read(1):
         if tag != _PACKET_TAG:
-            raise UnreadableInputError(f"{_FILE} is damaged: byte 0x{tag.hex()} is where a packet should start")
+            raise UnreadableInputError(f"{_FILE} is damaged: something else stands where a packet should start")
         try:
             yield TracePacket.FromString(b"".join(read_blocks(stream, _read_length(stream), _FILE)))
         except DecodeError as error:

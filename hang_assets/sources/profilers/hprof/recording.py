@@ -9,8 +9,9 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.weighing.frames import JAVA_LIB, UNKNOWN, make_annotations, make_frame
 from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.sleep import is_asleep
 from hang_assets.sources.profilers.weighing.tally import Tally
-from hang_assets.stacks.profile import Frame, Profile
+from hang_assets.stacks.profile import ONLY_SLEEPS, Frame, Profile
 
 CPU_SAMPLING_FLAG = 2
 NO_THREAD = 0
@@ -18,6 +19,8 @@ NO_THREAD = 0
 
 UNKNOWN_LINE = -1
 NATIVE_LINE = -2
+
+_SHARE_ASLEEP = 0.9
 
 
 class JavaFrame(NamedTuple):
@@ -99,13 +102,28 @@ def to_profile(recording: Recording, request: Request) -> Profile:
     starts = (event for event in recording.thread_history if isinstance(event, ThreadStart))
     thread_names = {start.thread: start.name for start in starts if start.thread != NO_THREAD}
     shared_frame = functools.cache(_to_frame)
+    stacks = {trace: tuple(map(shared_frame, reversed(recording.traces[trace].frames))) for trace in recording.counts}
+    sleepers = _threads_that_only_sleep(recording, stacks)
     for trace_id, count in recording.counts.items():
-        thread, frames = recording.traces[trace_id]
-        stack = tuple(map(shared_frame, reversed(frames)))
-        tally.add(stack, count, count, make_annotations(thread=thread_names.get(thread)))
+        thread = recording.traces[trace_id].thread
+        # Where threads are not told apart, each sleeping stack stands for one.
+        sleeps = is_asleep(stacks[trace_id]) and (thread == NO_THREAD or thread in sleepers)
+        annotations = make_annotations(thread=thread_names.get(thread), **dict([ONLY_SLEEPS] if sleeps else []))
+        tally.add(stacks[trace_id], count, count, annotations)
     dropped = recording.declared_total - recording.counts.total()
     losses = [f"the agent's cutoff dropped {dropped:,} of {recording.declared_total:,} samples"] if dropped > 0 else []
     return tally.to_profile(recorded=from_unix_ms(recording.start_ms), losses=losses)
+
+
+def _threads_that_only_sleep(recording: Recording, stacks: dict[int, tuple[Frame, ...]]) -> set[int]:
+    everything: Counter[int] = Counter()
+    asleep: Counter[int] = Counter()
+    for trace_id, count in recording.counts.items():
+        thread = recording.traces[trace_id].thread
+        everything[thread] += count
+        if is_asleep(stacks[trace_id]):
+            asleep[thread] += count
+    return {thread for thread, count in asleep.items() if count >= _SHARE_ASLEEP * everything[thread]}
 
 
 def _to_frame(frame: JavaFrame) -> Frame:

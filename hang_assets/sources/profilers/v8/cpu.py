@@ -1,59 +1,77 @@
 """Weighs a thread's CPU samples: by time, or as hangs."""
 
-import itertools
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import dataclasses
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from hang_assets.errors import UnreadableInputError
-from hang_assets.sources.profilers.v8.nodes import IDLE, build_tree
-from hang_assets.sources.profilers.v8.schema import HeapSample, Node
+from hang_assets.sources.profilers.v8.nodes import COLLECTOR, IDLE, PROGRAM, build_tree
+from hang_assets.sources.profilers.v8.schema import Node
 from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.frames import V8_LIB
+from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
+from hang_assets.sources.profilers.weighing.tasks import find_hangs
+from hang_assets.sources.profilers.weighing.timeline import Stack, Task, Timeline
 from hang_assets.stacks.profile import Annotations, Frame
 
-TimedSample = tuple[int, int]
-"""A node, and the microseconds until the next sample."""
+_WAIT_INTERVALS = 5
+"""Where the profiler takes no samples during a wait, a gap of more intervals than this is one."""
+
+_RUNTIME_SCRIPTS = ("node:", "internal/")
+_QUICK_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
 
 
 @dataclass(frozen=True)
-class Timeline:
-    """One thread's samples, in order of time."""
+class Thread:
+    """One thread's samples as the file has them. V8 writes some out of order."""
 
     tree: CallTree
-    samples: list[TimedSample]
-    annotations: Annotations
+    nodes: Sequence[int]
+    times: Sequence[float]
+    annotations: Annotations = ()
+    tasks: Sequence[tuple[float, float]] = ()
+    """A Chrome trace gives the start and length of each task."""
 
-    def is_idle(self, node: int) -> bool:
-        return self.tree.frames.get(node) == (IDLE,)
+    def __post_init__(self) -> None:
+        if len(self.nodes) != len(self.times):
+            raise UnreadableInputError(f"the CPU profile has {len(self.nodes):,} samples but {len(self.times):,} times")
+
+    def span(self) -> tuple[float, float]:
+        return min(self.times, default=0), max(self.times, default=0)
 
     def count_undefined(self) -> int:
-        return sum(node not in self.tree.frames for node, _ in self.samples)
+        return sum(node not in self.tree.frames for node in self.nodes)
+
+    def timeline(self) -> Timeline:
+        """Each sample lasts until the next, and the last lasts nothing."""
+        rows = {node: row for row, node in enumerate(dict.fromkeys(self.nodes))}
+        stacks = [stack for _, stack in self.tree.stacks(rows)]
+        times = np.rint(np.array(self.times, np.float64))
+        order = np.argsort(times, kind="stable")
+        stack_of, starts = np.fromiter(map(rows.__getitem__, self.nodes), np.int64)[order], times[order]
+        timeline = Timeline(stacks, stack_of, starts, np.diff(starts, append=starts[-1:]), self.annotations)
+        # Bun writes V8's format with none of V8's own nodes, and takes no samples while it waits.
+        if {(IDLE,), (PROGRAM,), (COLLECTOR,)}.isdisjoint(self.tree.frames.values()) and timeline.usual_interval:
+            is_wait = timeline.weights > _WAIT_INTERVALS * timeline.usual_interval
+            return dataclasses.replace(timeline, weights=np.where(is_wait, timeline.usual_interval, timeline.weights))
+        return timeline
 
 
-def build_timeline(
-    nodes: Iterable[Node], sampled: Sequence[int | HeapSample], times: Iterable[float], annotations: Annotations = ()
-) -> Timeline:
-    """Each sample lasts until the next, and the last lasts nothing. V8 writes some out of order, hence the sort."""
-    node_ids = [node for node in sampled if isinstance(node, int)]
-    rounded = [round(time) for time in times]
-    if len(rounded) != len(node_ids):
-        raise UnreadableInputError(f"the CPU profile has {len(node_ids):,} samples but {len(rounded):,} times")
-    order = sorted(range(len(rounded)), key=rounded.__getitem__)
-    samples = [(node_ids[at], rounded[after] - rounded[at]) for at, after in itertools.pairwise(order + order[-1:])]
-    return Timeline(build_tree(nodes), samples, annotations)
-
-
-def add_time(timeline: Timeline, tally: Tally) -> None:
-    durations = _durations_by_node(timeline.samples)
-    counts = Counter(node for node, _ in timeline.samples)
-    for node, stack in timeline.tree.stacks(durations):
-        if not timeline.is_idle(node):
-            tally.add(stack, durations[node], counts[node], timeline.annotations)
+def add_thread(thread: Thread, request: Request, tally: Tally) -> None:
+    timeline = thread.timeline()
+    if tally.measure == "time":
+        timeline.add_weights(tally, timeline.where(stack != (IDLE,) for stack in timeline.stacks))
+    elif thread.tasks:
+        timeline.add_hangs(tally, _traced_hangs(timeline, thread.tasks, request))
+    else:
+        timeline.add_hangs(tally, _inferred_hangs(timeline, request))
 
 
 def add_hit_counts(nodes: Sequence[Node], duration_us: float, tally: Tally) -> None:
-    """For a profile recorded without samples: its duration, shared out by each node's hits."""
+    """Share out the duration of a profile that was recorded without samples, by each node's hits."""
     hits = {node.id: node.hit_count for node in nodes if node.hit_count}
     all_hits = sum(hits.values())
     if all_hits and duration_us <= 0:
@@ -63,22 +81,40 @@ def add_hit_counts(nodes: Sequence[Node], duration_us: float, tally: Tally) -> N
             tally.add(stack, round(duration_us * hits[node] / all_hits), hits[node])
 
 
-def add_hangs(timeline: Timeline, threshold_us: float, tally: Tally) -> None:
-    """A task is a run of samples between idle ones. A long one is charged whole to the stack that it spent most in."""
-    runs = itertools.groupby(timeline.samples, key=lambda sample: timeline.is_idle(sample[0]))
-    tasks = (_durations_by_node(samples) for is_idle, samples in runs if not is_idle)
-    hangs = [task for task in tasks if task.total() > threshold_us]
-    stacks = dict(timeline.tree.stacks({node for hang in hangs for node in hang}))
-    for hang in hangs:
-        # V8 can have several nodes for one stack.
-        by_stack: Counter[tuple[Frame, ...]] = Counter()
-        for node, duration in hang.items():
-            by_stack[stacks[node]] += duration
-        tally.add(max(by_stack, key=by_stack.__getitem__), hang.total(), annotations=timeline.annotations)
+def _traced_hangs(timeline: Timeline, tasks: Sequence[tuple[float, float]], request: Request) -> Iterator[Task]:
+    """Chrome traces a task under several names, one inside another. The outermost counts."""
+    busy_until = -np.inf
+    for start, length in sorted(tasks, key=lambda task: (task[0], -task[1])):
+        if request.is_hang(length) and start >= busy_until:
+            busy_until = start + length
+            first, end = np.searchsorted(timeline.starts, [start, busy_until]).tolist()
+            yield Task(first, end, length)
 
 
-def _durations_by_node(samples: Iterable[TimedSample]) -> Counter[int]:
-    durations: Counter[int] = Counter()
-    for node, duration in samples:
-        durations[node] += duration
-    return durations
+def _inferred_hangs(timeline: Timeline, request: Request) -> list[Task]:
+    stacks = timeline.stacks
+    depths = [next((depth for depth, frame in enumerate(stack) if _is_callback(frame)), None) for stack in stacks]
+    # The runtime's own work, such as compiling a module, has no callback and can hang too.
+    calls = [
+        () if stack in ((IDLE,), (PROGRAM,)) else stack[-1 if depth is None else depth :]
+        for stack, depth in zip(stacks, depths, strict=True)
+    ]
+    # When V8 misses a callback's frame, the sample looks like one of the function that dispatched it.
+    dispatchers = {stack[:depth] for stack, depth in zip(stacks, depths, strict=True) if depth}
+    is_unclear = timeline.where(stack == (COLLECTOR,) or stack in dispatchers for stack in stacks)
+    # A lone (program) is a stack that V8 failed to walk, or else the loop. Only a dispatcher that is too quick to be
+    # caught in other ways needs that hint.
+    is_program = timeline.where(stack == (PROGRAM,) for stack in stacks)
+    is_slowly_dispatched = timeline.where(map(_is_slowly_dispatched, stacks))
+    is_unclear |= is_program & np.roll(is_slowly_dispatched, 1) & np.roll(is_slowly_dispatched, -1)
+    return find_hangs(timeline, calls, is_unclear, request)
+
+
+def _is_callback(frame: Frame) -> bool:
+    return frame.lib != V8_LIB and not frame.file.startswith(_RUNTIME_SCRIPTS)
+
+
+def _is_slowly_dispatched(stack: Stack) -> bool:
+    return any(
+        root.file.startswith(_RUNTIME_SCRIPTS) and not root.name.startswith(_QUICK_DISPATCHERS) for root in stack[:1]
+    )

@@ -9,7 +9,7 @@ from hang_assets.sources.profilers.weighing.call_tree import CallTree
 from hang_assets.sources.profilers.weighing.frames import V8_LIB, make_frame
 from hang_assets.stacks.profile import Frame
 
-IDLE = Frame("(idle)")
+IDLE, PROGRAM, COLLECTOR = Frame("(idle)"), Frame("(program)"), Frame("(garbage collector)")
 
 _ROOT = Frame("(root)")
 
@@ -32,7 +32,7 @@ def build_tree(nodes: Iterable[Node]) -> CallTree:
 
 
 def flatten(head: NestedNode) -> Iterator[tuple[Node, NestedNode]]:
-    """Each nested node as a flat one, beside the original. Nodes with no id are given negative ones."""
+    """Yield each nested node as a flat one, beside the original. Nodes with no id are given negative ones."""
     pending: list[tuple[NestedNode, int | None]] = [(head, None)]
     spare_id = 0
     while pending:
@@ -47,7 +47,7 @@ def flatten(head: NestedNode) -> Iterator[tuple[Node, NestedNode]]:
 
 
 def _script_frame(call: CallFrame) -> Frame:
-    """`name path/file.js:12`, with the line on which the function starts. Built-ins have no script."""
+    """Spell a frame `name path/file.js:12`, with the line on which the function starts. Built-ins have no script."""
     name = call.function_name or "(anonymous)"
     if not call.url:
         is_built_in = call.script_id in (0, "0") and not name.startswith("(")

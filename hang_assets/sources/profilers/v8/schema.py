@@ -5,16 +5,12 @@ from typing import Annotated
 
 import msgspec
 
-Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
-Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+from hang_assets.sources.profilers.decoding.documents import CamelCase, Count, Time
+
 TraceId = int | str | None
 
 
-class _CamelCase(msgspec.Struct, rename="camel", gc=False):
-    pass
-
-
-class CallFrame(_CamelCase):
+class CallFrame(CamelCase):
     function_name: str = ""
     url: str = ""
     line_number: int = -1
@@ -24,7 +20,7 @@ class CallFrame(_CamelCase):
     column_number: int = -1
 
 
-class Node(_CamelCase):
+class Node(CamelCase):
     """A node of a flat list. A .cpuprofile links to children, and a trace to the parent."""
 
     id: int
@@ -34,7 +30,7 @@ class Node(_CamelCase):
     hit_count: Count = 0
 
 
-class NestedNode(_CamelCase):
+class NestedNode(CamelCase):
     """A node of a heap profile, or of an old CPU profile, which has the frame's fields in the node itself."""
 
     children: list["NestedNode"] = []
@@ -49,39 +45,42 @@ class NestedNode(_CamelCase):
     script_id: int | str | None = None
 
 
-class HeapSample(_CamelCase):
-    """Not read: the sizes that these add up to disagree with the tree's."""
+class SampleObject(CamelCase):
+    """A heap profile's samples are not read, since their sizes disagree with the tree's."""
 
 
-class CpuProfile(_CamelCase):
+class CpuProfile(CamelCase):
     nodes: list[Node] = []
-    samples: list[int | HeapSample] = []
+    samples: list[int | SampleObject] = []
     time_deltas: list[Time] = []
     start_time: Time = 0
     end_time: Time = 0
 
 
-class TraceEvent(_CamelCase):
+class TraceEvent(CamelCase):
     name: str | None = None
     pid: TraceId = None
     tid: TraceId = None
     id: TraceId = None
     ts: msgspec.Raw = msgspec.Raw(b"0")
+    dur: msgspec.Raw = msgspec.Raw(b"0")
     args: msgspec.Raw = msgspec.Raw(b"{}")
-    """Left undecoded, since most events in a trace are not about profiles and may hold anything."""
+    """These are left undecoded, since most events in a trace are not about profiles and may hold anything."""
 
 
-class ProfileData(_CamelCase):
+class ProfileData(CamelCase):
     cpu_profile: CpuProfile = msgspec.field(default_factory=CpuProfile)
     time_deltas: list[Time] = []
+    start_time: Time = 0
+    source: str = ""
 
 
-class EventArgs(_CamelCase):
+class EventArgs(CamelCase):
     name: str = ""
     data: ProfileData | None = None
 
 
-class TraceMetadata(_CamelCase):
+class TraceMetadata(CamelCase):
     start_time: Annotated[dt.datetime, msgspec.Meta(tz=True)] | None = None
 
 

@@ -12,12 +12,15 @@ class Request(NamedTuple):
     """None asks for the file's default measure."""
     hang_threshold_ms: float
 
-    def choose_measure(self, offered: Sequence[str], holder: str) -> str:
+    def choose_measure(self, offered: Sequence[str], holder: str, why_no_hangs: str) -> str:
         """Return the wanted measure, or else the first one offered. `holder` names the file in the refusal."""
         if self.measure is None:
             return offered[0]
         if self.measure not in offered:
-            raise UnreadableInputError(f"{holder} has no measure '{self.measure}'; it has: {', '.join(offered)}")
+            reason = f" ({why_no_hangs})" if self.measure == "hangs" else ""
+            raise UnreadableInputError(
+                f"{holder} has no measure '{self.measure}'{reason}; it has: {', '.join(offered)}"
+            )
         return self.measure
 
     def is_hang(self, microseconds: float) -> bool:

@@ -25,12 +25,19 @@ def check_size(deepest_stack: int, frames_in_all: int = 0) -> None:
 class Tally:
     """Equal stacks with equal annotations are merged, except for hangs. Stacks that weigh nothing are left out."""
 
-    def __init__(self, format: str, request: Request, offered: Sequence[str] | Mapping[str, Unit], holder: str) -> None:
+    def __init__(
+        self,
+        format: str,
+        request: Request,
+        offered: Sequence[str] | Mapping[str, Unit],
+        holder: str,
+        why_no_hangs: str = "it does not show how long any one task or wait lasted",
+    ) -> None:
         """The file has the `offered` measures, its default first. `holder` names it in the refusal of another.
 
         A mapping gives each measure's unit, which those that the file names itself need.
         """
-        self.measure = request.choose_measure(list(offered), holder)
+        self.measure = request.choose_measure(list(offered), holder, why_no_hangs)
         self._unit = offered[self.measure] if isinstance(offered, Mapping) else MEASURES[self.measure].unit
         self._format = format
         self._offered = tuple(offered)
