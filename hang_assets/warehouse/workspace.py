@@ -28,7 +28,6 @@ from hang_assets.settings import (
     read_settings_file,
     validated,
 )
-from hang_assets.sources.profilers import default_rules
 from hang_assets.stacks.rules import Rules, load_rules
 from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
@@ -174,10 +173,7 @@ class Dataset:
         return fingerprint(self.settings.symbols)
 
     def _default_rules(self) -> str:
-        if not self.settings.profiles:
-            return "firefox"
-        measure = self.manifest().measure
-        return default_rules(measure.format if measure else None)
+        return "profiles" if self.settings.profiles else "firefox"
 
     @property
     def links(self) -> LinkSettings:

@@ -16,6 +16,7 @@ from hang_assets.queries.diff import Diff
 from hang_assets.queries.status import DayStatus
 from hang_assets.queries.top import TopHotspot
 from hang_assets.settings import Settings
+from hang_assets.stacks.measures import MEASURES
 from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.stacks.rules import Rules
 
@@ -70,6 +71,7 @@ def surface(out):
         *python_names(),
         *dagster_names(out),
         *(line for name, model in models.items() for line in keys(name, msgspec.inspect.type_info(model))),
+        *(f"settings.datasets.measure = {name}" for name in MEASURES),
         *(f"preset {path.stem}" for path in PACKAGE.glob("stacks/rules/presets/*.toml")),
         *(f"environment {name}" for name in re.findall(r'"(HANG_ASSETS_\w+)"', source)),
         f"hotspot id of nsFoo::Bar {id_text(hotspot_id('nsFoo::Bar'))}",

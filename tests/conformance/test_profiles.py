@@ -9,6 +9,7 @@ from pathlib import Path
 import pycxxfilt
 import pytest
 
+from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers import read_hprof_recording, read_profile
 from hang_assets.sources.profilers.hprof import ThreadStart
 from tests.sources.profilers.profile_files import self_weights, stack_weights, total
@@ -42,7 +43,7 @@ def v8_self_weights(profile):
     return weights
 
 
-@pytest.mark.parametrize("folder", ["v8", "hprof", "heapprofd", "heaptrack"])
+@pytest.mark.parametrize("folder", ["v8", "hprof", "heapprofd", "heaptrack", "speedscope", "firefox", "otlp"])
 def test_the_samples_are_there(folder):
     assert list((SAMPLES / folder).glob(f"*{ANSWERS}")), "CONFORMANCE_DATA must name the folder that holds samples/"
 
@@ -153,3 +154,48 @@ def test_heaptrack(path, measure, key):
         leaves[outer_functions.get(name) or re.sub(r"<.*>", "<>", name).rpartition("+")[2]] += weight
     for function, weight in expected[f"top_self_{key}"]:
         assert leaves[f"0x...{function[-3:]}" if function.startswith("0x") else function] == weight, function
+
+
+@each_file("speedscope")
+def test_speedscope(path):
+    threads = answers(path)["measures"]
+    is_time = threads[0]["unit"] == "seconds"
+    profile, scale = read(path, "wall" if is_time else "samples"), 10**6 if is_time else 1
+    assert total(profile) == pytest.approx(scale * sum(thread["total"] for thread in threads), abs=len(profile.samples))
+    for thread in threads:
+        name = thread["profile"].split('"')[1] if '"' in thread["profile"] else thread["profile"]
+        ours = self_weights(profile, thread=name) if name and len(threads) > 1 else self_weights(profile)
+        if not name:  # The main thread has no name, so it has no annotation.
+            ours -= self_weights(profile, thread="hasher") + self_weights(profile, thread="sleeper")
+        for function, weight in thread["top_self"]:
+            assert ours[function] == pytest.approx(scale * weight, abs=5 * is_time), function
+
+
+@each_file("firefox")
+def test_firefox_profiler(path):
+    expected, profile = answers(path), read(path, "samples")
+    (measure,) = expected["measures"]
+    assert total(profile) == measure["total"]
+    assert total(read(path, "wall")) == measure["total"] * expected["interval_ms"] * 1000
+    leaves = Counter()
+    for sample in profile.samples:
+        leaf = sample.stack[-1]
+        leaves[f"{leaf.name} {leaf.file}" if leaf.name == "(root scope)" else leaf.name] += sample.weight
+    assert dict(measure["top_self"]).items() <= leaves.items()
+    assert 0 <= profile.recorded.timestamp() - expected["meta_start_time_ms"] / 1000 + 0.001 < 330
+    if expected["duration_ms"]:
+        assert profile.duration_ms == pytest.approx(expected["duration_ms"])
+    for thread in expected["thread_details"]:
+        if thread["max_event_delay_ms"]:
+            assert total(profile, process=thread["process"]) == thread["samples"]
+
+
+def test_the_firefox_profilers_own_conversion_changes_no_stack():
+    gecko, processed = (read(next((SAMPLES / "firefox").glob(f"{name}*.gz"))) for name in ("gecko34", "processed70"))
+    assert stack_weights(gecko) == stack_weights(processed)
+
+
+@each_file("otlp")
+def test_otlp_is_refused(path):
+    with pytest.raises(UnreadableInputError, match="it is OTLP"):
+        read(path)

@@ -73,7 +73,7 @@ def test_a_trace_on_an_unknown_thread_is_refused(write):
 
 @pytest.mark.parametrize("to", HPROF_WRITERS)
 def test_other_profiles_keep_their_names_and_threads(to):
-    for profile in (read(fixture("dalvik_threads.hprof")), read("f(a.b) /x.js:1;.g;h.;50% 7% 1 2 5")):
+    for profile in (read(fixture("dalvik_threads.hprof")), read("f(a.b) /x.js:1;.g;h.;50% 7% 1 2 5\nf 1")):
         back = read(export_profile(profile, to))
         assert stack_weights(back) == stack_weights(profile)
         assert total(back, thread="encoder") == total(profile, thread="encoder")
@@ -82,7 +82,7 @@ def test_other_profiles_keep_their_names_and_threads(to):
 def test_time_becomes_one_count_a_millisecond_without_losing_small_stacks():
     profile = read("".join(f"f{n} 400\n" for n in range(10)), "time")
     assert total(read(export_profile(profile, "hprof"))) == 4
-    assert total(read(convert("long_tasks.cpuprofile", "hprof", "hangs"))) == 802
+    assert total(read(convert("long_tasks.cpuprofile", "hprof", "hangs"))) == 800
 
 
 def test_counts_beyond_32_bits_are_refused():

@@ -64,7 +64,9 @@ def test_time_is_in_microseconds():
     assert sum(sample.value[0] for sample in decoded.sample) == 1_550_467
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(set(FIXTURES.iterdir()) - {FIXTURES / "stalls.otlp"}), ids=lambda path: path.name
+)
 def test_an_export_reads_back_with_the_same_stacks_and_totals(path):
     def weights(profile):
         sums = Counter()

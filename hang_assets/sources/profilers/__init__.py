@@ -3,6 +3,6 @@
 A reader gives a `Profile` with its stacks whole. Trimming, dating and storing them belong elsewhere.
 """
 
-from hang_assets.sources.profilers.registry import default_rules, read_hprof_recording, read_profile
+from hang_assets.sources.profilers.registry import read_hprof_recording, read_profile
 
-__all__ = ["default_rules", "read_hprof_recording", "read_profile"]
+__all__ = ["read_hprof_recording", "read_profile"]

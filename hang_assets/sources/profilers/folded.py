@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[0-9]{1,20}(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")
 
 # These semicolons separate no frames: `m(Ljava/lang/String;I)V`, `m()Ljava/util/List;` and `Ljava/io/File;::read`.
 _JVM_TYPES = re.compile(
-    r"\((?:\[*+(?:[BCDFIJSZ]|L[\w/$.]++;))++(?=\))|\)\[*+L[\w/$.]++;(?=;|$)|(?<![^;])L[\w$]++/[\w/$]++;(?=::)"
+    r"\((?:\[*+(?:[BCDFIJSZ]|L[\w/$.]++;))++(?=\))|\)\[*+L[\w/$.]++;(?=;|$)|(?<![^; ])L[\w$]++/[\w/$]++;(?=::)"
 )
 _KEPT_SEMICOLON = "\0"
 
@@ -93,7 +93,8 @@ def _frame_names(stack: str) -> list[str]:
 
 def _keep_bracketed_semicolons(stack: str) -> str:
     """Go writes `Box[struct { A int; B int }]` and Rust `[u8; 32]`: inside brackets, and with a space after."""
-    pieces, depth = [], 0
+    pieces: list[str] = []
+    depth = 0
     for piece in stack.split(";"):
         continues = depth > 0 and piece.startswith(" ")
         opened = piece.count("[") + piece.count("{") - piece.count("]") - piece.count("}")

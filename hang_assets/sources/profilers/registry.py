@@ -1,4 +1,7 @@
-"""The table of profiler formats. A file is recognised by its content and handed to its row's reader."""
+"""The table of profiler formats. A file is recognised by its content and handed to its row's reader.
+
+No row names default rules, since the one preset `profiles` knows the noise of every language.
+"""
 
 import io
 import pkgutil
@@ -25,8 +28,6 @@ Reader = Callable[[io.BufferedReader, Request], Profile]
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    names: tuple[str, ...]
-    """Its reader gives one of these as `Profile.format`. Stores remember them, so they never change."""
     title: str
     signature: Callable[[bytes], object]
     """This is true of a file's first bytes, once it is decompressed."""
@@ -36,8 +37,6 @@ class Format:
     """A `Reader` is named as `module:function` in this package, so that a run imports only those that it needs."""
     measures: tuple[str, ...]
     """A file of this format has some or all of these."""
-    rules: str
-    """A dataset of this format has this preset unless its settings name another."""
     extra: str | None = None
     """The reader needs this extra of the package."""
 
@@ -54,117 +53,91 @@ _OTLP = _starts(
 )
 
 FOLDED = Format(
-    names=("folded",),
     title="folded stacks",
     signature=_starts(b""),
     reader="folded:read",
     measures=("samples", "time", "live", "peak", "allocated", "allocations"),
-    rules="native",
 )
 
 # Rows are tried in order. A Perfetto trace has no magic and starts with a newline, so it goes before the text
 # formats: protobuf's small field tags are control characters, which text lacks.
 FORMATS = (
     Format(
-        names=("hprof",),
         title="binary HPROF",
         signature=_starts(rb"JAVA PROFILE 1\.0\.\d\0"),
         reader="hprof:read_binary_profile",
         measures=("samples",),
-        rules="jvm",
     ),
     Format(
-        names=("jfr",),
         title="JFR",
         signature=_starts(rb"FLR\0"),
         reader="jfr.reader:read",
         measures=("time", "samples", "wall", "waits", "hangs", "allocated", "native_samples"),
-        rules="jvm",
     ),
     Format(
-        names=(),
         title="OTLP",
         signature=_OTLP,
         reader="otlp:refuse",
         measures=(),
-        rules="native",
     ),
     Format(
-        names=("pprof",),
         title="pprof",
         signature=is_pprof,
         reader="pprof.reader:read",
         measures=("time", "samples", "wall", "waits", "contention", "live", "objects", "allocated", "allocations"),
-        rules="native",
     ),
     Format(
-        names=("perf",),
         title="perf script",
         signature=is_perf,
         reader="perf.reader:read",
         measures=("time", "samples"),
-        rules="native",
     ),
     Format(
-        names=("heapprofd",),
         title="Perfetto trace",
         signature=_starts(rb"\n.*[\x00-\x08\x10-\x19]"),
         reader="heapprofd.reader:read",
         measures=("allocated", "live", "peak"),
-        rules="native",
         extra="perfetto",
     ),
     Format(
-        names=("hprof",),
         title="text HPROF",
         signature=_starts(rb"\s*(JAVA PROFILE 1\.0\.\d,|THREAD (START|END) \(|TRACE \d+:|CPU SAMPLES BEGIN \()"),
         reader="hprof:read_text_profile",
         measures=("samples",),
-        rules="jvm",
     ),
     Format(
-        names=("heaptrack",),
         title="heaptrack",
         signature=_starts(rb"\s*v [0-9a-f]{5,6}( [0-9a-f]+)?\s"),
         reader="heaptrack:read",
         measures=("live", "peak", "allocated", "allocations"),
-        rules="native",
     ),
     Format(
-        names=("v8-cpu", "v8-heap"),
         title="V8",
         signature=_starts(rb'\s*(\{\s*["}]|\[\s*[{\]])'),
         json_keys=("nodes", "head", "traceEvents"),
         reader="v8:read",
         measures=("time", "hangs", "live"),
-        rules="node",
     ),
     Format(
-        names=("speedscope",),
         title="speedscope",
         signature=_JSON_OBJECT,
         json_keys=("profiles",),
         reader="speedscope:read",
         measures=("time", "wall", "hangs", "samples", "allocated", "live", "peak"),
-        rules="native",
     ),
     Format(
-        names=("firefox-profiler",),
         title="Firefox Profiler",
         signature=_JSON_OBJECT,
         json_keys=("meta", "profile"),
         reader="firefox:read",
         measures=("time", "wall", "samples", "hangs", "allocated"),
-        rules="native",
     ),
     Format(
-        names=(),
         title="OTLP",
         signature=_JSON_OBJECT,
         json_keys=("resourceProfiles",),
         reader="otlp:refuse",
         measures=(),
-        rules="native",
     ),
     FOLDED,
 )
@@ -189,11 +162,6 @@ def read_hprof_recording(file: BinaryIO) -> "Recording | None":
     row, stream = _recognise(open_content(file))
     reader = {"binary HPROF": hprof.read_binary, "text HPROF": hprof.read_text}.get(row.title)
     return reader(stream) if reader else None
-
-
-def default_rules(format_name: str | None) -> str:
-    """Return the preset for a `Profile.format`. A dataset that has read nothing yet gets that of the last row."""
-    return next((row for row in FORMATS if format_name in row.names), FORMATS[-1]).rules
 
 
 def unrecognised(cause: str) -> UnreadableInputError:

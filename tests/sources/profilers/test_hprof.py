@@ -7,6 +7,8 @@ import pytest
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers import read_hprof_recording
 from hang_assets.sources.profilers.hprof import JavaFrame
+from hang_assets.sources.profiles import tabulate_profile
+from hang_assets.sources.tables import PingRow
 from tests.sources.profilers.profile_files import fixture, read, self_weights, stack_weights, total
 
 TABLE = (
@@ -98,3 +100,11 @@ def test_eight_byte_ids_and_unknown_records():
 def test_bad_files_are_refused_with_their_cause(content, cause):
     with pytest.raises(UnreadableInputError, match=cause):
         read(content)
+
+
+def test_threads_that_only_sleep_stay_out_of_a_dataset():
+    profile = read(fixture("dalvik_threads.hprof"))
+    tables = tabulate_profile(profile, PingRow(0, 0, 0, None))
+    names = set(tables.frames["name"].to_pylist())
+    assert self_weights(profile)["java.lang.Thread.sleep"] == 156
+    assert {"java.lang.Thread.sleep", "java.lang.Object.wait", "Workers.spin"} & names == {"Workers.spin"}

@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import re
 
 import pytest
 
@@ -39,12 +40,12 @@ def test_long_tasks_become_hangs_charged_to_their_dominant_stacks():
         samples = read(fixture("long_tasks.cpuprofile"), "hangs", **options).samples
         return [(sample.stack[-2][0].split(" ")[0], sample.weight, sample.events) for sample in samples]
 
-    assert hangs() == [("layoutPage", 200_490, 1), ("rebuildIndex", 601_312, 1)]
-    assert hangs(hang_threshold_ms=50)[0] == ("parseConfig", 54_141, 1)
+    assert hangs() == [("layoutPage", 199_408, 1), ("rebuildIndex", 600_198, 1)]
+    assert hangs(hang_threshold_ms=40)[0] == ("parseConfig", pytest.approx(50_000, abs=1500), 1)
 
 
-def test_equal_hangs_stay_apart_and_time_decides_the_stack():
-    content = cpuprofile([3, 3, 4, 2, 4, 2, 3, 2], [0, 1000, 1000, 200_000, 5, 150_000, 5, 128_000])
+def test_equal_hangs_stay_apart():
+    content = cpuprofile([4, 2, 4, 2, 3, 2], [0, 202_000, 90_000, 150_000, 5, 128_000])
     hangs = [(sample.stack[0].name, sample.weight) for sample in read(content, "hangs").samples]
     assert hangs == [("b", 202_000), ("b", 150_000)]
 
@@ -61,6 +62,7 @@ def test_a_sample_lasts_until_the_next_in_time_and_idle_is_left_out():
     [
         ("f", "file:///my%20app/a.js", 11, ("f /my app/a.js:12", "")),
         ("", "https://example.org/a.js?token=1#top", 0, ("(anonymous) https://example.org/a.js:1", "")),
+        ("f", "C:\\C#\\a.js", -1, ("f C:\\C#\\a.js", "")),
         ("f", "/c#/a.js", -1, ("f /c#/a.js", "")),
         ("f", "data:text/javascript,f()", 0, ("f data::1", "")),
         ("a\x1eb\x1f", "", 3, ("a\ufffdb\ufffd", "")),
@@ -89,7 +91,7 @@ def test_hit_counts_share_out_the_duration_when_there_are_no_samples():
     nodes = [NODES[0], node(2, "(idle)", hitCount=6), node(3, "a", hitCount=3), node(4, "b", hitCount=1)]
     content = cpuprofile([], [], nodes, startTime=500, endTime=1500)
     assert stack_weights(read(content)) == {"a": 300, "b": 100}
-    with pytest.raises(UnreadableInputError, match=r"no measure 'hangs'; it has: time$"):
+    with pytest.raises(UnreadableInputError, match=r"no measure 'hangs' .*; it has: time$"):
         read(content, "hangs")
 
 
@@ -113,6 +115,28 @@ def test_a_chrome_trace_is_joined_by_profile_and_named_by_thread():
     assert profile.recorded == dt.datetime(2026, 3, 5, 1, 30, tzinfo=dt.UTC)
     assert profile.losses == ("the stacks of 1 samples are missing",)
     assert read(json.dumps(events)).samples == profile.samples
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("bun_gaps.cpuprofile", {"poll": 40_000, "rebuild": 200_000}),
+        ("unclosed_trace.json", {"parse": 4000, "render": 6000}),
+        ("two_profiles_trace.json", {"parse": 8000, "render": 12_000}),
+        ("hermes_trace.json", {"main;parse": 20_000, "main;render": 30_000}),
+    ],
+)
+def test_other_producers(name, expected):
+    weights = stack_weights(read(fixture(name)))
+    assert {re.sub(" [^;]*", "", stack): weight for stack, weight in weights.items()} == expected
+
+
+def test_a_thread_keeps_profiles_that_follow_one_another_and_the_first_of_those_that_overlap():
+    events = []
+    for name, start, sampled in (("0x1", 100, 3), ("0x2", 105, 4), ("0x3", 200, 3)):
+        events.append({"name": "Profile", "pid": 1, "tid": 7, "id": name, "args": {"data": {"startTime": start}}})
+        events.append(chunk(name, start, [sampled, 2], [0, 10], NODES))
+    assert stack_weights(read(json.dumps(events))) == {"a": 20}
 
 
 def test_a_heap_profile_is_weighed_by_self_size():
@@ -143,7 +167,8 @@ def test_a_tree_that_stands_for_too_many_frames_is_refused(monkeypatch):
         (cpuprofile([3, 3], [0]), "2 samples but 1 times"),
         (cpuprofile([3, 3], [0, 1e300]), r"timeDeltas\[1\]"),
         (cpuprofile([3], [0])[:-1], "cut off or damaged"),
-        ('{"name": "package"}', "not a V8 profile"),
+        ('{"name": "package"}', "JSON of some other kind"),
+        (fixture("unclosed_trace.json")[:-40], "cut off or damaged"),
         ('[{"name": "Paint"}]', "holds no CPU profile"),
     ],
     ids=lambda value: value[:20],

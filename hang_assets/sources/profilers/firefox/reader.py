@@ -26,6 +26,8 @@ _MEASURES_BY_WEIGHT_TYPE = {
     "bytes": ("allocated",),
 }
 _PLATFORMS = {"Windows": "Windows", "Mac OS": "Darwin", "macOS": "Darwin", "Android": "Android", "Linux": "Linux"}
+_CPU_UNITS_PER_MS = {"ns": 10**6, "µs": 1000}
+_SHARE_ASLEEP = 0.1
 _NO_NODE = -1
 _SAME_EVENT_US = 500
 _NO_HANGS = "it has no event delays, which Firefox records for its main threads"
@@ -85,7 +87,7 @@ def _weigh(meta: Meta, recording: Recording, request: Request) -> Profile:
             timeline.add_hangs(tally, _hangs(timeline, thread.samples, meta, request))
             continue
         if tally.measure == "time" and knows_cpu and thread.samples.cpu_delta:
-            is_counted &= np.array(thread.samples.cpu_delta, np.float64) != 0
+            is_counted &= ~_used_no_cpu(thread.samples, meta)
         timeline.add_weights(tally, is_counted)
     start, end = meta.profiling_start_time, meta.profiling_end_time
     return tally.to_profile(
@@ -93,6 +95,12 @@ def _weigh(meta: Meta, recording: Recording, request: Request) -> Profile:
         duration_ms=end - start if start is not None and end is not None else longest_ms,
         labels={PLATFORM: next((name for word, name in _PLATFORMS.items() if word in (meta.oscpu or "")), "")},
     )
+
+
+def _used_no_cpu(samples: Samples, meta: Meta) -> Mask:
+    """A thread that woke only for a moment is asleep. Windows counts cycles, of which only 0 says so."""
+    units_per_ms = _CPU_UNITS_PER_MS.get(meta.sample_units.cpu_delta if meta.sample_units else "", 0)
+    return np.array(samples.cpu_delta, np.float64) <= _SHARE_ASLEEP * meta.interval * units_per_ms
 
 
 def _measures(samples: Samples) -> tuple[str, ...]:

@@ -21,6 +21,10 @@ class Category(CamelCase):
     name: str = ""
 
 
+class SampleUnits(CamelCase):
+    cpu_delta: str = msgspec.field(default="", name="threadCPUDelta")
+
+
 class Meta(CamelCase):
     version: int = 0
     preprocessed_profile_version: int | None = None
@@ -28,6 +32,7 @@ class Meta(CamelCase):
     start_time: Time | None = None
     profiling_start_time: Time | None = None
     profiling_end_time: Time | None = None
+    sample_units: SampleUnits | None = None
     oscpu: str | None = None
     categories: list[Category] | None = None
 

@@ -8,6 +8,7 @@ import msgspec
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import decoding, read_document
+from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.v8 import chrome_trace, cpu, hermes
 from hang_assets.sources.profilers.v8.nodes import build_tree, flatten
 from hang_assets.sources.profilers.v8.schema import Document, NestedNode, TraceEvent
@@ -17,6 +18,8 @@ from hang_assets.stacks.profile import Profile
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 _MICROSECONDS_PER_SECOND = 1_000_000
+_UNIX_CLOCK = 1.5e15
+"""No machine has been up for this many microseconds, which is over 47 years."""
 _DECODER = msgspec.json.Decoder(Document | list[TraceEvent])
 
 
@@ -62,7 +65,11 @@ def _cpu_profile(document: Document, request: Request) -> Profile:
         cpu.add_hit_counts(nodes, duration, tally)
         return tally.to_profile(duration_ms=duration / MICROSECONDS_PER_MS)
     sampled = [node for node in document.samples if isinstance(node, int)]
-    return _weigh([cpu.Thread(build_tree(nodes), sampled, times)], request, None)
+    # V8's clock starts when the machine does, and Bun's in 1970.
+    recorded = (
+        from_unix_ms(round(document.start_time / MICROSECONDS_PER_MS)) if document.start_time > _UNIX_CLOCK else None
+    )
+    return _weigh([cpu.Thread(build_tree(nodes), sampled, times, is_from_bun=bool(recorded))], request, recorded)
 
 
 def _weigh(threads: list[cpu.Thread], request: Request, recorded: dt.datetime | None) -> Profile:
