@@ -9,7 +9,6 @@ since a process started, they grow from one file to the next.
 import argparse
 import datetime as dt
 import gzip
-import os
 import resource
 import subprocess
 import sys
@@ -17,6 +16,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import psutil
@@ -63,10 +63,10 @@ def measure(command: list[str]) -> tuple[float, float, int]:
             peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]))
 
 
-def ingest_only(profiles: str, out: str) -> None:
+def ingest_only(profiles: str, out: str) -> NoReturn:
     settings = Settings(out=out, datasets={"app": DatasetSettings(profiles=(profiles,))})
     ingested = ingest(Workspace(settings).dataset("app"))
-    sys.exit(ingested.files != len(os.listdir(profiles)))
+    sys.exit(bool(ingested.unreadable) or not ingested.files)
 
 
 def main() -> None:
@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--ingest-into", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.ingest_into:
-        return ingest_only(str(options.file), options.ingest_into)
+        ingest_only(str(options.file), options.ingest_into)
     go = ["go", "tool", "pprof", "-top", "-symbolize=none"]
     measure([*go, str(options.file)])  # Go builds the tool when it is first used.
     with tempfile.TemporaryDirectory() as scratch:

@@ -18,7 +18,7 @@ _INT64_LIMIT = 2**63
 def write_pprof(profile: Profile) -> bytes:
     """The file has one sample type, named for the measure. Annotations become labels, and libs become mappings."""
     # Loading protobuf would slow every command that exports something else.
-    from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, ProfileMessage
+    from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, LabelMessage, ProfileMessage
 
     weights: Counter[tuple[tuple[Frame, ...], Annotations]] = Counter()
     for sample in profile.samples:
@@ -34,7 +34,7 @@ def write_pprof(profile: Profile) -> bytes:
     for (stack, annotations), weight in sorted(weights.items()):
         written = message.sample.add(location_id=[frames[frame] for frame in reversed(stack)], value=[weight])
         for name, value in annotations:
-            written.label.add(key=text(name), str=text(value))
+            written.label.append(LabelMessage(key=text(name), str=text(value)).SerializeToString())
     for frame, frame_id in frames.items():
         location = message.location.add(id=frame_id, mapping_id=libs[frame.lib] if frame.lib else 0)
         location.line.add(function_id=functions[frame_label(frame), frame.file], line=frame.line, column=frame.column)

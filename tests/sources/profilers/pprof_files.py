@@ -1,7 +1,7 @@
 """Builds pprof files from stacks such as `root;caller;leaf`."""
 
 from hang_assets.exports.ids import Ids
-from hang_assets.sources.profilers.pprof.schema import ProfileMessage
+from hang_assets.sources.profilers.pprof.schema import LabelMessage, ProfileMessage
 
 GO_HEAP = "alloc_objects/count alloc_space/bytes inuse_objects/count inuse_space/bytes"
 GO_BLOCK = "contentions/count delay/nanoseconds"
@@ -24,7 +24,8 @@ def pprof_message(types, samples, *, file="app.go", loaded_at=0, period_type="",
         ids = [functions[name] for name in reversed(stack.split(";")) if name]
         sample = message.sample.add(location_id=ids, value=values)
         for key, value in dict(*labels).items():
-            sample.label.add(key=strings[key], **{"num": value} if isinstance(value, int) else {"str": strings[value]})
+            content = {"num": value} if isinstance(value, int) else {"str": strings[value]}
+            sample.label.append(LabelMessage(key=strings[key], **content).SerializeToString())
     for name, number in functions.items():
         message.function.add(id=number, name=strings[name], filename=strings[file])
         message.location.add(id=number).line.add(function_id=number, line=number)

@@ -59,22 +59,29 @@ class Locations:
             )
         is_used = np.zeros(len(self._locations) + 1, np.bool_)
         is_used[stacks.values] = True
-        frames: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
-        expansions = [self._frames(self._locations[row], frames) for row in np.flatnonzero(is_used[:-1]).tolist()]
+        frames, lengths = self._frames(list(itertools.compress(self._locations, is_used.tolist())))
         if is_used[-1]:
-            expansions.append([frames[NO_STACK]])
-        table, stacks = Ragged.from_lists(expansions), stacks.map(np.cumsum(is_used) - 1)
+            frames, lengths = [*frames, NO_STACK], [*lengths, 1]
+        rows: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
+        table = Ragged.of(np.array(lengths, np.int64), np.fromiter(map(rows.__getitem__, frames), np.int32))
+        stacks = stacks.map(np.cumsum(is_used) - 1)
         depths = stacks.row_sums(table.lengths[stacks.values])
         check_size(int(depths.max(initial=0)), int(depths.sum()))
-        return list(frames), stacks.expand(table).reversed()
+        return list(rows), stacks.expand(table).reversed()
 
-    def _frames(self, location: Message, frames: defaultdict[Frame, int]) -> list[int]:
-        """Several lines are inlined calls, innermost first."""
-        path, rows = self._paths.get(location.mapping_id, ""), []
-        for line in location.line[:]:
-            if frame := _named_frame(self._functions[line.function_id], line.line, line.column, path, self.is_go):
-                rows.append(frames[frame])
-        return rows or [frames[self._unnamed_frame(location, path)]]
+    def _frames(self, locations: list[Message]) -> tuple[list[Frame], list[int]]:
+        """Return their frames, end to end, and how many each has. Several are inlined calls, innermost first."""
+        functions, paths, is_go = self._functions, self._paths, self.is_go
+        frames, lengths = [], []
+        for location in locations:
+            path, lines = paths.get(location.mapping_id, ""), location.line[:]
+            for line in lines:
+                frame = _named_frame(functions[line.function_id], line.line, line.column, path, is_go)
+                frames.append(frame or self._unnamed_frame(location, path))
+            if not lines:
+                frames.append(self._unnamed_frame(location, path))
+            lengths.append(len(lines) or 1)
+        return frames, lengths
 
     def _unnamed_frame(self, location: Message, path: str) -> Frame:
         mapping = self._mappings.get(location.mapping_id)

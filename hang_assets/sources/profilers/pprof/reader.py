@@ -21,7 +21,7 @@ from hang_assets.sources.profilers.pprof.sample_types import (
     Column,
     columns_by_measure,
 )
-from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, Message, ProfileMessage, damaged
+from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, LabelMessage, Message, ProfileMessage, damaged
 from hang_assets.sources.profilers.pprof.signature import TEXT_FORM
 from hang_assets.sources.profilers.weighing.frames import make_annotations, storable
 from hang_assets.sources.profilers.weighing.request import Request
@@ -166,16 +166,16 @@ class _File:
         codes: defaultdict[Annotations, int] = defaultdict(itertools.count().__next__)
 
         @functools.cache
-        def code(*labels: tuple[int, int]) -> int:
+        def code(*labels: bytes) -> int:
             values = {}
-            for key, value in labels:
-                name = storable(self._strings[key])
+            for label in map(LabelMessage.FromString, labels):
+                name = storable(self._strings[label.key])
                 plain = name.lower().replace(" ", "_").replace(".", "_").replace("-", "_")
                 if name and plain not in _DROPPED_LABELS:
-                    values["thread" if plain in _THREAD_NAMES else name] = self._strings[value]
+                    values["thread" if plain in _THREAD_NAMES else name] = self._strings[label.str]
             return codes[make_annotations(**values)]
 
-        found = [code(*[(label.key, label.str) for label in sample.label[:]]) for sample in samples]
+        found = [code(*sample.label[:]) for sample in samples]
         return np.array(found, np.int64), list(codes)
 
     def _process(self) -> int:

@@ -9,11 +9,11 @@ from hang_assets.errors import UnreadableInputError
 Message = Any
 
 # Each field has its number and its type. Text is an index into the string table, which holds bytes because some
-# writers put invalid UTF-8 in it.
+# writers put invalid UTF-8 in it. A sample's labels stay encoded, so that each distinct one is decoded only once.
 _MESSAGES = {
     "ValueType": {"type": (1, "uint64"), "unit": (2, "uint64")},
     "Label": {"key": (1, "uint64"), "str": (2, "uint64"), "num": (3, "int64")},
-    "Sample": {"location_id": (1, "repeated uint64"), "value": (2, "repeated int64"), "label": (3, "repeated Label")},
+    "Sample": {"location_id": (1, "repeated uint64"), "value": (2, "repeated int64"), "label": (3, "repeated bytes")},
     "Mapping": {
         "id": (1, "uint64"),
         "memory_start": (2, "uint64"),
@@ -54,7 +54,7 @@ def damaged(cause: str) -> UnreadableInputError:
     return UnreadableInputError(f"the pprof file is cut off or damaged: {cause}")
 
 
-def _profile_class() -> type[Message]:
+def _message_classes(*names: str) -> list[type[Message]]:
     fields = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="profile.proto", syntax="proto3")
     for message_name, members in _MESSAGES.items():
@@ -69,8 +69,7 @@ def _profile_class() -> type[Message]:
                 field.type = getattr(fields, f"TYPE_{type_name.upper()}")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    profile_class: type[Message] = message_factory.GetMessageClass(pool.FindMessageTypeByName("Profile"))
-    return profile_class
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in names]
 
 
-ProfileMessage = _profile_class()
+ProfileMessage, LabelMessage = _message_classes("Profile", "Label")
