@@ -101,7 +101,7 @@ def assert_serves_our_assets(port):
 
 def test_the_wheel_holds_every_file_of_the_package(wheel):
     tracked = subprocess.run(["git", "ls-files", "hang_assets"], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert "hang_assets/orchestration/dagster.yaml" in tracked.stdout
+    assert "hang_assets/orchestration/local/dagster.yaml" in tracked.stdout
     with ZipFile(wheel) as archive:
         assert set(tracked.stdout.splitlines()) <= set(archive.namelist())
 

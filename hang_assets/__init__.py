@@ -4,7 +4,6 @@ These names are the public Python interface. Everything else in the package may 
 """
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from hang_assets import leaf_grouping
 from hang_assets.mozilla.profile_processor import ProfileProcessor
 
 if TYPE_CHECKING:
-    from hang_assets.orchestration.factory import Definitions
+    from hang_assets.orchestration.defs.factory import Definitions
 
 __all__ = ["ProfileProcessor", "build_definitions", "leaf_grouping"]
 
@@ -20,13 +19,11 @@ __all__ = ["ProfileProcessor", "build_definitions", "leaf_grouping"]
 def build_definitions(
     *, out: str | os.PathLike[str] | None = None, config: str | os.PathLike[str] | None = None
 ) -> "Definitions":
-    """Our assets, checks, jobs, schedules and sensors, to merge into a Dagster project of your own.
+    """Return our assets, checks, jobs, schedules and sensors, to merge into a Dagster project of your own.
 
     `out` and `config` are as the flags `--out` and `--config`.
     """
     # Importing dagster takes a second, which the other names should not cost.
-    from hang_assets.orchestration.factory import workspace_definitions
-    from hang_assets.warehouse.workspace import open_workspace
+    from hang_assets.orchestration.defs.factory import store_definitions
 
-    reopen = partial(open_workspace, Path(out) if out else None, Path(config) if config else None)
-    return workspace_definitions(reopen().with_a_dataset(), reopen)
+    return store_definitions(Path(out) if out else None, Path(config) if config else None)

@@ -18,6 +18,8 @@ URLS_VARIABLE = "HANG_ASSETS_ALERT_URLS"
 
 # A comma also separates the recipients within one URL.
 _SEPARATOR = re.compile(r"[,;]*\s+|[,;]+(?=\w+://)")
+_MENTION = re.compile(r"@(?=everyone|here|[!&]?\d+>)")
+_TIMEOUT_SECONDS = 10
 
 
 class DeliveryError(HangAssetsError):
@@ -36,22 +38,44 @@ class Channel:
     def send(self, message: Message) -> None:
         from apprise import Apprise, NotifyFormat, NotifyType
 
-        service = self._service
-        if service is None:
+        if (service := self._service) is not None:
+            title, body = message.title, message.body
+            if service.service_name == "Discord":
+                title, body = (_MENTION.sub("@\N{ZERO WIDTH SPACE}", text) for text in (title, body))
+            # Told that it is text, apprise escapes it for each service. Slack would otherwise obey <!channel>.
+            name, taken = (
+                service.service_name,
+                Apprise(service).notify(body, title, NotifyType(message.severity), NotifyFormat.TEXT),
+            )
+        elif self.url.lower().startswith(("http://", "https://")):
+            name, taken = "webhook", self._post(message)
+        else:
             raise DeliveryError(f"URL {self.number} in {URLS_VARIABLE} is not one that apprise knows")
-        # Told that it is text, apprise escapes it for each service. Slack would otherwise obey <!channel>.
-        if not Apprise(service).notify(message.body, message.title, NotifyType(message.severity), NotifyFormat.TEXT):
-            raise DeliveryError(f"Alert channel {self.number} ({service.service_name}) is down, or refused a message")
+        if not taken:
+            raise DeliveryError(f"Alert channel {self.number} ({name}) is down, or refused a message")
+
+    def _post(self, message: Message) -> bool:
+        """Post to the address exactly as it was given. Apprise would take its query for options of its own."""
+        import httpx
+
+        logging.getLogger("httpx").setLevel(logging.WARNING)  # Below that, it logs each URL.
+        content = {"version": "1.0", "title": message.title, "message": message.body, "type": message.severity}
+        try:
+            return httpx.post(self.url, json=content | {"attachments": []}, timeout=_TIMEOUT_SECONDS).is_success
+        except (httpx.HTTPError, httpx.InvalidURL):
+            return False
 
     @cached_property
     def _service(self) -> "NotifyBase | None":
-        from apprise import Apprise, AppriseAsset  # Half a second, which a run with nothing to send should not pay.
+        """Apprise knows its own schemes, and the web addresses of Slack, Discord and others."""
+        from apprise import Apprise, AppriseAsset, OverflowMode  # Half a second, which a quiet run should not pay.
 
         logging.getLogger("apprise").disabled = True  # It quotes URLs.
         asset = AppriseAsset(app_id="Hang Assets", app_desc="Hang Assets", image_url_mask="", image_url_logo="")
-        # Apprise knows the web addresses of Slack and others. Any other is a JSON webhook.
-        as_webhook = re.sub(r"(?i)\Ahttp", "json", self.url)
-        return Apprise.instantiate(self.url, asset) or Apprise.instantiate(as_webhook, asset)
+        service = Apprise.instantiate(self.url, asset)
+        if service is not None and "overflow=" not in self.url:
+            service.overflow_mode = OverflowMode.SPLIT
+        return service
 
 
 def configured_channels() -> list[Channel]:

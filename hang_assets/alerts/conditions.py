@@ -9,7 +9,7 @@ from hang_assets.alerts.ledger import announce
 from hang_assets.history.finding import REGRESSIONS
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.paths import LOG_TABLE
-from hang_assets.warehouse.run_log import RunLog, Scope, read_run_log
+from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, RunLog, Scope, read_run_log
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -22,6 +22,7 @@ def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
     yield from _steps_and_checks(dataset, "ingestion")
     for file, cause in dataset.manifest().unreadable_inputs().items():
         yield Condition(key=f"input {file}", kind="input", name=file, failing=True, detail=f"Cannot read it: {cause}")
+    yield from _settings_and_rules(dataset)
     for date in dataset.store.days(LOG_TABLE):
         yield from _steps_and_checks(dataset, date)
     yield from _steps_and_checks(dataset, "rollups")
@@ -29,22 +30,39 @@ def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
     yield from _regressions(dataset)
 
 
+def _settings_and_rules(dataset: Dataset) -> Iterator[Condition]:
+    """The settings file belongs to all datasets, so only the first speaks of it."""
+    is_first = dataset.name == dataset.workspace.dataset().name
+    faults = {"settings": dataset.workspace.settings_fault if is_first else None, "rules": dataset.rules_fault}
+    for name, fault in faults.items():
+        if fault:
+            detail = f"{fault.rstrip('.')}. Work goes on with the last good {name} until the file is mended."
+            yield Condition(key=name, kind="input", name=f"the {name} file", failing=True, detail=detail)
+
+
+def _check(dataset: Dataset, key: str, check: CheckResult, date: dt.date | None) -> Condition:
+    return Condition(
+        key=key,
+        kind="blocking check" if check.blocking else "warning",
+        name=check.name,
+        failing=not check.passed,
+        date=date,
+        detail=check.summary if check.passed or not check.remedy else f"{check.summary}. {check.remedy}",
+        link=_link(
+            dataset,
+            f"assets/{dataset.name}/{check.asset}?view=checks&checkDetail={check.name}" if check.asset else "runs",
+        ),
+    )
+
+
 def _steps_and_checks(dataset: Dataset, scope: Scope) -> Iterator[Condition]:
     log = read_run_log(dataset.store, scope)
     date = scope if isinstance(scope, dt.date) else None
     link = _run_link(dataset, log)
     for check in log.checks.values():
-        # Each regression has an alert of its own.
-        if check.name != REGRESSIONS:
-            yield Condition(
-                key=f"check {scope} {check.name}",
-                kind="blocking check" if check.blocking else "warning",
-                name=check.name,
-                failing=not check.passed,
-                date=date,
-                detail=check.summary,
-                link=link,
-            )
+        # Each regression, and each day in trouble, has an alert of its own.
+        if check.name not in (REGRESSIONS, HEALTHY_DAYS):
+            yield _check(dataset, f"check {scope} {check.name}", check, date)
     # A blocking check fails its run too, and is all that needs saying.
     failures = {} if log.blocked else log.failures
     yield Condition(
@@ -67,14 +85,7 @@ def _freshness(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
         expected.parent.mkdir(parents=True, exist_ok=True)
         expected.touch()
     if expected.exists():
-        yield Condition(
-            key=f"check {check.name}",
-            kind="warning",
-            name=check.name,
-            failing=not check.passed,
-            detail=check.summary,
-            link=_link(dataset, "runs"),
-        )
+        yield _check(dataset, f"check {check.name}", check, None)
 
 
 def _regressions(dataset: Dataset) -> Iterator[Condition]:

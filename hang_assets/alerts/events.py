@@ -6,17 +6,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["blocking check", "warning", "run", "input", "regression"]
+ConditionKind = Literal["blocking check", "warning", "run", "input", "regression"]
 
 
 class Condition(Struct, frozen=True, kw_only=True):
     """Something that is watched, as it stands now."""
 
     key: str
-    """The same for as long as it is the same problem, whatever its figures."""
-    kind: Kind
+    """It stays the same for as long as it is the same problem, whatever its figures."""
+    kind: ConditionKind
     name: str
-    """The check, job, file or function."""
+    """It names the check, job, file or function."""
     failing: bool
     date: dt.date | None = None
     detail: str = ""
@@ -31,7 +31,7 @@ class Event(Condition, frozen=True, kw_only=True):
 
 
 def changes(alerted: Mapping[str, Event], conditions: Iterable[Condition]) -> list[Condition]:
-    """The conditions that have begun or ceased to fail, given the open alerts by key.
+    """Return the conditions that have begun or ceased to fail, given the open alerts by key.
 
     What is no longer watched has ceased. A regression is the exception: it can drop out of the findings while a young
     day fills, and come back, so only its recovery ends its alert.

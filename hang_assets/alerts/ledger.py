@@ -12,21 +12,25 @@ from msgspec import Struct
 
 from hang_assets.alerts.channels import Channel, DeliveryError, configured_channels
 from hang_assets.alerts.events import Condition, Event, changes
-from hang_assets.alerts.messages import compose
-from hang_assets.storage.files import read_json, write_json
+from hang_assets.alerts.messages import Message, compose, shortened
+from hang_assets.errors import DamagedFileError
+from hang_assets.storage.files import read_derived_json, read_json, write_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import DatasetStore
 
 log = logging.getLogger(__name__)
 
 LOGGED_EVENTS = 2000
+_REFUSALS_BEFORE_SHORTENING = 2
 FORGET_CHANNEL_AFTER = dt.timedelta(days=30)
 
 
 class Outbox(Struct):
     configured_on: dt.date
-    """When a process last had the channel's URL. One that lacks it still leaves events here."""
+    """It is when a process last had the channel's URL. One that lacks it still leaves events here."""
     events: list[Event]
+    refusals: int = 0
+    """It counts the attempts that have failed since a message was last taken."""
 
 
 class Ledger(Struct):
@@ -36,13 +40,14 @@ class Ledger(Struct):
 
     @property
     def undelivered(self) -> int:
-        """To the channels last in use. One that was mistyped or replaced is no longer worth a warning."""
+        """Count what the channels last in use are owed. One that was mistyped or replaced is worth no warning."""
         latest = max((outbox.configured_on for outbox in self.outboxes.values()), default=None)
         return len({event for box in self.outboxes.values() if box.configured_on == latest for event in box.events})
 
 
 def read_ledger(store: DatasetStore) -> Ledger:
-    return read_json(store.alerts_file, Ledger) or Ledger()
+    """A damaged ledger must not silence alerts, so it reads as empty, and `announce` sets it aside."""
+    return read_derived_json(store.alerts_file, Ledger) or Ledger()
 
 
 def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event]:
@@ -53,6 +58,7 @@ def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event
     now = dt.datetime.now(dt.UTC).replace(microsecond=0)
     channels = configured_channels()
     with locked(store.lock_file("alerts")):
+        _set_aside_if_damaged(store)
         ledger = read_ledger(store)
         before = msgspec.json.encode(ledger)
         _enrol(ledger, channels, now.date())
@@ -66,6 +72,14 @@ def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event
         for channel in channels:
             _deliver(store, ledger, channel)
     return events
+
+
+def _set_aside_if_damaged(store: DatasetStore) -> None:
+    try:
+        read_json(store.alerts_file, Ledger)
+    except DamagedFileError as error:
+        store.alerts_file.replace(store.damaged_alerts_file)
+        log.warning("%s. It is kept as %s, and open alerts are sent again.", error, store.damaged_alerts_file.name)
 
 
 def _enrol(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
@@ -94,10 +108,24 @@ def _deliver(store: DatasetStore, ledger: Ledger, channel: Channel) -> None:
     outbox = ledger.outboxes[channel.id]
     for message in compose(outbox.events):
         try:
-            channel.send(message)
+            _send(channel, message, outbox.refusals)
         except DeliveryError as error:
             log.warning("%s. Its alerts are kept, and sent later.", error)
+            if outbox.refusals < _REFUSALS_BEFORE_SHORTENING:
+                outbox.refusals += 1
+                write_json(store.alerts_file, ledger)
             return
+        outbox.refusals = 0
         for event in message.events:
             outbox.events.remove(event)
         write_json(store.alerts_file, ledger)
+
+
+def _send(channel: Channel, message: Message, refusals: int) -> None:
+    """A channel that takes other messages but never this one would otherwise be blocked by it for good."""
+    try:
+        channel.send(message)
+    except DeliveryError:
+        if refusals < _REFUSALS_BEFORE_SHORTENING:
+            raise
+        channel.send(shortened(message))

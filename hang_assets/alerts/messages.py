@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from hang_assets.alerts.events import Event, Kind
+from hang_assets.alerts.events import ConditionKind, Event
 
 MOST_SINGLE_MESSAGES = 5
 DIGEST_LINES = 12
 _TITLE_CHARACTERS, _DETAIL_CHARACTERS, _DIGEST_LINE_CHARACTERS = 200, 1500, 300
 
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-_HEADLINES: dict[Kind, tuple[str, str]] = {
+_HEADLINES: dict[ConditionKind, tuple[str, str]] = {
     "blocking check": ("blocking check {} failed", "recovered: check {} passes"),
     "warning": ("warning from check {}", "recovered: check {} passes"),
     "run": ("{} failed", "recovered: {} succeeded"),
@@ -22,7 +22,7 @@ _HEADLINES: dict[Kind, tuple[str, str]] = {
 }
 
 Severity = Literal["failure", "warning", "success"]
-"""The gravest first."""
+"""The gravest comes first."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,18 @@ class Message:
 
 
 def compose(events: Sequence[Event]) -> list[Message]:
-    """A message for each event, or a digest of many. Regressions are never buried in a digest of other things."""
+    """Write a message for each event, or a digest of many. Regressions are never buried in a digest of other things."""
     messages: list[Message] = []
     for regressions in (False, True):
         group = [event for event in events if (event.kind == "regression") == regressions]
         messages += [_digest(group)] if len(group) > MOST_SINGLE_MESSAGES else map(_single, group)
     return messages
+
+
+def shortened(message: Message) -> Message:
+    """Keep only what no service can find fault with, for a channel that refuses the whole."""
+    title = f"{message.events[0].dataset}: there is news, which this channel refused"
+    return Message(title, "To read it, run: hang-assets status --alerts", message.severity, message.events)
 
 
 def headline(event: Event) -> str:
@@ -89,6 +95,6 @@ def _severity(events: Sequence[Event]) -> Severity:
 
 
 def _line(text: str, limit: int) -> str:
-    """One line, so that a name can neither forge a field nor end a mail header."""
+    """Keep to one line, so that a name can neither forge a field nor end a mail header."""
     text = _BREAKS.sub(" ", text).strip()
     return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -13,7 +13,7 @@ from hang_assets.cli.printing import note, progress_bars
 from hang_assets.cli.running import run_and_report
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.rollups.dashboard_site import published_site
-from hang_assets.warehouse.workspace import Workspace
+from hang_assets.warehouse.workspace import Workspace, settings_path
 
 LOOPBACK = "127.0.0.1"
 SITE_PORT = 8000
@@ -41,7 +41,7 @@ def demo(
         return
     with serving(published_site(workspace), LOOPBACK, port) as address:
         note(f"Dashboard:  {address}")
-        _run_ui(workspace, LOOPBACK, ui_port, "--ui-port")
+        _run_ui(workspace, None, LOOPBACK, ui_port, "--ui-port")
 
 
 def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config: Config = None) -> None:
@@ -60,15 +60,15 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
     """
     workspace = open_store(out, config)
     workspace.dataset()  # Refuses a store that has nothing to show.
-    _run_ui(workspace, host, port, "--port")
+    _run_ui(workspace, settings_path(config), host, port, "--port")
 
 
-def _run_ui(workspace: Workspace, host: str, port: int, port_flag: str) -> None:
-    from hang_assets.orchestration.local.ui import dagster_ui
+def _run_ui(workspace: Workspace, config: Path | None, host: str, port: int, port_flag: str) -> None:
+    from hang_assets.orchestration.local.ui import run_dagster_ui
 
-    with suppress(KeyboardInterrupt), dagster_ui(workspace, host, port) as server:
-        note(f"Dagster UI: http://{host}:{port}/ (ready in a few seconds; Ctrl-C stops it)")
-        if server.wait():
+    note(f"Dagster UI: http://{host}:{port}/ (ready in a few seconds; Ctrl-C stops it)")
+    with suppress(KeyboardInterrupt):
+        if run_dagster_ui(workspace, config, host, port):
             raise HangAssetsError(f"The Dagster UI stopped. If port {port} is taken, choose another with {port_flag}.")
 
 

@@ -1,13 +1,14 @@
 """What Dagster has in hand for a dataset, however it was launched."""
 
-import datetime as dt
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from hang_assets.clock import parse_date
+from hang_assets.errors import UsageError
+from hang_assets.orchestration.names import DAY_JOB, INGEST_JOB, INPUT_ASSET, ROLLUP_JOB, identifier
 from hang_assets.orchestration.run_lock import is_command_at_work
-from hang_assets.orchestration.steps import DAY_JOB, INGEST_JOB, ROLLUP_JOB, identifier
 from hang_assets.warehouse.run_log import Scope
 from hang_assets.warehouse.workspace import Dataset
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from dagster._core.execution.backfill import PartitionBackfill
 
 COMMAND_TAG = "hang-assets/command"
-"""On runs that a command executes itself. Its value names the lock that the command holds meanwhile."""
+"""It marks the runs that a command executes itself. Its value names the lock that the command holds meanwhile."""
 PARTITION_TAG = "dagster/partition"
 
 EXECUTING = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
@@ -23,17 +24,20 @@ UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, *EXEC
 
 
 def scope_of(run: dg.DagsterRun, dataset: str) -> Scope | None:
-    """What the run works on, or None if that is not this dataset."""
-    if run.job_name == identifier(dataset, INGEST_JOB):
+    """Return what the run works on, or None if that is not this dataset."""
+    if run.job_name == identifier(dataset, INGEST_JOB) or run.asset_selection == {dg.AssetKey([dataset, INPUT_ASSET])}:
         return "ingestion"
     ours = run.job_name in (identifier(dataset, DAY_JOB), identifier(dataset, ROLLUP_JOB))
     if not ours and not any(key.path[0] == dataset for key in run.asset_selection or ()):
         return None
-    return dt.date.fromisoformat(run.tags[PARTITION_TAG]) if PARTITION_TAG in run.tags else "rollups"
+    try:
+        return parse_date(run.tags[PARTITION_TAG]) if PARTITION_TAG in run.tags else "rollups"
+    except UsageError:
+        return None  # The UI lets anyone add a partition, under any name.
 
 
 def is_busy(instance: dg.DagsterInstance, dataset: Dataset) -> bool:
-    """Whether a command, a backfill or a run is under way. Runs that a killed command left are cancelled on the way."""
+    """Say whether a command, a backfill or a run is under way, and cancel the runs that a killed command left."""
     from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus  # `run` should not pay for it.
 
     # In this order, since a backfill ends only after its runs have been launched, and a command holds its lock first.
@@ -54,7 +58,7 @@ def cancel_dead_run(instance: dg.DagsterInstance, run_id: str) -> None:
 
 
 def step_failures(events: Sequence[dg.DagsterEvent]) -> str:
-    """Their causes, without Dagster's wrapping."""
+    """Join their causes, without Dagster's wrapping."""
     errors = [event.step_failure_data.error for event in events]
     causes = [(error.cause or error).message.strip() for error in errors if error]
     return "; ".join(causes).replace("dagster._core.definitions.events.Failure: ", "")

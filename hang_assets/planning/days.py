@@ -66,7 +66,7 @@ def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str 
         if not record.files_stand(store.day(model.asset, date)):
             return "files removed"
     log = read_run_log(store, date)
-    return "unfinished" if log.faults or not log.checks else None
+    return "unfinished" if log.faults or not any(check.blocking for check in log.checks.values()) else None
 
 
 def is_too_old(dataset: Dataset, date: dt.date) -> bool:

@@ -60,10 +60,10 @@ def _inputs(history: History, asset: str) -> BuiltFrom:
     own_settings = msgspec.structs.replace(settings, workers=None, out="", datasets={dataset.name: dataset.settings})
     inputs = results_version() | {"days": fingerprint(days), "settings": fingerprint(own_settings)}
     if asset != "timeseries":
-        logs = [(date, read_run_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
-        inputs["checks"] = fingerprint([(date, log.checks, log.faults) for date, log in logs])
         # A tracker cannot tell us when it changes, so it is asked once a day.
         inputs["bugs"] = str(settings.bugzilla_url and today())
     if asset == "dashboard_site":
+        logs = [(date, read_run_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
+        inputs["checks"] = fingerprint([(date, log.checks, log.faults) for date, log in logs])
         inputs["page"] = page_version()
     return inputs

@@ -144,6 +144,10 @@ class DatasetStore:
         return self.root / "alerts.json"
 
     @property
+    def damaged_alerts_file(self) -> Path:
+        return self.root / "alerts.damaged.json"
+
+    @property
     def rollups(self) -> Path:
         return self.root / "rollups"
 

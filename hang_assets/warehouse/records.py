@@ -156,6 +156,7 @@ class GroupsRecord(DayRecord):
     processed: ProcessedRecord
     groups: dict[str, int]
     top: list[TopGroup]
+    members: int = 0
 
 
 class ArtifactsRecord(DayRecord):

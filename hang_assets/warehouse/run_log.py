@@ -15,6 +15,8 @@ from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import DatasetStore
 
+HEALTHY_DAYS = "healthy_days"
+"""The check that sums up the logs of all days."""
 _WHOLE_RUN = "run"
 
 Scope = dt.date | Literal["ingestion", "rollups"]
@@ -66,6 +68,15 @@ def read_run_log(store: DatasetStore, scope: Scope) -> RunLog:
 def record_checks(store: DatasetStore, scope: Scope, results: Sequence[CheckResult]) -> None:
     with _editing(store, scope) as log:
         log.checks |= {result.name: result for result in results}
+
+
+def revise_warnings(store: DatasetStore, date: dt.date, results: Sequence[CheckResult]) -> list[CheckResult]:
+    """Replace all of a day's warning checks, and return those whose result has changed."""
+    with _editing(store, date) as log:
+        changed = [result for result in results if log.checks.get(result.name) != result]
+        kept = {name: check for name, check in log.checks.items() if check.blocking}
+        log.checks = {result.name: result for result in results} | kept
+    return changed
 
 
 def record_lost_run(store: DatasetStore, scope: Scope, run_id: str | None, cause: str) -> None:

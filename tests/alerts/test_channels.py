@@ -5,6 +5,7 @@ import socketserver
 import threading
 
 import pytest
+from apprise.plugins.discord import NotifyDiscord
 from apprise.plugins.slack import NotifySlack
 
 from hang_assets.alerts.channels import URLS_VARIABLE, Channel, DeliveryError, configured_channels
@@ -36,6 +37,25 @@ def test_slack_gets_names_escaped_once(monkeypatch):
     assert payload["mrkdwn"] is False
     assert payload["attachments"][0]["title"] == f"firefox: regression in {escaped}"
     assert f"Regression: {escaped}" in payload["attachments"][0]["text"].splitlines()
+
+
+def test_a_webhook_is_called_at_its_exact_address():
+    with serving_webhook() as webhook:
+        Channel(1, f"{webhook.url}/?api-version=1&sp=%2Ftriggers%2Frun&Sig=a%2Bb").send(MESSAGE)
+    assert webhook.paths == [f"/{SECRET}/?api-version=1&sp=%2Ftriggers%2Frun&Sig=a%2Bb"]
+
+
+def test_discord_gets_a_long_digest_in_pieces_that_mention_nobody(monkeypatch):
+    now, name = dt.datetime.now(dt.UTC), "@everyone " + "Long::" * 40
+    events = [
+        Event(key=str(n), kind="regression", name=f"{name}{n}", failing=True, dataset="a", time=now) for n in range(12)
+    ]
+    with serving_webhook() as webhook:
+        monkeypatch.setattr(NotifyDiscord, "notify_url", webhook.url)
+        Channel(1, f"https://discord.com/api/webhooks/{'1' * 18}/{'t' * 64}").send(*compose(events))
+    pieces = [payload["content"] for payload in webhook.received]
+    assert max(map(len, pieces)) <= 2000 < sum(map(len, pieces))
+    assert ("".join(pieces).count("everyone"), "".join(pieces).count("@everyone")) == (12, 0)
 
 
 def test_mail_is_plain_text():

@@ -82,7 +82,7 @@ def test_a_channel_that_is_down_gets_its_messages_later_and_holds_up_no_other(st
         announce(store, [])
     assert webhook.received == other.received
     assert read_ledger(store).undelivered == 0
-    assert "Alert channel 1 (JSON) is down" in caplog.text
+    assert "Alert channel 1 (webhook) is down" in caplog.text
     assert SECRET not in caplog.text + (store.root / "alerts.json").read_text()
 
 
@@ -105,3 +105,19 @@ def test_the_open_alerts_are_always_the_failing_conditions(states):
                 fields = {"key": change.key, "kind": change.kind, "name": change.name, "failing": True}
                 alerted[change.key] = Event(**fields, dataset="firefox", time=dt.datetime.now(dt.UTC))
         assert set(alerted) == {f"volume {day}" for day, failing in state.items() if failing}
+
+
+def test_a_message_that_is_always_refused_does_not_block_its_channel(store, webhook):
+    webhook.refuses = "12 pings"
+    for _ in range(3):
+        announce(store, [volume(), regression()])
+    assert webhook.titles == ["firefox: there is news, which this channel refused", "firefox: regression in Paint"]
+    assert not read_ledger(store).undelivered
+
+
+def test_a_damaged_ledger_is_kept_and_silences_nothing(store, webhook):
+    announce(store, [volume()])
+    store.alerts_file.write_bytes(cut := store.alerts_file.read_bytes()[:40])
+    announce(store, [volume(), regression()])
+    assert "firefox: regression in Paint" in webhook.titles
+    assert store.damaged_alerts_file.read_bytes() == cut

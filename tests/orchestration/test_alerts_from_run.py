@@ -14,7 +14,7 @@ from hang_assets.history.finding import Finding
 from hang_assets.orchestration.local import runner
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.storage.files import write_json
-from hang_assets.warehouse.run_log import CheckResult, read_run_log, record_checks
+from hang_assets.warehouse.run_log import CheckResult, record_checks
 from tests.support.faults import misstate_first_ping
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, open_dataset
@@ -38,7 +38,6 @@ def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recover
     ingest(dataset)
     misstate_first_ping(dataset, DAY)
     (failure,) = run(dataset).failures
-    run_id = read_run_log(dataset.store, DAY).run_id
     assert run(dataset).failures == [failure]
     assert failure.startswith("firefox 2026-04-01: conservation failed: Read 2 (201 ms); in the daily files 1 (200 ms)")
 
@@ -51,7 +50,10 @@ def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recover
         "firefox 2026-04-01: recovered: check conservation passes",
     ]
     assert webhook.received[0]["message"].startswith("50.00% of hangs were rejected")
-    assert webhook.received[1]["message"].endswith(f"http://127.0.0.1:3000/runs/{run_id}")
+    assert webhook.received[1]["message"].endswith(
+        ":3000/assets/firefox/leaf_groups?view=checks&checkDetail=conservation"
+    )
+    assert "Build the day again." in webhook.received[1]["message"]
 
     capsys.readouterr()
     listing.status(out=tmp_path / "out")

@@ -7,8 +7,8 @@ import dagster as dg
 import pytest
 
 from hang_assets.alerts.ledger import read_ledger
-from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG
-from hang_assets.orchestration.factory import workspace_definitions
+from hang_assets.orchestration.activity import COMMAND_TAG, step_failures
+from hang_assets.orchestration.defs.factory import store_definitions
 from hang_assets.orchestration.run_lock import command_at_work
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.days import due_days
@@ -16,44 +16,8 @@ from hang_assets.warehouse.run_log import read_run_log
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.faults import misstate_first_ping
 from tests.support.pings import DATE, hang, ping, write_pings, write_symbols
+from tests.support.sensors import Daemon
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, totals_by_stack
-
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-
-
-class Daemon:
-    def __init__(self, dataset):
-        self.instance = dg.DagsterInstance.ephemeral()
-        self.reopen = lambda: open_workspace(dataset.workspace.store.root)
-        self.definitions = workspace_definitions(self.reopen(), self.reopen)
-        self.prefix, self.cursors = dataset.name, {}
-
-    def tick(self, name):
-        sensor = self.definitions.resolve_sensor_def(f"{self.prefix}_{name}")
-        context = dg.build_sensor_context(self.instance, self.cursors.get(name), definitions=self.definitions)
-        tick = sensor.evaluate_tick(context)
-        self.cursors[name] = tick.cursor
-        return tick
-
-    def execute(self, job, config=None, **options):
-        job = workspace_definitions(self.reopen()).resolve_job_def(job)
-        return job.execute_in_process(QUIET | (config or {}), self.instance, raise_on_error=False, **options)
-
-    def work(self):
-        """What was run until the sensors fell silent."""
-        done = []
-        while requests := self.tick("new_input").run_requests or self.tick("follow_up").run_requests:
-            for request in requests:
-                job = request.job_name or f"{self.prefix}_ingest"
-                options = {"partition_key": request.partition_key, "asset_selection": request.asset_selection}
-                self.execute(job, request.run_config, tags=request.tags, **options)
-                done.append(request.partition_key or job.removeprefix(f"{self.prefix}_"))
-            assert len(done) < 10, done
-        return done
-
-    def add_run(self, status, **tags):
-        run = dg.DagsterRun("firefox_day", status=status, tags={PARTITION_TAG: DATE} | tags)
-        return self.instance.add_run(run)
 
 
 @pytest.fixture
@@ -74,7 +38,7 @@ def dataset(tmp_path, age):
 
 
 def test_everything_is_on_by_default(dataset):
-    repository = workspace_definitions(dataset.workspace).get_repository_def()
+    repository = store_definitions(dataset.workspace.store.root).get_repository_def()
     assert [sensor.default_status.value for sensor in repository.sensor_defs] == ["RUNNING"] * 4
     assert [(s.cron_schedule, s.default_status.value) for s in repository.schedule_defs] == [("0 6 * * *", "RUNNING")]
 
@@ -91,7 +55,7 @@ def test_a_day_is_built_redone_with_its_symbols_and_judged_once_it_settles(tmp_p
 
     age(5)
     assert "provisional" in read_run_log(dataset.store, DAY).checks["volume"].summary
-    assert daemon.work() == [DATE, "rollup"]
+    assert daemon.work() == ["rollup"]
     assert "provisional" not in read_run_log(dataset.store, DAY).checks["volume"].summary
 
     shutil.rmtree(dataset.workspace.store.site)
@@ -167,4 +131,67 @@ def test_freshness_warns_while_nothing_runs(tmp_path, dataset, age):
         reported += [(event.check_name, event.passed) for event in daemon.tick("alerts").asset_events]
     assert reported == [("freshness", True), ("freshness", False)]
     (event,) = read_ledger(dataset.store).log
-    assert event.detail == "The newest build date is 2026-04-01; its age in days is 3, and the limit is 2"
+    assert event.detail.startswith("The newest build date is 2026-04-01; its age in days is 3, and the limit is 2. ")
+
+
+@pytest.mark.parametrize("stops", [1, 3])
+def test_a_day_that_was_stopped_is_tried_again_and_then_alerted(dataset, stops):
+    ingest(dataset)
+    daemon = Daemon(dataset)
+    for _ in range(stops):
+        assert [request.partition_key for request in daemon.tick("follow_up").run_requests] == [DATE]
+    assert daemon.work() == ([DATE, "rollup"] if stops == 1 else ["rollup"])
+    daemon.tick("alerts")
+    alerts = [event.detail for event in read_ledger(dataset.store).log if event.kind == "run"]
+    assert alerts == ([] if stops == 1 else ["run: it was stopped 3 times before it finished"])
+
+
+@pytest.mark.parametrize("name", ["rules", "settings"])
+def test_a_typo_is_alerted_once_and_work_goes_on_as_before(tmp_path, age, name):
+    files = {"rules": tmp_path / "rules.toml", "settings": tmp_path / "hang-assets.toml"}
+    files["rules"].write_text('extends = "firefox"\n[hangs]\nmin_ms = 256\n')
+    files["settings"].write_text(
+        'out = "out"\npings = "pings"\nrules = "rules.toml"\n[checks]\nmax_rejected_share = 1\n'
+    )
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Short", ms=200), hang("Long", ms=300))])
+    workspace = open_workspace(config=files["settings"])
+    workspace.remember()
+    good = files[name].read_text()
+    files[name].write_text(good + "typo = 1\n")
+
+    daemon = Daemon(workspace.dataset(), files["settings"])
+    assert daemon.work() == ["ingest", DATE, "rollup"]
+    assert totals_by_stack(daily_file(workspace.dataset())) == {"Long": (300, 1)}
+    daemon.tick("alerts")
+    daemon.tick("alerts")
+    files[name].write_text(good)
+    daemon.tick("alerts")
+    began, ended = read_ledger(workspace.dataset().store).log
+    assert (began.name, began.failing, ended.failing) == (f"the {name} file", True, False)
+    assert "unknown key `typo`" in began.detail
+
+
+def test_old_days_are_named_and_one_job_has_them_built(dataset, age):
+    age(61)
+    daemon = Daemon(dataset)
+    assert daemon.work() == ["ingest"]
+    assert daemon.tick("follow_up").skip_message == (
+        f"Out of date, but past max_age_days: {DATE} (not built). To build them, launch the job firefox_catch_up."
+    )
+    assert daemon.execute("firefox_catch_up").success
+    assert daemon.work() == [DATE, "rollup"]
+    assert daemon.tick("follow_up").skip_message == "Everything is up to date."
+
+
+def test_partitions_are_the_days_with_input_in_order(tmp_path, dataset):
+    daemon = Daemon(dataset)
+    daemon.execute("firefox_ingest")
+    daemon.instance.add_dynamic_partitions("firefox_build_dates", ["2026-03-15"])
+    result = daemon.execute("firefox_day", partition_key="2026-03-15")
+    assert step_failures(result.get_step_failure_events()).startswith("There is no input for 2026-03-15")
+    assert not result.get_asset_check_evaluations()
+    assert not list(dataset.workspace.store.root.rglob("*2026-03-15*"))
+
+    write_pings(tmp_path / "pings/b.jsonl", [ping(hang("Paint"), date="2026-03-01")])
+    daemon.execute("firefox_ingest")
+    assert daemon.instance.get_dynamic_partitions("firefox_build_dates") == ["2026-03-01", DATE]

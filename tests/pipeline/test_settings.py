@@ -126,3 +126,22 @@ def test_what_the_file_drops_is_forgotten_but_flags_are_not(tmp_path):
     assert sorted(workspace.settings.datasets) == ["app", "firefox"]
     workspace.dataset("app").store.root.rmdir()
     assert list(opened(tmp_path, text).settings.datasets) == ["firefox"]
+
+
+def test_flags_add_to_the_watched_input_and_drop_only_what_is_gone(tmp_path):
+    for name in "abc":
+        (tmp_path / name).mkdir()
+        if name == "c":
+            (tmp_path / "a").rmdir()
+        open_workspace(tmp_path / "out", datasets={"app": {"profiles": [str(tmp_path / name)]}}).remember()
+    assert open_workspace(tmp_path / "out").dataset().settings.profiles == (str(tmp_path / "b"), str(tmp_path / "c"))
+
+
+@pytest.mark.parametrize("server", ["https://me:secret@example.org/", "https://example.org/?token=secret"])
+def test_only_its_owner_can_read_a_symbol_servers_password(tmp_path, server):
+    opened(tmp_path, f'pings = "in"\nsymbols = "{server}"').remember()
+    holders = [
+        path for path in (tmp_path / "hang-data").rglob("*") if path.is_file() and b"secret" in path.read_bytes()
+    ]
+    assert [(path.name, path.stat().st_mode & 0o077) for path in holders] == [("settings.json", 0)]
+    assert open_workspace(tmp_path / "hang-data").dataset().settings.symbols == (server,)

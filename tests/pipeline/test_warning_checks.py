@@ -32,7 +32,7 @@ def test_symbol_coverage_is_of_own_libs_on_each_platform(tmp_path):
 
 def test_volume_is_judged_once_a_day_has_settled(tmp_path, monkeypatch):
     dates = [DAY + dt.timedelta(days=n) for n in range(5)]
-    counts = (40, 40, 40, 30, 10)
+    counts = (120, 120, 120, 90, 20)
     write_pings(
         tmp_path / "pings/a.jsonl",
         [ping(hang("a"), date=d) for d, n in zip(dates, counts, strict=True) for _ in range(n)],

@@ -13,6 +13,8 @@ SECRET = "s3cret-t0ken"
 class Webhook:
     url: str = ""
     down: bool = False
+    refuses: str | None = None
+    paths: list[str] = field(default_factory=list)
     received: list[dict] = field(default_factory=list)
 
     @property
@@ -27,9 +29,11 @@ def serving_webhook():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if not webhook.down:
+            refused = webhook.refuses and webhook.refuses in json.dumps(message)
+            if not webhook.down and not refused:
                 webhook.received.append(message)
-            self.send_response(503 if webhook.down else 200)
+                webhook.paths.append(self.path)
+            self.send_response(503 if webhook.down else 400 if refused else 200)
             self.end_headers()
             self.wfile.write(b"ok")
 

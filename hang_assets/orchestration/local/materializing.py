@@ -2,7 +2,7 @@
 
 import datetime as dt
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,11 +10,12 @@ from typing import Any
 import dagster as dg
 
 from hang_assets.orchestration.activity import COMMAND_TAG, UNFINISHED, cancel_dead_run, step_failures
-from hang_assets.orchestration.daily_assets import INGESTED_TAG
-from hang_assets.orchestration.factory import workspace_definitions
+from hang_assets.orchestration.defs.factory import workspace_definitions
+from hang_assets.orchestration.defs.input_asset import input_metadata
 from hang_assets.orchestration.local.instance import databases_kept_open, open_instance, storage_errors
 from hang_assets.orchestration.local.interrupts import interrupts_passed_on
-from hang_assets.orchestration.steps import DAY_JOB, ROLLUP_JOB, identifier
+from hang_assets.orchestration.names import DAY_JOB, INPUT_ASSET, ROLLUP_JOB, asset_key, identifier, update_build_dates
+from hang_assets.pipeline.ingestion.ingest import Ingested
 from hang_assets.warehouse.run_log import read_run_log
 from hang_assets.warehouse.workspace import Workspace
 
@@ -35,10 +36,15 @@ class Materializer:
     def definitions(self) -> dg.Definitions:
         return workspace_definitions(self.workspace)
 
-    def prepare(self) -> None:
-        """Do now what every worker would otherwise do for itself."""
+    def prepare(self, ingested: Mapping[str, Ingested]) -> None:
+        """Tell Dagster what the command has ingested, and do now what every worker would otherwise do for itself."""
         with storage_errors(self.workspace.store):
-            self.instance.all_asset_keys()
+            for dataset in self.workspace.datasets():
+                update_build_dates(self.instance, dataset)
+                if dataset.name in ingested:
+                    metadata = input_metadata(dataset, ingested[dataset.name])
+                    event = dg.AssetMaterialization(asset_key(dataset, INPUT_ASSET), metadata=metadata)
+                    self.instance.report_runless_asset_event(event)
         self.definitions.get_repository_def().load_all_definitions()
 
     def day(self, dataset: str, date: dt.date, only: Sequence[str] = ()) -> str | None:
@@ -47,6 +53,8 @@ class Materializer:
         return failure and ("; ".join(read_run_log(self.workspace.dataset(dataset).store, date).faults) or failure)
 
     def rollups(self, dataset: str) -> str | None:
+        with storage_errors(self.workspace.store):
+            update_build_dates(self.instance, self.workspace.dataset(dataset))
         return self._execute(dataset, ROLLUP_JOB, "rollups")
 
     def _execute(self, dataset: str, job: str, lock: str, **options: Any) -> str | None:
@@ -56,9 +64,9 @@ class Materializer:
         with interrupts_passed_on(), storage_errors(self.workspace.store):
             for run in self.instance.get_runs(dead):
                 cancel_dead_run(self.instance, run.run_id)
-            run_id, tags = str(uuid.uuid4()), owner | {INGESTED_TAG: "true"}
+            run_id = str(uuid.uuid4())
             with databases_kept_open(self.workspace.store, run_id):
                 result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
-                    _QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags, **options
+                    _QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=owner, **options
                 )
         return None if result.success else step_failures(result.get_step_failure_events()) or "the run did not finish"

@@ -13,6 +13,7 @@ from hang_assets.alerts.conditions import send_alerts
 from hang_assets.errors import HangAssetsError
 from hang_assets.orchestration.run_lock import command_at_work
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.pipeline.ingestion.ingest import Ingested
 from hang_assets.planning.days import (
     NOT_BUILT,
     due_days,
@@ -40,6 +41,7 @@ class RunReport:
     quarantined: int = 0
     unreadable: dict[str, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    ingested: dict[str, Ingested] = field(default_factory=dict)
 
 
 class _Task(NamedTuple):
@@ -56,7 +58,7 @@ def run(
     force: bool = False,
     labels: Mapping[str, Labels] | None = None,
 ) -> RunReport:
-    """Without dates, every build date found. A single date is also given to profiles that have none."""
+    """Without dates, build every date found. A single date is also given to profiles that have none."""
     workspace.remember()
     failures = finish_upgrade(workspace) if awaits_rebuild(workspace.store) else []
     with _at_work(workspace, datasets):
@@ -94,6 +96,9 @@ def _bring_up_to_date(
                 workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance, labels=labels
             )
         remove_emptied_days(workspace.dataset(name))
+        report.ingested[name] = ingested
+        if fault := (dataset := workspace.dataset(name)).rules_fault:
+            report.unreadable[str(dataset.settings.rules)] = f"{fault.rstrip('.')}. Its last good rules were used"
         report.quarantined += ingested.quarantined
         report.unreadable |= ingested.unreadable
         tasks += _plan(workspace.dataset(name), dates, force, report)
@@ -147,7 +152,7 @@ def _build_days(workspace: Workspace, tasks: list[_Task], report: RunReport) -> 
     if side_by_side > 1:
         share = Workspace(msgspec.structs.replace(workspace.settings, workers=workspace.workers // side_by_side))
     workspace.progress("Building days", 0, len(tasks))
-    _materializer(share).prepare()
+    _materializer(share).prepare(report.ingested)
     outcomes = map_in_processes(_build_day, [(share, task) for task in tasks], side_by_side)
     for done, task in enumerate(tasks, start=1):
         try:
@@ -177,7 +182,7 @@ def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
 
 @lru_cache(maxsize=1)
 def _materializer(workspace: Workspace) -> "Materializer":
-    """One for each process. Forked workers inherit their parent's, with its imports done."""
+    """Return this process's one. Forked workers inherit their parent's, with its imports done."""
     from hang_assets.orchestration.local.materializing import Materializer
 
     return Materializer(workspace)

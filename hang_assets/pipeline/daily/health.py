@@ -1,44 +1,90 @@
-"""The warning checks: signs that a day's figures, though correctly computed, may not mean what they usually do."""
+"""The warning checks: signs that a day's figures, though correctly computed, may not mean what they usually do.
+
+Each is a plain function of records and settings, so all days can be judged again whenever either changes.
+"""
 
 import datetime as dt
-import statistics
+from collections.abc import Mapping
 
+from hang_assets.history.volume import DayVolume, JudgedVolume, judge_volumes
+from hang_assets.warehouse.paths import LOG_TABLE
 from hang_assets.warehouse.records import ProcessedRecord, RawRecord, read_record, require_record
-from hang_assets.warehouse.run_log import CheckResult
+from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, read_run_log
 from hang_assets.warehouse.workspace import Dataset
 
 VOLUME, PROFILER_LOSSES = "volume", "profiler_losses"
 REJECTED_SHARE, SYMBOL_COVERAGE = "rejected_share", "symbol_coverage"
 
-RECENT_DAYS = 14
-FEWEST_RECENT_DAYS = 3
-FEWEST_USUAL_PINGS = 30
-"""Below this, chance alone moves a day's count past any useful factor."""
+_NAMED = 20
 
 
 def check_raw_pings(dataset: Dataset, date: dt.date) -> list[CheckResult]:
     raw = require_record(dataset.store, RawRecord, date)
-    if not dataset.settings.profiles:
-        return [_volume(dataset, date, raw)]
-    losses = CheckResult(PROFILER_LOSSES, not raw.losses, "; ".join(raw.losses) or "The profiler reports no loss")
-    return [_volume(dataset, date, raw), losses]
+    return _raw_checks(dataset, date, raw, _volumes(dataset, _raw_records(dataset, last=date)))
 
 
 def check_processed_profile(dataset: Dataset, date: dt.date) -> list[CheckResult]:
-    processed = require_record(dataset.store, ProcessedRecord, date)
+    return _processed_checks(dataset, require_record(dataset.store, ProcessedRecord, date))
+
+
+def check_every_day(dataset: Dataset) -> dict[dt.date, list[CheckResult]]:
+    raws = _raw_records(dataset)
+    volumes, results = _volumes(dataset, raws), {}
+    for date, raw in raws.items():
+        results[date] = _raw_checks(dataset, date, raw, volumes)
+        if processed := read_record(dataset.store, ProcessedRecord, date):
+            results[date] += _processed_checks(dataset, processed)
+    return results
+
+
+def check_healthy_days(dataset: Dataset) -> list[CheckResult]:
+    dates, troubles = dataset.store.days(LOG_TABLE), []
+    for date in reversed(dates):
+        log = read_run_log(dataset.store, date)
+        if failed := [check.name for check in log.checks.values() if not check.passed] or list(log.failures):
+            troubles.append(f"{date} ({', '.join(failed)})")
+    summary = f"In trouble: {_first(troubles, _NAMED)}" if troubles else f"All {len(dates)} days pass their checks"
+    return [CheckResult(HEALTHY_DAYS, not troubles, summary, figures={"days in trouble": len(troubles)})]
+
+
+def _raw_checks(
+    dataset: Dataset, date: dt.date, raw: RawRecord, volumes: Mapping[dt.date, JudgedVolume]
+) -> list[CheckResult]:
+    results = [_volume(dataset, date, raw, volumes.get(date))]
+    if raw.traits.exposure == "profile":
+        summary = "; ".join(raw.losses) or "The profiler reports no loss"
+        results.append(CheckResult(PROFILER_LOSSES, not raw.losses, summary, figures={"losses": len(raw.losses)}))
+    return results
+
+
+def _processed_checks(dataset: Dataset, processed: ProcessedRecord) -> list[CheckResult]:
     return [_rejected_share(dataset, processed), _symbol_coverage(dataset, processed)]
 
 
-def _volume(dataset: Dataset, date: dt.date, raw: RawRecord) -> CheckResult:
+def _raw_records(dataset: Dataset, last: dt.date = dt.date.max) -> dict[dt.date, RawRecord]:
+    dates = [date for date in dataset.store.days(RawRecord.asset) if date <= last]
+    return {date: raw for date in dates if (raw := read_record(dataset.store, RawRecord, date))}
+
+
+def _volumes(dataset: Dataset, raws: Mapping[dt.date, RawRecord]) -> dict[dt.date, JudgedVolume]:
+    days = [
+        DayVolume(date, raw.kind, raw.pings, dataset.is_provisional(date))
+        for date, raw in raws.items()
+        if raw.traits.has_recordings
+    ]
+    return judge_volumes(days, dataset.workspace.settings.checks.max_volume_factor)
+
+
+def _volume(dataset: Dataset, date: dt.date, raw: RawRecord, judged: JudgedVolume | None) -> CheckResult:
+    counted, figures = f"{raw.pings:,} {raw.traits.recordings}", {"recordings": float(raw.pings)}
     if dataset.is_provisional(date):
-        return CheckResult(VOLUME, True, f"{raw.pings:,} so far; the day is provisional, and is judged once it settles")
-    earlier = (read_record(dataset.store, RawRecord, date - dt.timedelta(days=n + 1)) for n in range(RECENT_DAYS))
-    recent = [day.pings for day in earlier if day and day.pings and day.kind == raw.kind][:7]
-    if len(recent) < FEWEST_RECENT_DAYS or (usual := statistics.median(recent)) < FEWEST_USUAL_PINGS:
-        return CheckResult(VOLUME, True, f"{raw.pings:,}; there is too little before it to compare with")
-    factor = dataset.workspace.settings.checks.max_volume_factor
-    summary = f"{raw.pings:,} {raw.kind}, {raw.pings / usual:.0%} of the median of the {len(recent)} days before"
-    return CheckResult(VOLUME, usual / factor <= raw.pings <= usual * factor, summary)
+        summary = f"{counted} so far; the day is provisional, and is judged once it settles"
+    elif not judged:
+        summary = f"{counted}; there is nothing before it to compare with"
+    else:
+        summary = f"{counted}, where about {judged.expected:,.0f} were due, going by {judged.compared_with}"
+        figures["due"] = round(judged.expected)
+    return CheckResult(VOLUME, not (judged and judged.is_off), summary, figures=figures)
 
 
 def _rejected_share(dataset: Dataset, processed: ProcessedRecord) -> CheckResult:
@@ -50,7 +96,8 @@ def _rejected_share(dataset: Dataset, processed: ProcessedRecord) -> CheckResult
     if reasons:
         summary += f" ({', '.join(f'{count:,.0f} {reason}' for reason, count in reasons.items())})"
     most = dataset.workspace.settings.checks.max_rejected_share
-    return CheckResult(REJECTED_SHARE, max(hang_share, line_share) <= most, summary)
+    figures = {"share of hangs rejected": hang_share, "share of lines quarantined": line_share}
+    return CheckResult(REJECTED_SHARE, max(hang_share, line_share) <= most, summary, figures=figures)
 
 
 def _symbol_coverage(dataset: Dataset, processed: ProcessedRecord) -> CheckResult:
@@ -60,7 +107,10 @@ def _symbol_coverage(dataset: Dataset, processed: ProcessedRecord) -> CheckResul
     summary = f"Frames in own libs that have a symbol: {shares}" if shares else "No frame is in an own lib"
     missing = [f"{module.debug_name}/{module.debug_id}" for module in processed.symbols.missing if module.own]
     if missing and not passed:
-        summary += f". No symbols for {', '.join(missing[:3])}" + (
-            f" and {len(missing) - 3} more" if missing[3:] else ""
-        )
-    return CheckResult(SYMBOL_COVERAGE, passed, summary)
+        summary += f". No symbols for {_first(missing, 3)}"
+    lowest = min((coverage.share for coverage in processed.coverage.values()), default=1.0)
+    return CheckResult(SYMBOL_COVERAGE, passed, summary, figures={"lowest coverage": lowest})
+
+
+def _first(texts: list[str], most: int) -> str:
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")

@@ -39,12 +39,13 @@ def build_leaf_groups(dataset: Dataset, date: dt.date) -> GroupsRecord:
     record = GroupsRecord(processed, {}, [], built_from=processed.built_from)
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
 
-        def stage(thread: ThreadSummary) -> tuple[int, list[TopGroup]]:
+        def stage(thread: ThreadSummary) -> tuple[int, int, list[TopGroup]]:
             return _stage_thread(dataset, date, processed, thread, folder)
 
         staged = map_in_threads(stage, processed.threads, dataset.workspace.workers)
-        for thread, (count, top) in zip(processed.threads, staged, strict=True):
+        for thread, (count, members, top) in zip(processed.threads, staged, strict=True):
             record.groups[thread.name] = count
+            record.members += members
             record.top += top
             dataset.workspace.progress("Grouping", len(record.groups), len(processed.threads))
         write_record(folder, record)
@@ -53,7 +54,7 @@ def build_leaf_groups(dataset: Dataset, date: dt.date) -> GroupsRecord:
 
 def _stage_thread(
     dataset: Dataset, date: dt.date, processed: ProcessedRecord, thread: ThreadSummary, folder: Path
-) -> tuple[int, list[TopGroup]]:
+) -> tuple[int, int, list[TopGroup]]:
     profile = tables.read_thread_profile(
         thread_folder(dataset.store.day(processed.asset, date), thread.tag), thread.name
     )
@@ -82,14 +83,15 @@ def _stage_thread(
         content["affectedClients"] = clients
     with (folder / daily_file_name(thread.tag, date)).open("wb") as file:
         file.writelines(json_with_uuid(content))
-    return len(listed), [
+    top = [
         TopGroup(thread.name, group["displayName"], group["memberCount"], Totals(group["totalCount"], int(weight)))
         for group, weight in zip(listed[:TOP_GROUPS], groups.weight, strict=False)
     ]
+    return len(listed), len(groups.members.values), top
 
 
 def _members(profile: ThreadProfile, groups: LeafGroups) -> pa.Table:
-    """What was grouped. The round-trip check holds the staged file to these keys."""
+    """List what was grouped. The round-trip check holds the staged file to these keys."""
     members = groups.members
     return pa.table(
         {

@@ -1,19 +1,18 @@
 """How the daemon alerts. Steps log their own results, so it adds only what no step can: lost runs, and silence."""
 
+import datetime as dt
 import time
 from collections.abc import Sequence
 
 import dagster as dg
 import msgspec
-from dagster._core.definitions.asset_checks.asset_check_evaluation import (
-    AssetCheckEvaluationTargetMaterializationData as Target,
-)
 
 from hang_assets.alerts.conditions import send_alerts
-from hang_assets.alerts.freshness import FRESHNESS, check_freshness
+from hang_assets.alerts.freshness import FRESHNESS, REMEDY, check_freshness
 from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG, is_busy, scope_of, step_failures
-from hang_assets.orchestration.automation import Reopen
-from hang_assets.orchestration.steps import identifier
+from hang_assets.orchestration.defs.checks import check_evaluation, check_result
+from hang_assets.orchestration.defs.resource import HangAssetsStore
+from hang_assets.orchestration.names import asset_key, identifier
 from hang_assets.warehouse.run_log import CheckResult, record_lost_run
 from hang_assets.warehouse.workspace import Dataset
 
@@ -26,48 +25,42 @@ _NO_DAY = CheckResult(FRESHNESS, True, "No day has come yet")
 class _Cursor(msgspec.Struct):
     last_sent: float
     freshness: str = ""
-    """What was last reported."""
+    """It is what was last reported."""
 
     def text(self) -> str:
         return msgspec.json.encode(self).decode()
 
 
-def freshness_key(dataset: Dataset) -> dg.AssetCheckKey:
-    return dg.AssetCheckKey(dg.AssetKey([dataset.name, "dashboard_site"]), FRESHNESS)
-
-
 def freshness_check(dataset: Dataset) -> dg.AssetChecksDefinition:
     """No job of ours runs it: it matters when nothing runs, so the alerts sensor reports it."""
+    name, key = dataset.name, asset_key(dataset, "dashboard_site")
+    spec = dg.AssetCheckSpec(FRESHNESS, asset=key, description=f"New days keep coming. If it fails: {REMEDY}")
 
-    @dg.multi_asset_check(
-        name=identifier(dataset.name, FRESHNESS),
-        specs=[
-            dg.AssetCheckSpec(FRESHNESS, asset=freshness_key(dataset).asset_key, description="New days keep coming.")
-        ],
-    )
-    def freshness() -> dg.AssetCheckResult:
-        result = check_freshness(dataset) or _NO_DAY
-        return dg.AssetCheckResult(
-            passed=result.passed, description=result.summary, severity=dg.AssetCheckSeverity.WARN
-        )
+    @dg.multi_asset_check(name=identifier(name, FRESHNESS), specs=[spec])
+    def freshness(hang_assets_store: HangAssetsStore) -> dg.AssetCheckResult:
+        return check_result(key, check_freshness(hang_assets_store.dataset(name)) or _NO_DAY)
 
     return freshness
 
 
-def alerts_sensor(dataset: Dataset, reopen: Reopen) -> dg.SensorDefinition:
+def alerts_sensor(dataset: Dataset) -> dg.SensorDefinition:
+    name, key = dataset.name, asset_key(dataset, "dashboard_site")
+
     @dg.sensor(
-        name=identifier(dataset.name, "alerts"),
+        name=identifier(name, "alerts"),
         description="Announces what has begun or ceased to fail, and reports the freshness check.",
         minimum_interval_seconds=dataset.workspace.settings.automation.poll_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
-    def alerts(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        dataset, now = reopen(), time.time()
+    def alerts(context: dg.SensorEvaluationContext, hang_assets_store: HangAssetsStore) -> dg.SensorResult:
+        dataset, now = hang_assets_store.dataset(name), time.time()
         cursor = msgspec.json.decode(context.cursor, type=_Cursor) if context.cursor else _Cursor(now)
         if is_busy(context.instance, dataset) and now - cursor.last_sent < LONGEST_HOLD_SECONDS:
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.", cursor=cursor.text())
+        if dataset.store.root.exists():
+            dataset.workspace.remember()  # These become the last good settings and rules.
         events = send_alerts(dataset, unattended=True)
-        evaluation = _evaluate_freshness(context.instance, dataset)
+        evaluation = check_evaluation(context.instance, key, check_freshness(dataset) or _NO_DAY)
         reported = f"{evaluation.description} {evaluation.target_materialization_data}"
         return dg.SensorResult(
             skip_reason=f"New alerts: {len(events)}.",
@@ -88,7 +81,9 @@ def lost_runs_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
     def lost_runs(context: dg.RunFailureSensorContext) -> None:
         run = context.dagster_run
         for dataset in datasets if COMMAND_TAG not in run.tags else ():
-            if (scope := scope_of(run, dataset.name)) and _is_latest(context.instance, run, dataset.name):
+            scope = scope_of(run, dataset.name)
+            has_input = not isinstance(scope, dt.date) or scope in dataset.manifest().days
+            if scope and has_input and _is_latest(context.instance, run, dataset.name):
                 cause = step_failures(context.get_step_failure_events()) or context.failure_event.message
                 record_lost_run(dataset.store, scope, run.run_id, cause or "the run did not finish")
 
@@ -102,18 +97,3 @@ def _is_latest(instance: dg.DagsterInstance, run: dg.DagsterRun, dataset: str) -
     else:
         alike = instance.get_runs(dg.RunsFilter(job_name=run.job_name), limit=1)
     return next((other.run_id for other in alike if scope_of(other, dataset)), None) == run.run_id
-
-
-def _evaluate_freshness(instance: dg.DagsterInstance, dataset: Dataset) -> dg.AssetCheckEvaluation:
-    """The UI shows a result only while it is of the asset's latest materialization."""
-    key, result = freshness_key(dataset), check_freshness(dataset) or _NO_DAY
-    latest = next(iter(instance.fetch_materializations(key.asset_key, limit=1).records), None)
-    target = Target(storage_id=latest.storage_id, run_id=latest.run_id, timestamp=latest.timestamp) if latest else None
-    return dg.AssetCheckEvaluation(
-        asset_key=key.asset_key,
-        check_name=key.name,
-        passed=result.passed,
-        description=result.summary,
-        severity=dg.AssetCheckSeverity.WARN,
-        target_materialization_data=target,
-    )
