@@ -11,11 +11,19 @@ def results(dataset, date=DAY):
     return {check.name: check for check in check_raw_pings(dataset, date) + check_processed_profile(dataset, date)}
 
 
-@pytest.mark.parametrize(("extra", "passes"), [([], True), ([ping(hang(ms=1))], False), ([b"oops"], False)])
+@pytest.mark.parametrize(
+    ("extra", "passes"), [([], True), ([ping(hang(ms="x"))], False), ([ping(hang(ms=1))], True), ([b"oops"], False)]
+)
 def test_rejected_share(tmp_path, extra, passes):
     write_pings(tmp_path / "pings/a.jsonl", [*(ping(hang("a")) for _ in range(9)), *extra])
     check = results(build_days(tmp_path))["rejected_share"]
     assert (check.passed, "10.00%" in check.summary) == (passes, not passes)
+
+
+def test_what_the_rules_drop_on_purpose_is_not_bad_data(tmp_path):
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("a", ms=200), hang("a", ms=300))])
+    (tmp_path / "team.toml").write_text('extends = "firefox"\n[hangs]\nmin_ms = 256\n')
+    assert results(build_days(tmp_path, rules=str(tmp_path / "team.toml")))["rejected_share"].passed
 
 
 def test_symbol_coverage_is_of_own_libs_on_each_platform(tmp_path):

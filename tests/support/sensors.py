@@ -4,6 +4,7 @@ import dagster as dg
 
 from hang_assets.orchestration.activity import PARTITION_TAG
 from hang_assets.orchestration.defs.factory import store_definitions
+from hang_assets.orchestration.local.instance import open_instance
 from tests.support.pings import DATE
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -11,16 +12,19 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 class Daemon:
     def __init__(self, dataset, config=None):
-        self.instance = dg.DagsterInstance.ephemeral()
+        self.instance = open_instance(dataset.workspace.store)
         self.definitions = store_definitions(dataset.workspace.store.root, config)
         self.prefix, self.cursors = dataset.name, {}
 
     def tick(self, name):
         sensor = self.definitions.resolve_sensor_def(f"{self.prefix}_{name}")
-        context = dg.build_sensor_context(
-            self.instance, self.cursors.get(name), definitions=self.definitions, resources=self.definitions.resources
-        )
-        tick = sensor.evaluate_tick(context)
+        with dg.build_sensor_context(
+            cursor=self.cursors.get(name),
+            instance_ref=self.instance.get_ref(),
+            definitions=self.definitions,
+            resources=self.definitions.resources,
+        ) as context:
+            tick = sensor.evaluate_tick(context)
         self.cursors[name] = tick.cursor or self.cursors.get(name)
         return tick
 

@@ -52,3 +52,11 @@ def check_evaluation(
     return dg.AssetCheckEvaluation(
         key, result.name, own.passed, own.metadata, target, own.severity, own.description, partition=partition
     )
+
+
+def report_check(context: dg.AssetExecutionContext, key: dg.AssetKey, result: CheckResult, date: dt.date) -> None:
+    """Add another partition's result to this run. Dagster keeps only one result for each partition outside runs."""
+    evaluation = check_evaluation(context.instance, key, result, date)
+    kind = dg.DagsterEventType.ASSET_CHECK_EVALUATION.value
+    event = dg.DagsterEvent(kind, context.job_name, event_specific_data=evaluation, message=f"{date}: {result.summary}")
+    context.instance.report_dagster_event(event, context.run.run_id)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from hang_assets.history.finding import REGRESSIONS
-from hang_assets.orchestration.defs.checks import as_declared, check_evaluation, check_spec
+from hang_assets.orchestration.defs.checks import as_declared, check_spec, report_check
 from hang_assets.orchestration.defs.steps import Materialized, asset_spec, rollup_asset, table
 from hang_assets.orchestration.names import asset_key
 from hang_assets.pipeline.daily.health import check_every_day, check_healthy_days
@@ -97,7 +97,7 @@ def dashboard_site(dataset: Dataset, daily_checks: Sequence[dg.AssetCheckSpec]) 
 
     @rollup_asset(spec, [healthy_days], judge=check_healthy_days)
     def build(context: dg.AssetExecutionContext, dataset: Dataset) -> Materialized:
-        _judge_days_again(context.instance, dataset, daily_checks)
+        _judge_days_again(context, dataset, daily_checks)
         with recorded_rollup(dataset, "dashboard_site") as paths:
             site = publish_site(dataset)
             paths += site.paths
@@ -107,11 +107,9 @@ def dashboard_site(dataset: Dataset, daily_checks: Sequence[dg.AssetCheckSpec]) 
     return build
 
 
-def _judge_days_again(instance: dg.DagsterInstance, dataset: Dataset, specs: Sequence[dg.AssetCheckSpec]) -> None:
+def _judge_days_again(context: dg.AssetExecutionContext, dataset: Dataset, specs: Sequence[dg.AssetCheckSpec]) -> None:
     """A day's warnings also depend on the settings, on the date and on other days, which change without it."""
     for date, results in check_every_day(dataset).items():
         for result in revise_warnings(dataset.store, date, as_declared(results, specs)):
             if result.asset:
-                instance.report_runless_asset_event(
-                    check_evaluation(instance, asset_key(dataset, result.asset), result, date)
-                )
+                report_check(context, asset_key(dataset, result.asset), result, date)

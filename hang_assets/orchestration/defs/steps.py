@@ -12,7 +12,7 @@ import dagster as dg
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import HangAssetsError
-from hang_assets.orchestration.defs.checks import as_declared, check_evaluation, check_result
+from hang_assets.orchestration.defs.checks import as_declared, check_result, report_check
 from hang_assets.orchestration.defs.resource import HangAssetsStore
 from hang_assets.orchestration.names import asset_key, identifier
 from hang_assets.warehouse.records import HistoryRecord
@@ -57,7 +57,7 @@ def daily_asset(
         by_day = {date: judged(dataset, date) for date in dataset.store.days(HistoryRecord.asset)}
         for date, results in by_day.items():
             for result in _selected(context, results):
-                context.instance.report_runless_asset_event(check_evaluation(context.instance, spec.key, result, date))
+                report_check(context, spec.key, result, date)
         return [_across_days(check, by_day) for check in checks]
 
     def decorate(build: DailyBody) -> dg.AssetsDefinition:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from hang_assets.history.volume import DayVolume, JudgedVolume, judge_volumes
 from hang_assets.warehouse.paths import LOG_TABLE
-from hang_assets.warehouse.records import ProcessedRecord, RawRecord, read_record, require_record
+from hang_assets.warehouse.records import DROPPED_BY_RULES, ProcessedRecord, RawRecord, read_record, require_record
 from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, read_run_log
 from hang_assets.warehouse.workspace import Dataset
 
@@ -89,9 +89,10 @@ def _volume(dataset: Dataset, date: dt.date, raw: RawRecord, judged: JudgedVolum
 
 def _rejected_share(dataset: Dataset, processed: ProcessedRecord) -> CheckResult:
     raw = processed.raw
-    rejected, quarantined = sum(totals.count for totals in processed.rejected.values()), sum(raw.quarantined.values())
+    faulty = {reason: totals.count for reason, totals in processed.rejected.items() if reason not in DROPPED_BY_RULES}
+    rejected, quarantined = sum(faulty.values()), sum(raw.quarantined.values())
     hang_share, line_share = rejected / (raw.read.count or 1), quarantined / (raw.pings + quarantined or 1)
-    reasons = {reason: totals.count for reason, totals in processed.rejected.items()} | raw.quarantined
+    reasons = faulty | raw.quarantined
     summary = f"{hang_share:.2%} of hangs were rejected, and {line_share:.2%} of lines quarantined"
     if reasons:
         summary += f" ({', '.join(f'{count:,.0f} {reason}' for reason, count in reasons.items())})"
