@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hang_assets.clock import today
 from hang_assets.storage.files import fingerprint
-from hang_assets.symbols.module import Module
+from hang_assets.symbols.maps import has_appeared
 from hang_assets.warehouse.manifest import Manifest
 from hang_assets.warehouse.records import (
     DAY_RECORDS,
@@ -87,7 +87,7 @@ def look_for_symbols(dataset: Dataset, dates: Iterable[dt.date], run_id: str | N
         def look(date: dt.date) -> dt.date | None:
             processed = read_record(dataset.store, ProcessedRecord, date)
             missing = processed.symbols.missing if processed else []
-            if not any(stores.has(Module(m.debug_name, m.debug_id), ask_remotes=m.own) for m in missing):
+            if not any(has_appeared(stores, m.debug_name, m.debug_id, ask_remotes=m.own) for m in missing):
                 return None
             # The mark goes when `processed_profile` replaces its folder.
             with scope_lock(dataset.store, date):

@@ -1,1 +1,1 @@
-"""From an address in a module to function names: Breakpad files, where they come from, and their cache."""
+"""From an address or a minified name to functions: Breakpad files and maps, where they come from, and their cache."""

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from hang_assets.errors import HangAssetsError
 from hang_assets.storage.buckets import BucketPath, ServiceError
 from hang_assets.symbols.downloads import BadContentError, unpack
-from hang_assets.symbols.module import Module
+from hang_assets.symbols.module import StoredFile
 
 
 class SymbolBucket:
@@ -17,26 +17,19 @@ class SymbolBucket:
     def close(self) -> None:
         """fsspec shares its connections."""
 
-    def has(self, module: Module) -> bool:
-        with self._naming(module):
-            if self._path(module).exists():
-                return True
-            self._require_root()
-        return False
-
-    def download(self, module: Module, into: BinaryIO) -> bool:
-        with self._naming(module):
+    def download(self, wanted: StoredFile, into: BinaryIO) -> bool:
+        with self._naming(wanted):
             try:
-                file = self._path(module).open()
+                file = self._path(wanted).open()
             except FileNotFoundError:
                 self._require_root()
                 return False
             with file:
-                unpack(file, module, into)
+                unpack(file, wanted, into)
         return True
 
-    def _path(self, module: Module) -> BucketPath:
-        return BucketPath("/".join([self._url, *module.path_parts]))
+    def _path(self, wanted: StoredFile) -> BucketPath:
+        return BucketPath("/".join([self._url, *wanted.path_parts]))
 
     def _require_root(self) -> None:
         """A bucket that is not there answers as a missing file does."""
@@ -44,8 +37,8 @@ class SymbolBucket:
             raise ServiceError("there is no such bucket, or nothing in it at that path")
 
     @contextmanager
-    def _naming(self, module: Module) -> Iterator[None]:
+    def _naming(self, wanted: StoredFile) -> Iterator[None]:
         try:
             yield
         except (ServiceError, BadContentError) as error:
-            raise HangAssetsError(f"Cannot get the symbols for {module} from {self._url}: {error}.") from None
+            raise HangAssetsError(f"Cannot get the symbols for {wanted} from {self._url}: {error}.") from None

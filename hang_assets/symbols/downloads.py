@@ -4,7 +4,7 @@ from typing import IO
 
 from hang_assets.errors import HangAssetsError, UnreadableInputError
 from hang_assets.streams import open_content
-from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES, Module
+from hang_assets.symbols.module import MAX_SYMBOL_FILE_BYTES, Module, StoredFile
 
 _GZIP_MAGIC = b"\x1f\x8b"
 
@@ -21,20 +21,27 @@ def is_gzipped(file: IO[bytes]) -> bool:
     return magic == _GZIP_MAGIC
 
 
-def unpack(file: IO[bytes], module: Module, into: IO[bytes]) -> None:
+def unpack(file: IO[bytes], wanted: StoredFile, into: IO[bytes]) -> None:
     file.seek(0)
     try:
         content = open_content(file)
         while block := content.read(2**20):
             into.write(block)
-            refuse_oversize(into.tell(), module)
+            refuse_oversize(into.tell(), wanted)
     except UnreadableInputError as error:
         raise BadContentError(str(error)) from None
     into.seek(0)
-    if not into.read(64).lstrip().startswith(b"MODULE "):
-        raise BadContentError("its answer is not a Breakpad symbol file")
+    # A proxy's or a service's own page says nothing of the file. Anything else is the file, however broken it is.
+    if into.read(1024).lstrip()[:1] in (b"", b"<", b"{" if isinstance(wanted, Module) else b""):
+        raise BadContentError("its answer is a page or a message, and not the file")
 
 
-def refuse_oversize(size: int, module: Module) -> None:
+def refuse_oversize(size: int, wanted: StoredFile) -> None:
     if size > MAX_SYMBOL_FILE_BYTES:
-        raise HangAssetsError(f"The symbols for {module} are past the size limit of 8 GiB for a symbol file.")
+        raise HangAssetsError(f"The symbols for {wanted} are past the size limit of 8 GiB for a symbol file.")
+
+
+def has_header(file: IO[bytes]) -> bool:
+    """Mozilla's server keeps whatever third parties' tools wrote, and some of that is no Breakpad file."""
+    file.seek(0)
+    return file.read(1024).lstrip().startswith(b"MODULE ")

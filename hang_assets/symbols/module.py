@@ -1,4 +1,4 @@
-"""A binary, as symbol stores name it."""
+"""The files that a symbol store is asked for."""
 
 import re
 from typing import NamedTuple
@@ -6,18 +6,22 @@ from typing import NamedTuple
 MAX_SYMBOL_FILE_BYTES = 8 * 2**30
 """Firefox's largest is about 1 GB."""
 
+MAX_MAP_BYTES = 2**30
+"""A map is read whole into memory."""
+
 _UNSAFE = re.compile(r"[/\\:\x00-\x1f\x7f]|\.\.|\A\.?\Z")
 _MAX_NAME_BYTES = 240
 
 
 class Module(NamedTuple):
+    """A binary, as symbol stores name it."""
+
     debug_name: str
     debug_id: str
 
     @property
     def is_safe(self) -> bool:
-        """Both parts come from pings, and go into paths and URLs."""
-        return not any(_UNSAFE.search(part) or len(part.encode()) > _MAX_NAME_BYTES for part in self)
+        return _are_safe(self)
 
     @property
     def path_parts(self) -> tuple[str, str, str]:
@@ -25,3 +29,25 @@ class Module(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.debug_name}/{self.debug_id}"
+
+
+class MapFile(NamedTuple):
+    """A source map or a ProGuard mapping, by its path in a store."""
+
+    path_parts: tuple[str, ...]
+
+    @property
+    def is_safe(self) -> bool:
+        # Next.js has files such as `[...slug].js`, and two dots climb only when they stand alone.
+        return _are_safe(tuple(part.replace("[...", "[") for part in self.path_parts))
+
+    def __str__(self) -> str:
+        return "/".join(self.path_parts)
+
+
+StoredFile = Module | MapFile
+
+
+def _are_safe(parts: tuple[str, ...]) -> bool:
+    """The parts come from recordings, and go into paths and URLs."""
+    return not any(_UNSAFE.search(part) or len(part.encode()) > _MAX_NAME_BYTES for part in parts)

@@ -15,7 +15,7 @@ import stamina
 
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.symbols.downloads import BadContentError, is_gzipped, refuse_oversize, unpack
-from hang_assets.symbols.module import Module
+from hang_assets.symbols.module import Module, StoredFile
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 12.0
 TIMEOUT_SECONDS = 10.0
 LONGEST_ASKED_WAIT_SECONDS = 60.0
-"""Of a Retry-After. Rate limits are counted by the minute."""
+"""This caps a Retry-After. Rate limits are counted by the minute."""
 _LARGE_BYTES = 2**25
 _STORABLE = re.compile(r"""[^\x80-\U0010ffff^`<>{}[\]#%"'|]+/[0-9A-Fa-f]+""")
 """Mozilla's server holds no other names, and may answer 400 for them."""
@@ -56,21 +56,13 @@ class SymbolServer:
             ) from None
 
     def __str__(self) -> str:
-        """Without credentials, for messages."""
+        """Leave the credentials out, since this goes into messages."""
         return str(self._url.copy_with(userinfo=b"", query=None))
 
     def close(self) -> None:
         self._client.close()
 
-    def has(self, module: Module) -> bool:
-        """False too when the server cannot say. Storage may sign its links for GET alone, so this is no HEAD."""
-        try:
-            with self._client.stream("GET", self._address(module)) as response:
-                return response.status_code == httpx.codes.OK
-        except httpx.HTTPError:
-            return False
-
-    def download(self, module: Module, into: BinaryIO) -> bool:
+    def download(self, wanted: StoredFile, into: BinaryIO) -> bool:
         retrying = stamina.retry(
             on=_wait_for,
             attempts=ATTEMPTS,
@@ -80,50 +72,51 @@ class SymbolServer:
             wait_jitter=FIRST_WAIT_SECONDS,
         )
         try:
-            return retrying(self._download_once)(module, into)
+            return retrying(self._download_once)(wanted, into)
         except _TransientError as error:
             raise HangAssetsError(
-                f"The symbol server {self} failed {ATTEMPTS} times for {module}: {error}. Run again when it is back."
+                f"The symbol server {self} failed {ATTEMPTS} times for {wanted}: {error}. Run again when it is back."
             ) from None
 
-    def _address(self, module: Module) -> httpx.URL:
-        path = "".join(f"/{quote(part, safe='')}" for part in module.path_parts)
+    def _address(self, wanted: StoredFile) -> httpx.URL:
+        path = "".join(f"/{quote(part, safe='')}" for part in wanted.path_parts)
         base, mark, query = self._url.raw_path.partition(b"?")
         return self._url.copy_with(raw_path=base.rstrip(b"/") + path.encode() + mark + query)
 
-    def _download_once(self, module: Module, into: BinaryIO) -> bool:
+    def _download_once(self, wanted: StoredFile, into: BinaryIO) -> bool:
         into.seek(0)
         into.truncate()
         try:
-            with self._client.stream("GET", self._address(module)) as response:
-                if _says_missing(response, module):
+            with self._client.stream("GET", self._address(wanted)) as response:
+                if _says_missing(response, wanted):
                     response.read()  # Keeps the connection for the next request.
                     return False
-                self._raise_for_status(response, module)
-                self._save_body(response, module, into)
+                self._raise_for_status(response, wanted)
+                self._save_body(response, wanted, into)
         except (httpx.HTTPError, BadContentError) as error:
             raise _TransientError(str(error) or type(error).__name__) from None
         return True
 
-    def _raise_for_status(self, response: httpx.Response, module: Module) -> None:
+    def _raise_for_status(self, response: httpx.Response, wanted: StoredFile) -> None:
         status = response.status_code
         if status in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS) or response.is_server_error:
             raise _TransientError(f"status {status}", _asked_wait(response.headers.get("Retry-After", "")))
         if status != httpx.codes.OK:
-            raise HangAssetsError(f"The symbol server {self} answered {status} for {module}. Check its URL and access.")
+            raise HangAssetsError(f"The symbol server {self} answered {status} for {wanted}. Check its URL and access.")
 
-    def _save_body(self, response: httpx.Response, module: Module, into: BinaryIO) -> None:
+    def _save_body(self, response: httpx.Response, wanted: StoredFile, into: BinaryIO) -> None:
         length = response.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > _LARGE_BYTES:
-            refuse_oversize(int(length), module)
-            log.info("Downloading symbols for %s (%d MB)", module, int(length) // 10**6)
+            refuse_oversize(int(length), wanted)
+            log.info("Downloading symbols for %s (%d MB)", wanted, int(length) // 10**6)
         # httpx would accept a gzip stream that stops short, so the body is taken as it was sent.
         with tempfile.TemporaryFile(dir=self._scratch) as body:
             for block in response.iter_raw():
                 body.write(block)
-                refuse_oversize(body.tell(), module)
-            unpack(body, module, into)
-            if not length and "Transfer-Encoding" not in response.headers and not is_gzipped(body):
+                refuse_oversize(body.tell(), wanted)
+            unpack(body, wanted, into)
+            has_no_marked_end = not length and "Transfer-Encoding" not in response.headers and not is_gzipped(body)
+            if has_no_marked_end and isinstance(wanted, Module):
                 body.seek(-1, os.SEEK_END)
                 if body.read() != b"\n":
                     raise BadContentError("its answer was cut off")
@@ -132,16 +125,17 @@ class SymbolServer:
 def server_url(url: str) -> httpx.URL:
     """The message leaves the URL out, since it may hold a password."""
     try:
-        if (parsed := httpx.URL(url)).host and (parsed.port or 0) < 2**16:
+        # A `/` or `#` in a password would put the rest of it in the path, which messages show.
+        if (parsed := httpx.URL(url)).host and (parsed.port or 0) < 2**16 and "@" not in parsed.path + parsed.fragment:
             return parsed
     except (httpx.InvalidURL, ValueError):
         pass
     raise UsageError("Write a symbol server as https://HOST[:PORT]/PATH, and percent-encode any password in it.")
 
 
-def _says_missing(response: httpx.Response, module: Module) -> bool:
+def _says_missing(response: httpx.Response, wanted: StoredFile) -> bool:
     if response.status_code == httpx.codes.BAD_REQUEST:
-        return not _STORABLE.fullmatch(str(module))
+        return not _STORABLE.fullmatch(str(wanted))
     return response.status_code == httpx.codes.NOT_FOUND
 
 

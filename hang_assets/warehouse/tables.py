@@ -77,6 +77,8 @@ INCREASES = _table("increases", part=TEXT, **_AMOUNTS)
 SYMBOLS = _table(
     "symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT, places=TEXT, revision=TEXT
 )
+MAPPED_FRAMES = _table("mapped_frames", frame=_NAME, functions=_NAME, places=_NAME)
+"""Source maps and ProGuard mappings said this of each frame. It is kept beside `SYMBOLS`, and spelled alike."""
 SYMBOL_FILES = _table("symbol_files", name=_NAME)
 """These files answered for the day. The list shows whether lost answers can still be had."""
 FUNCTIONS = _table("functions", function=_ROW, name=_NAME, lib=_NAME, file=_NAME, line=pa.int32())

@@ -101,3 +101,8 @@ def test_damage_elsewhere_never_loses_a_function(resolve, at, cut, junk):
     damaged = SYMBOLS[:at] + junk + SYMBOLS[at + cut :]
     answers = resolve(damaged + b"\nFUNC 7000000 1 0 Whole\n", [*EXPECTED, 0x7000000])
     assert answers[-1] == ["Whole"]
+
+
+def test_the_older_form_of_an_origin_has_a_file_before_the_name(resolve):
+    content = b"INLINE_ORIGIN 0 3 inl()\nINLINE_ORIGIN 1 -1 3d()\nFUNC 0 9 0 2 f\nINLINE 0 7 0 0 4\nINLINE 1 7 1 0 4\n"
+    assert resolve(content, [1]) == [["2 f", "inl()", "3d()"]]

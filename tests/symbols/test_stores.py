@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from hang_assets.errors import HangAssetsError, UsageError
-from hang_assets.planning.days import look_for_symbols
+from hang_assets.planning.days import due_days, look_for_symbols
 from hang_assets.symbols import server as server_module
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.module import Module
@@ -22,6 +22,7 @@ FAULTS = {
     "server error": (503,),
     "too many requests": (429, b"", {"Retry-After": "1"}),
     "a page": (200, b"<html>Sign in</html>"),
+    "a message": (200, b'{"error": "quota"}'),
     "nothing": (200,),
     "a cut body": (200, WRONG, {"Content-Length": len(WRONG) + 9}),
     "a cut body of no stated length": (200, WRONG[:-3], {"Content-Length": None}),
@@ -96,7 +97,9 @@ def test_no_url_is_logged(folder, caplog):
     assert "secret" not in caplog.text
 
 
-@pytest.mark.parametrize("url", ["http://", "http://user:secret@127.0.0.1:port/", "http://127.0.0.1:99999"])
+@pytest.mark.parametrize(
+    "url", ["http://", "http://user:secret@127.0.0.1:port/", "http://127.0.0.1:1/secret@host", "http://127.0.0.1:99999"]
+)
 def test_an_unusable_url_is_refused_without_repeating_it(folder, url):
     with pytest.raises(UsageError, match="Write a symbol server as") as caught:
         stacks(folder, url)
@@ -156,14 +159,51 @@ def test_an_unsafe_module_is_never_asked_for(folder, module):
 
 
 def test_the_cache_drops_what_was_used_least_recently(tmp_path):
-    cache = SymbolCache(tmp_path, max_bytes=25)
+    cache = SymbolCache(tmp_path, max_bytes=65)
     a, b, c, huge = (Module(name, "1") for name in "abcd")
 
     def add(module, size):
         with cache.add(module, lambda file: bool(file.write(b"x" * size))) as file:
-            return len(file.read())
+            return file.read().count(b"x")
 
     assert (add(a, 10), add(b, 10)) == (10, 10)
     cache.open(a).close()
     assert (add(c, 10), add(huge, 99)) == (10, 99)
     assert [bool(cache.open(module)) for module in (a, b, c, huge)] == [True, False, True, False]
+
+
+@pytest.mark.parametrize("header", [b"MODULE\n", b"\0\0garbage\n", b"INFO CODE_ID 1\n"])
+def test_a_file_with_a_broken_header_is_missing_and_stays_so(folder, header):
+    next((folder / "served").rglob("*.sym")).write_bytes(header + b"FUNC 0 10 0 Wrong()\n")
+    with symbol_server(folder / "served") as server:
+        assert stacks(folder, server.url) == ["<unsymbolicated>@xul"]
+        assert look_for_symbols(open_dataset(folder, symbols=[server.url]), [DAY]) == []
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:70], lambda text: text.replace(b"More", b"Mare"), bytes.lower])
+def test_a_damaged_file_in_the_cache_is_downloaded_again(folder, damage):
+    write_symbols(folder / "served", "FUNC 0 10 0 Work()", "FUNC 10 10 0 More()")
+    with symbol_server(folder / "served") as server:
+        stacks(folder, server.url)
+        (cached,) = (folder / "out/cache/symbols").iterdir()
+        cached.write_bytes(damage(cached.read_bytes()))
+        write_pings(folder / "pings/b.jsonl", [ping(hang(0x11))])
+        assert stacks(folder, server.url) == ["More()@xul", "Work()@xul"]
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:99])])
+def test_lost_answers_are_asked_for_again_or_else_the_day_stays_as_it_was(folder, damage):
+    stacks(folder, folder / "served")
+    published, (answers,) = published_bytes(folder / "out"), (folder / "out").rglob("symbols.parquet")
+    damage(answers)
+    assert [day.reason for day in due_days(open_dataset(folder, symbols=[str(folder / "served")]))] == ["files removed"]
+    assert stacks(folder, folder / "served") == ["Work()@xul"]
+
+    damage(answers)
+    shutil.rmtree(folder / "served" / XUL[0])
+    for _ in range(2):
+        with pytest.raises(HangAssetsError, match=r"symbols\.parquet is lost or damaged.*xul\.pdb.*Restore") as caught:
+            stacks(folder, folder / "served")
+    assert published_bytes(folder / "out") == published
+    shutil.rmtree(str(caught.value).rpartition("delete ")[2].rstrip("."))
+    assert stacks(folder, folder / "served") == ["<unsymbolicated>@xul"]

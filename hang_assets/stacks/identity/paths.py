@@ -36,3 +36,9 @@ def script_path(location: str) -> str:
     """Return the path as a function's name has it, which is never absolute."""
     path = source_path(location)
     return apply_first(_RULES.guesses, path) or path
+
+
+def has_content_hash(path: str) -> bool:
+    """Say whether the file's name belongs to one build alone."""
+    path = path[-MAX_NAME_LENGTH:]
+    return apply_all(_RULES.hashes, path) != path

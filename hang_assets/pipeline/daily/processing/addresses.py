@@ -87,7 +87,9 @@ def resolve_addresses(job: Job, modules: list[Module], module_of: Ints, offsets:
             revisions[module_of[rows[0]]] = answer.revision
 
     merged, *distinct = _distinct_pairs(*(pa.chunked_array(column, pa.large_string()) for column in (texts, places)))
-    are_new = len(texts) > 1 or not same_stores or not asked_before.all()
+    are_new = (
+        len(texts) > 1 or not same_stores or not asked_before.all() or len(job.earlier.addresses or ()) > len(offsets)
+    )
     return Answers(np.append(merged, NONE)[text_of_address], distinct[0], distinct[1], revisions, are_new)
 
 

@@ -37,6 +37,9 @@ class DayFrames:
     is_address: Mask
     unresolved: Mask
     module_missing: Mask
+    needs_map: Mask
+    """A frame that looks minified counts towards the symbol coverage, and has a symbol if `is_mapped`."""
+    is_mapped: Mask
     named: NamedFrames
     new_addresses: pa.Table | None
     """These are the answers to store, unless the earlier ones stand."""
@@ -47,7 +50,7 @@ def symbolicate_frames(job: Job) -> DayFrames:
     texts = {UNSYMBOLICATED: 0}
     tables = map_in_threads(lambda part: part.frames(), job.parts, job.workers)
     keys = [
-        _frame_keys(table, frame_texts(table, part.pings), modules, texts)
+        _frame_keys(table, frame_texts(table, part.release), modules, texts)
         for part, table in zip(job.parts, tables, strict=True)
     ]
     codes, distinct = encode_sorted(pa.chunked_array(keys, pa.int64()))
@@ -63,6 +66,10 @@ def symbolicate_frames(job: Job) -> DayFrames:
     text_of_frame = offsets.copy()
     text_of_frame[is_address] = answers.text_of_address + len(texts)
     text_of_frame[unresolved] = texts[UNSYMBOLICATED]
+
+    needs_map, is_mapped = (
+        np.pad(marks, (0, len(answers.texts)))[text_of_frame] for marks in (named.needs_map, named.is_mapped)
+    )
 
     lib_of_module, libs = encode(pa.array([job.rules.lib(module.debug_name) for module in modules], pa.string()))
     chain_of_frame, chains, calls = _chains(
@@ -84,6 +91,8 @@ def symbolicate_frames(job: Job) -> DayFrames:
         is_address,
         unresolved,
         module_missing,
+        needs_map,
+        is_mapped,
         named,
         answers.to_table(*addresses) if answers.are_new else None,
     )

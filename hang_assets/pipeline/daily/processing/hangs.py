@@ -59,6 +59,8 @@ def collect_hangs(job: Job, frames: DayFrames, trimmer: Trimmer) -> DayHangs:
     named = ~Pattern(names=(UNSYMBOLICATED,)).matches(functions)
     marks = job.rules.is_own(functions) * (_OWN + named * _RESOLVED)
     chain_marks = marks[frames.calls.function[chains.values[chains.starts]]]
+    minified = np.flatnonzero(frames.needs_map)
+    chain_marks[frames.chain_of_frame[minified]] = _OWN + frames.is_mapped[minified] * _RESOLVED
     has_event_loop = chains.row_sums(trimmer.event_loop[chains.values]) > 0
 
     def read(part_and_frames: tuple[PartReader, Ints]) -> _PartHangs:

@@ -1,10 +1,14 @@
 """What processing is given, wherever the recordings are kept."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pyarrow as pa
 
+from hang_assets.stacks.columns import Ints, Mask, encode, map_distinct, numbers
+from hang_assets.stacks.labels import RELEASE, labels_from_text
+from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.traits import Traits
 from hang_assets.symbols.stores import SymbolStores
@@ -20,6 +24,27 @@ class PartReader:
     frames: Callable[[], pa.Table]
     hangs: Callable[[], pa.Table]
     """A hang's `ping` is a row of `pings`."""
+    release: str = ""
+    """If this is given, it is the release of all these hangs and frames."""
+
+    def by_release(self) -> list["PartReader"]:
+        """Split the part, since one minified frame stands for another function in each release."""
+        releases = map_distinct(self.pings["labels"], lambda text: labels_from_text(text).get(RELEASE, ""))
+        release_of_ping, names = encode(releases.cast(pa.string()).fill_null(""))
+        if len(names) == 1:
+            return [replace(self, release=names[0].as_py())]
+        return [self._only(release_of_ping == row, name) for row, name in enumerate(names.to_pylist())]
+
+    def _only(self, pings: Mask, release: str) -> "PartReader":
+        def narrowed() -> tuple[pa.Table, Ints]:
+            hangs = self.hangs()
+            hangs = hangs.filter(pings[numbers(hangs["ping"])])
+            stacks = Ragged.from_packed(hangs["stack"])
+            values, used = encode(stacks.values)
+            packed = Ragged(stacks.offsets, values).packed()
+            return hangs.drop_columns("stack").append_column("stack", packed), numbers(used)
+
+        return PartReader(self.pings, lambda: self.frames().take(narrowed()[1]), lambda: narrowed()[0], release)
 
 
 @dataclass(frozen=True)
@@ -33,10 +58,17 @@ class EarlierAnswers:
 
 @dataclass(frozen=True)
 class Job:
-    parts: Sequence[PartReader]
+    given_parts: Sequence[PartReader]
     rules: Rules
     traits: Traits
     stores: SymbolStores
     earlier: EarlierAnswers = field(default_factory=EarlierAnswers)
     workers: int = 1
     progress: Progress = no_progress
+
+    @cached_property
+    def parts(self) -> Sequence[PartReader]:
+        """Maps are found by release. Clients' pings have no use for them, and would be slow to split."""
+        if self.traits.has_clients or not (self.stores or self.earlier.mapped_frames):
+            return self.given_parts
+        return [piece for part in self.given_parts for piece in part.by_release()]

@@ -45,9 +45,6 @@ def build_processed_profile(dataset: Dataset, date: dt.date) -> ProcessedRecord:
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         if parts:
             _process(dataset, date, parts, folder, record)
-        # Other sources could name only what has no symbol yet.
-        if unresolved := record.symbols.unresolved:
-            record.built_from |= {"symbol sources": dataset.symbols_fingerprint, "symbols": f"{unresolved} missing"}
         # With the stored answers among its files, their loss is mended while the stores can still answer.
         write_record(folder, record, elsewhere=dataset.store.day(tables.SYMBOLS.name, date).glob("*.parquet"))
     return record
@@ -88,6 +85,10 @@ def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, r
     record.revisions = day.revisions
     record.symbols = _symbol_summary(dataset, frames, day.used_frames)
     record.debug_names = _debug_names(rules, frames, day.used_frames)
+    # Other sources could name only what has no symbol yet, or what a map may apply to.
+    if record.symbols.unresolved or frames.named.maps:
+        found = f"{record.symbols.unresolved} missing, {len(frames.named.answers)} mapped"
+        record.built_from |= {"symbol sources": dataset.symbols_fingerprint, "symbols": found}
 
 
 def _reader(dataset: Dataset, date: dt.date, part: Part) -> PartReader:
@@ -103,6 +104,8 @@ def _symbol_summary(dataset: Dataset, frames: DayFrames, used: Mask) -> SymbolSu
         name, debug_id = frames.modules[row]
         is_own = rules.lib(name) in rules.libs.own
         missing.append(MissingModule(_shown(name, rules), debug_id, is_own, int(addresses[row])))
+    for wanted, frame_count in frames.named.missing_maps.items():
+        missing.append(MissingModule(wanted.file, _shown(wanted.release, rules), True, frame_count))
     missing.sort(key=lambda module: (not module.own, -module.addresses, module.debug_name, module.debug_id))
     return SymbolSummary(
         dataset.symbols_fingerprint,

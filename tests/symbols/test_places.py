@@ -1,0 +1,94 @@
+"""A function's file and line, and a build's revision, from Breakpad's records."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hang_assets.symbols.breakpad import look_up
+from hang_assets.warehouse import tables
+from hang_assets.warehouse.paths import thread_folder
+from hang_assets.warehouse.records import ProcessedRecord, read_record
+from tests.support.pings import hang, ping, symbol_text, write_pings, write_symbols
+from tests.support.stores import DAY, build_days
+
+REPOSITORY, REVISION = "hg:hg.example/central", "c4fe2b219941"
+RECORDS = (
+    f"FILE 1 {REPOSITORY}:dom/Node.cpp:{REVISION}",
+    "FILE 7 c:\\tools\\vector",
+    *(f"FILE {n} git:github.com/rust-lang/rust:library/core/{n}.rs:0123456789ab" for n in (8, 9)),
+    "INLINE_ORIGIN 0 size()",
+    f"FUNC 100 40 0 Walk<{'Long, ' * 30}>()",
+    "INLINE 0 12 1 0 110 10",
+    "100 10 11 1",
+    "110 10 700 7",
+    "130 10 14 1",
+    "PUBLIC 200 0 Bare",
+    "FUNC 300 10 0 Last()",
+    "300 10 20 1",
+    *[f"STACK CFI INIT 100 40 {'.cfa: $rsp 8 + ' * 9}"] * 9,
+)
+
+
+@pytest.fixture(scope="module")
+def places(tmp_path_factory):
+    path = tmp_path_factory.mktemp("places") / "a.sym"
+
+    def places(records, *offsets, line_end="\n"):
+        path.unlink(missing_ok=True)
+        path.write_text(symbol_text(*records), newline=line_end)
+        with path.open("rb") as file:
+            found = look_up(file, np.array(offsets))
+        return [
+            text.replace("\x1f", ":").split("\x1e") for text in found.places.take(found.chain_of_offset).to_pylist()
+        ]
+
+    return places
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("offset", "expected"),
+    [
+        (0x100, ["dom/Node.cpp:11"]),
+        (0x11F, ["dom/Node.cpp:12", "c:\\tools\\vector:700"]),
+        (0x120, [""]),
+        (0x13F, ["dom/Node.cpp:14"]),
+        (0x200, [""]),
+        (0x30F, ["dom/Node.cpp:20"]),
+    ],
+)
+def test_a_caller_is_at_its_call_and_the_innermost_function_at_the_line_record(places, offset, expected, line_end):
+    assert places(RECORDS, offset, line_end=line_end) == [expected]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.lists(st.integers(1, 5000), min_size=1, max_size=40), min_size=1, max_size=4), st.randoms())
+def test_bisection_finds_what_reading_every_record_would(places, functions, random):
+    records, expected, address = ["FILE 0 a.c"], {}, 0
+    for number, sizes in enumerate(functions):
+        records.append(f"FUNC {address:x} {sum(sizes):x} 0 f{number}{'x' * random.randrange(150)}")
+        records += [f"INLINE 0 1 0 99{' ffffff0 1' * random.randrange(1, 9)}"] * random.randrange(3)
+        chosen = random.randrange(len(sizes))
+        for line, size in enumerate(sizes):
+            records.append(f"{address:x} {size:x} {line + 1} 0")
+            if line == chosen:
+                expected[address + random.randrange(size)] = [f"a.c:{line + 1}"]
+            address += size
+    assert places(records, *expected) == list(expected.values())
+
+
+def test_a_day_keeps_files_lines_and_revisions_after_its_symbols_are_gone(tmp_path):
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang(0x110, 0x200, "draw chrome://browser/tabs.js:9"))])
+    symbols = write_symbols(tmp_path / "symbols", *RECORDS)
+    for _ in range(2):
+        store = build_days(tmp_path).store
+        functions = tables.FUNCTIONS.read(thread_folder(store.day(ProcessedRecord.asset, DAY), "main")).to_pylist()
+        assert [(row["name"][:4], row["file"], row["line"]) for row in functions] == [
+            ("Bare", None, None),
+            ("Walk", "dom/Node.cpp", 12),
+            ("draw", "chrome://browser/tabs.js", 9),
+            ("size", "/tools/vector", 700),
+        ]
+        assert read_record(store, ProcessedRecord, DAY).revisions == {"20260401093000": f"{REPOSITORY}:{REVISION}"}
+        symbols.unlink(missing_ok=True)
