@@ -89,6 +89,23 @@ services:
       migrate:
         condition: service_completed_successfully
 
+  # It may face the network too, so it gets only its own secrets. With no token set, it prints one in its first log.
+  collector:
+    <<: *image
+    command: [hang-assets, collect, --host, 0.0.0.0, --port, "4040"]
+    environment:
+      HANG_ASSETS_CONFIG: /config/hang-assets.toml
+      HANG_ASSETS_UPLOAD_TOKEN: ${HANG_ASSETS_UPLOAD_TOKEN:-}
+      HANG_ASSETS_CLIENT_KEY: ${HANG_ASSETS_CLIENT_KEY:-}
+    volumes:
+      - ${STORE:-store}:/data
+      - ./config:/config:ro
+    ports:
+      - ${COLLECTOR_ADDRESS:-127.0.0.1}:${COLLECTOR_PORT:-4040}:4040
+    depends_on:
+      migrate:
+        condition: service_completed_successfully
+
   postgres:
     image: postgres:15
     restart: unless-stopped

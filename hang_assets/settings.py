@@ -5,7 +5,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -24,6 +24,7 @@ SAMPLE_SLICES = 10_000
 Share = Annotated[float, Meta(ge=0, le=1)]
 Days = Annotated[int, Meta(ge=0, le=3650)]
 DatasetName = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_-]{0,39}\Z")]
+UploadKind = Literal["pings", "profiles"]
 Model = TypeVar("Model")
 
 
@@ -72,6 +73,8 @@ class DatasetSettings(Section, frozen=True):
     daily_files: tuple[str, ...] = ()
     profiles: tuple[str, ...] = ()
     bigquery: BigQuerySettings | None = None
+    uploads: UploadKind | None = None
+    """The collector sets it, when the dataset gets its first upload."""
     symbols: tuple[str, ...] = ()
     rules: str | None = None
     measure: str | None = None
@@ -86,7 +89,7 @@ class DatasetSettings(Section, frozen=True):
     """By owner, this names the environment variable that holds the URLs of the owner's own alert channels."""
 
     def __post_init__(self) -> None:
-        if self.profiles and (self.pings or self.daily_files or self.bigquery):
+        if self.holds_profiles and (self.pings or self.daily_files or self.bigquery or self.uploads == "pings"):
             raise ValueError("profiles and hang reports cannot share a dataset; give the profiles one of their own")
         if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in self.owner_channels.values()):
             raise ValueError("`owner_channels` takes names of environment variables, so that no address is stored")
@@ -94,7 +97,16 @@ class DatasetSettings(Section, frozen=True):
             raise ValueError("`repository` is the folder of a local clone, since nothing is ever fetched")
 
     @property
+    def holds_profiles(self) -> bool:
+        return bool(self.profiles) or self.uploads == "profiles"
+
+    @property
     def has_source(self) -> bool:
+        return bool(self.uploads) or self.has_other_source
+
+    @property
+    def has_other_source(self) -> bool:
+        """Say whether anything but the collector feeds the dataset."""
         return bool(self.pings or self.daily_files or self.profiles or self.bigquery)
 
     @property

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli import converting, listing, running, serving, triage
+from hang_assets.cli import collecting, converting, listing, running, serving, triage
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
@@ -17,6 +17,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     running.run,
     *serving.COMMANDS,
+    collecting.collect,
     listing.status,
     listing.top,
     *triage.COMMANDS,

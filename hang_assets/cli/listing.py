@@ -89,7 +89,7 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
     if not days:
         note("No day has been ingested yet.")
         return
-    counts = (">profiles", ">events") if dataset.settings.profiles else (">pings", ">hangs")
+    counts = (">profiles", ">events") if dataset.settings.holds_profiles else (">pings", ">hangs")
     headings = (dataset.name, "state", *counts, ">total", ">symbols", "checks", "rejected")
     print_table(headings, [_day_row(day) for day in days])
     warnings = [

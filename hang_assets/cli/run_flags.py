@@ -69,7 +69,7 @@ def _check(dataset: Dataset, flags: dict[str, Any]) -> None:
         raise UsageError(
             f"{dataset.name} holds the measure {held.name}. Use another --dataset for {settings.measure_label}."
         )
-    if held and settings.has_source and holds_profiles != bool(settings.profiles):
+    if held and settings.has_source and holds_profiles != settings.holds_profiles:
         raise UsageError(f"{dataset.name} holds {held.name}, and units never mix. Use another --dataset.")
     if "repository" in flags:
         from hang_assets.blame.repository import require_clone  # Only a run with this flag waits for pygit2.

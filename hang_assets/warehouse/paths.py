@@ -52,6 +52,10 @@ class Store:
         return self.warehouse / "client.key"
 
     @property
+    def upload_token_file(self) -> Path:
+        return self.warehouse / "upload-token.sha256"
+
+    @property
     def settings_file(self) -> Path:
         return self.warehouse / "settings.json"
 
@@ -97,6 +101,13 @@ class DatasetStore:
     @property
     def rules_file(self) -> Path:
         return self.root / "rules.json"
+
+    @property
+    def uploads(self) -> Path:
+        return self.root / "uploads"
+
+    def segment_file(self, name: str) -> Path:
+        return self.uploads / name
 
     @property
     def ingested(self) -> Path:

@@ -173,7 +173,7 @@ class Dataset:
         return fingerprint(self.settings.symbols)
 
     def _default_rules(self) -> str:
-        return "profiles" if self.settings.profiles else "firefox"
+        return "profiles" if self.settings.holds_profiles else "firefox"
 
     @property
     def links(self) -> LinkSettings:
@@ -184,7 +184,7 @@ class Dataset:
     def _is_of_firefox(self) -> bool:
         chosen = self.settings.rules or ""
         presets = [self._default_rules(), *([chosen] if chosen and not names_a_file(chosen) else [])]
-        return not self.settings.profiles and all(preset.startswith("firefox") for preset in presets)
+        return not self.settings.holds_profiles and all(preset.startswith("firefox") for preset in presets)
 
     def is_provisional(self, date: dt.date) -> bool:
         """Say whether recordings for the day are still arriving."""

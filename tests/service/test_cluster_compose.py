@@ -12,12 +12,13 @@ def published(services):
 
 
 def test_nothing_is_published_beyond_loopback_by_default():
-    assert published(compose_services("compose.yaml")) == {"site": "127.0.0.1", "webserver": "127.0.0.1"}
+    assert published(compose_services("compose.yaml")) == dict.fromkeys(["collector", "site", "webserver"], "127.0.0.1")
 
 
 def test_opening_the_cluster_and_the_site_leaves_the_ui_on_loopback():
     addresses = {"CLUSTER_ADDRESS": "127.0.0.2", "SITE_ADDRESS": "127.0.0.3"}
     assert published(compose_services("compose.yaml", "compose.cluster.yaml", **addresses)) == {
+        "collector": "127.0.0.1",
         "postgres": "127.0.0.2",
         "redis": "127.0.0.2",
         "site": "127.0.0.3",
@@ -41,5 +42,5 @@ def test_a_shared_folder_replaces_the_volume_everywhere():
         for volume in service["volumes"]
         if volume["source"] == "/mnt/hangs"
     }
-    writers = dict.fromkeys(["daemon", "migrate", "webserver", "worker"], ("bind", False))
+    writers = dict.fromkeys(["collector", "daemon", "migrate", "webserver", "worker"], ("bind", False))
     assert mounts == writers | {"site": ("bind", True)}

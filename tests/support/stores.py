@@ -54,8 +54,12 @@ def stage_day(dataset, date=DAY):
 
 def build_days(folder, name="firefox", **settings):
     """Ingest, and take every day through all the daily assets."""
-    ingest(open_dataset(folder, name, **settings))
-    dataset = open_dataset(folder, name, **settings)
+    return build_dataset(lambda: open_dataset(folder, name, **settings))
+
+
+def build_dataset(open_it):
+    ingest(open_it())
+    dataset = open_it()
     remove_emptied_days(dataset)
     for date in known_days(dataset, dataset.manifest()):
         stage_day(dataset, date)

@@ -10,12 +10,13 @@ from itertools import chain
 from hang_assets.clock import today
 from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
-from hang_assets.pipeline.ingestion.listing import Input, is_new, list_inputs
+from hang_assets.pipeline.ingestion.listing import Input, is_new
 from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.profile_history import ProfileHistory
 from hang_assets.pipeline.ingestion.queries import warn_of_missed_days
 from hang_assets.pipeline.ingestion.reading import FileReading, read_inputs
 from hang_assets.pipeline.ingestion.repair import damaged_parts, restore_index, restore_parts
+from hang_assets.pipeline.ingestion.uploads import delete_counted_segments, list_with_sealed_uploads
 from hang_assets.stacks.labels import Labels
 from hang_assets.storage.buckets import ServiceError
 from hang_assets.storage.locks import locked
@@ -56,7 +57,7 @@ def ingest(
     """Parse what is new or changed, each file wholly or not at all. `labels` go to what is new under each root."""
     client_key = prepare_store(dataset.workspace.store)
     with locked(dataset.store.lock_file("ingestion")):
-        catalog, listed = Catalog(dataset.store, dataset.workspace.workers), list_inputs(dataset)
+        catalog, listed = Catalog(dataset.store, dataset.workspace.workers), list_with_sealed_uploads(dataset)
         parser = Parser(dataset.store, dataset.settings, client_key, today(), catalog.manifest.run + 1)
         was_lost = restore_index(catalog)
         if lost := damaged_parts(catalog):
@@ -71,6 +72,7 @@ def ingest(
             _Run(catalog, ProfileHistory(catalog.files, listed), ingested).read(dataset, given, parser, meanwhile)
         if labels and not ingested.files:
             log.warning("--label applies to new input, and there is none. To label a file anew, `forget` it first.")
+        delete_counted_segments(catalog, listed)
         catalog.sweep()
         present = {entry.file.location for entry in listed}
         ingested.unreadable = {name: f.cause for name, f in catalog.manifest.unreadable.items() if name in present}
@@ -141,7 +143,7 @@ class _Run:
                 return
             earlier.sample_fraction = file.sample_fraction
         else:
-            if entry.kind == "profiles":
+            if entry.kind == "profiles" and not entry.is_segment:
                 self._replaced_keys |= self._profiles.replaced_keys(file)
             file.duplicates = earlier.duplicates if earlier else {}
             catalog.files[entry.id] = self._changed[entry.id] = file

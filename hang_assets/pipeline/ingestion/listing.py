@@ -36,6 +36,8 @@ class Input:
     flag_labels: Labels = field(default_factory=dict)
     earlier_folder_labels: Labels | None = None
     """These stand in for its folders' labels, to read it exactly as it was read before."""
+    is_segment: bool = False
+    """It holds many uploads, each with labels of its own."""
 
     @property
     def id(self) -> int:
@@ -69,6 +71,10 @@ def list_inputs(dataset: Dataset) -> list[Input]:
             for file in files:
                 if kind != "daily_files" or not is_timeseries(file.location):
                     inputs[file.location] = Input(file, kind, root)
+    if settings.uploads and dataset.store.uploads.exists():
+        root = str(dataset.store.uploads)
+        for file in list_files(root, skipping=dataset.workspace.store.root):
+            inputs[file.location] = Input(file, settings.uploads, root, earlier_folder_labels={}, is_segment=True)
     if settings.bigquery:
         read = read_input_log(dataset.store)
         for file, query in list_queries(settings.bigquery, read.files if read else {}):

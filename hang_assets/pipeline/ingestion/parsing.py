@@ -1,8 +1,9 @@
 """What a worker does with a batch: parse it, and write one part for each build date in it."""
 
 import datetime as dt
+import io
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO, NamedTuple
 
 from hang_assets.errors import MissingExtraError, UnreadableInputError
@@ -21,8 +22,10 @@ from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
 from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.profiles import ProfileHash, profile_date, profile_row, tabulate_profile
-from hang_assets.sources.tables import DayTables
+from hang_assets.sources.tables import DayTables, PingRow
+from hang_assets.sources.uploads import read_uploads
 from hang_assets.stacks.columns import numbers
+from hang_assets.stacks.profile import Profile
 from hang_assets.warehouse.parts import DatasetMeasure, PartHeader, identities, write_part
 from hang_assets.warehouse.paths import DatasetStore
 
@@ -98,6 +101,9 @@ class _Batch:
             case Span() as span:
                 with entry.file.open() as file:
                     self._read_pings(read_span(file, span), entry.origin, result)
+            case WholeFile() if entry.is_segment:
+                with entry.file.open() as file:
+                    self._read_segment(file, result)
             case WholeFile():
                 read = self._read_profile if entry.kind == "profiles" else self._read_daily_file
                 with entry.file.open() as file:
@@ -147,7 +153,23 @@ class _Batch:
             raise UnreadableInputError(f"its date, {date}, is before 2017 or in the future. Put it in a dated folder")
         row = profile_row(profile, content.key(date, origin.labels), origin)
         result.content, result.recorded = content.value, row.recorded
-        measure = DatasetMeasure(settings.measure_label or profile.measure, profile.unit, profile.format)
+        self._shelve_profile(profile, date, row, result)
+
+    def _read_segment(self, file: BinaryIO, result: FileResult) -> None:
+        entry, settings = result.input, self._parser.settings
+        for upload in read_uploads(file):
+            origin = Origin.of(entry.id, {}, upload.labels)
+            if upload.date is None:
+                self._read_pings(Records([upload.content]), origin, result)
+                continue
+            content = io.BytesIO(upload.content)
+            profile = read_profile(content, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
+            if upload.is_period:
+                profile = replace(profile, totals_of_process=None)
+            self._shelve_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
+
+    def _shelve_profile(self, profile: Profile, date: dt.date, row: PingRow, result: FileResult) -> None:
+        measure = DatasetMeasure(self._parser.settings.measure_label or profile.measure, profile.unit, profile.format)
         self._shelve(Shelf(date, "profiles", measure), tabulate_profile(profile, row), result)
 
     def _shelve(self, shelf: Shelf, tables: DayTables, result: FileResult) -> None:

@@ -15,7 +15,7 @@ WHOLE_FILE_COST = 8
 
 @dataclass(frozen=True)
 class WholeFile:
-    """A profile or a daily file, which cannot be cut."""
+    """A profile, a daily file or a segment of uploads, which is not cut."""
 
     size: int
 
@@ -52,6 +52,8 @@ def _contents(entry: Input) -> Iterator[Span | Records | WholeFile | EndOfFile]:
     try:
         if entry.query:
             yield from read_rows(entry.query)
+        elif entry.is_segment and entry.kind == "pings":
+            yield WholeFile(entry.file.size)
         elif entry.kind == "pings":
             with entry.file.open() as file:
                 yield from cut_into_pieces(file, entry.file.size)

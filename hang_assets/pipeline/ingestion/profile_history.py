@@ -41,7 +41,7 @@ class ProfileHistory:
         """Return None if the file was only touched. One that was moved keeps what `--date` and `--label` gave it."""
         own = self._files.get(entry.id)
         could_be_known = entry.file.size in self._sizes or (own and stamped_size(own.stamp) == entry.file.size)
-        if entry.kind != "profiles" or not could_be_known:
+        if entry.kind != "profiles" or entry.is_segment or not could_be_known:
             return entry
         # Reading it will meet the same error, and report it.
         with suppress(OSError, UnreadableInputError), entry.file.open() as file:

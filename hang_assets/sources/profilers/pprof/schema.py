@@ -54,16 +54,17 @@ def damaged(cause: str) -> UnreadableInputError:
     return UnreadableInputError(f"the pprof file is cut off or damaged: {cause}")
 
 
-def _message_classes(*names: str) -> list[type[Message]]:
+def message_classes(messages: dict[str, dict[str, tuple[int, str]]], *names: str) -> list[type[Message]]:
+    """Build the classes of some of these messages, which are declared as profile.proto's are above."""
     fields = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="profile.proto", syntax="proto3")
-    for message_name, members in _MESSAGES.items():
+    for message_name, members in messages.items():
         message = file.message_type.add(name=message_name)
         for name, (number, declaration) in members.items():
             repeated, _, type_name = declaration.rpartition(" ")
             label = fields.LABEL_REPEATED if repeated else fields.LABEL_OPTIONAL
             field = message.field.add(name=name, number=number, label=label)
-            if type_name in _MESSAGES:
+            if type_name in messages:
                 field.type, field.type_name = fields.TYPE_MESSAGE, f".{type_name}"
             else:
                 field.type = getattr(fields, f"TYPE_{type_name.upper()}")
@@ -72,4 +73,4 @@ def _message_classes(*names: str) -> list[type[Message]]:
     return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in names]
 
 
-ProfileMessage, LabelMessage = _message_classes("Profile", "Label")
+ProfileMessage, LabelMessage = message_classes(_MESSAGES, "Profile", "Label")
