@@ -47,7 +47,7 @@ def raw_pings(dataset: Dataset) -> dg.AssetsDefinition:
             "Look for a missing or partial file, or a changed sample rate.",
         )
     ]
-    if dataset.settings.profiles:
+    if dataset.settings.holds_profiles:
         holds = "No profile says that its profiler lost data."
         checks.append(check_spec(spec, health.PROFILER_LOSSES, holds, "Record again, with a larger buffer."))
 
