@@ -58,10 +58,6 @@ class HangFinder:
         self.trace: Trace | None = None
         self._threshold = threshold
 
-    @property
-    def needs_frames(self) -> bool:
-        return bool(self.watched.task or self.watched.loop_frame)
-
     def advance(self, tick: Tick, task: Task | None, frame: FrameType | None) -> Iterator[Hang]:
         """Yield the hangs that ended during the tick. `task` is the one that the thread was in, at `frame`."""
         watched = self.watched

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -86,7 +86,8 @@ def task(**annotations: object) -> Iterator[None]:
     is_outermost = not watched.task
     if is_outermost:
         watched.begin()
-    watched.annotations = {**watched.annotations, **_as_text(annotations)}
+    with suppress(Exception):
+        watched.annotations = {**watched.annotations, **_as_text(annotations)}
     try:
         yield
     finally:
@@ -105,29 +106,25 @@ def idle() -> None:
 
 
 def _enrol() -> WatchedThread:
+    """The watcher starts with the first watched thread, so a forked child that has no loop gets no threads."""
+    global _watcher
     with _lock:
-        watched = WatchedThread(_options.threshold if _options else math.inf)
-        if _options:
-            _watch(watched, _options)
-    return watched
+        try:
+            _watcher = _watcher or (_options and _start_watcher(_options))
+        except RuntimeError as error:
+            warn(f"not started: {error}")
+        return _watcher.watch() if _watcher else WatchedThread(math.inf)
 
 
 _threads = WatchedThreads(_enrol)
 
 
-def _watch(watched: WatchedThread, options: Options) -> None:
-    """The watcher starts with the first watched thread, so a forked child that has no loop gets no threads."""
-    global _watcher
-    try:
-        if not _watcher:
-            new_report = partial(Report, options.client or random_id(), options.labels)
-            _watcher = Watcher(options.threshold, new_report, Sender(options.deliver))
-            # The children of multiprocessing leave without running atexit's handlers.
-            if multiprocessing := sys.modules.get("multiprocessing.util"):
-                multiprocessing.Finalize(None, stop, exitpriority=0)
-        _watcher.watch(watched)
-    except RuntimeError as error:
-        warn(f"not started: {error}")
+def _start_watcher(options: Options) -> Watcher:
+    # The children of multiprocessing leave without running atexit's handlers.
+    if multiprocessing := sys.modules.get("multiprocessing.util"):
+        multiprocessing.Finalize(None, stop, exitpriority=0)
+    new_report = partial(Report, options.client or random_id(), options.labels)
+    return Watcher(options.threshold, new_report, Sender(options.deliver))
 
 
 @cache

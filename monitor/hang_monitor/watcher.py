@@ -14,7 +14,8 @@ from hang_monitor.tasks import WatchedThread, thread_name
 from hang_monitor.ticks import Tick, Ticker
 
 QUIET_REPORT_SECONDS = 60
-"""A report with no hang is sent this often, since it says for how long the program was observed."""
+"""A report with no hang is sent this often, since it says for how long the program was observed. The first few
+come sooner, or a short-lived program that is killed would be heard of only if it hung."""
 LONGEST_REPORT_SECONDS = 3600
 MAX_HANGS = 100
 
@@ -28,14 +29,21 @@ class Watcher:
         self._threshold, self._new_report, self._sender = threshold, new_report, sender
         self._finders: list[HangFinder] = []
         self._report = new_report()
+        self._quiet_seconds = HANG_REPORT_SECONDS
         self._survey = CpuSurvey()
         self._slow_interval = min(_SLOW_INTERVAL, threshold / _SLOW_TICKS_PER_THRESHOLD)
         self._ticker = Ticker(self._slow_interval)
         self._thread = threading.Thread(target=self._run, name="hang-monitor", daemon=True)
         self._thread.start()
 
-    def watch(self, watched: WatchedThread) -> None:
-        self._finders.append(HangFinder(watched, self._threshold))
+    def watch(self) -> WatchedThread:
+        """Watch the calling thread. One that C code started may come again, since it can lose its thread-local data."""
+        thread = threading.current_thread()
+        if known := [finder.watched for finder in self._finders[:] if finder.watched.thread is thread]:
+            return known[0]
+        finder = HangFinder(WatchedThread(self._threshold), self._threshold)
+        self._finders.append(finder)
+        return finder.watched
 
     def stop(self, seconds: float) -> None:
         """Send the last report, and wait up to `seconds` for it to be delivered."""
@@ -57,16 +65,18 @@ class Watcher:
         self._report.seconds += tick.end - tick.start - tick.paused
         finders = self._finders[:]
         tasks = [finder.watched.task for finder in finders]
-        frames = innermost_frames() if tick.gil_was_held or any(finder.needs_frames for finder in finders) else {}
+        needs_frames = tick.gil_was_held or any(tasks) or any(finder.watched.loop_frame for finder in finders)
+        frames = innermost_frames() if needs_frames else {}
         for finder, task in zip(finders, tasks, strict=True):
             watched = finder.watched
-            is_alive = watched.thread.is_alive() or watched.thread is threading.main_thread()
+            is_alive = _is_alive(watched.thread)
+            is_in_python = is_alive and watched.thread.ident in frames
             frame = frames.get(watched.thread.ident or 0) if watched.task is task else None
             own_tick = tick
             if hang := self._held_by_another(tick, watched, frames):
                 self._report.hangs.append(hang)
                 own_tick = tick._replace(paused=hang.seconds, gil_was_held=False)
-            self._report.hangs += finder.advance(own_tick, task if is_alive else None, frame)
+            self._report.hangs += finder.advance(own_tick, task if is_in_python else None, frame)
             if not is_alive and not watched.long_tasks:
                 self._finders.remove(finder)
         self._survey.refresh(tick.end)
@@ -92,7 +102,7 @@ class Watcher:
         """While a hang goes on, its report stays open, and each new version replaces the last."""
         report = self._report
         traces = [f.trace for f in self._finders if f.trace and f.trace.seconds >= self._threshold]
-        if report.seconds < (report.next_version if report.hangs or traces else QUIET_REPORT_SECONDS):
+        if report.seconds < (report.next_version if report.hangs or traces else self._quiet_seconds):
             return
         ongoing = self._ongoing()
         self._sender.send(report.id, report.encode(ongoing))
@@ -103,3 +113,9 @@ class Watcher:
             for trace in traces:
                 trace.restart()
             self._report = self._new_report()
+            self._quiet_seconds = min(2 * self._quiet_seconds, QUIET_REPORT_SECONDS)
+
+
+def _is_alive(thread: threading.Thread) -> bool:
+    """A thread that C code started always claims to be."""
+    return thread in threading.enumerate() if isinstance(thread, threading._DummyThread) else thread.is_alive()

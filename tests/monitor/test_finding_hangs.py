@@ -142,6 +142,27 @@ def test_heartbeats_watch_any_thread_until_it_is_idle(program):
     assert not [hang for hang in program.hangs() if "wait" in functions(hang) or not hang["frames"][-1].get("file")]
 
 
+def test_tks_timer_can_be_the_heartbeat(program):
+    pytest.importorskip("tkinter")
+    program.run("""
+        import tkinter
+        root = tkinter.Tcl()
+
+        def beat():
+            hang_monitor.heartbeat()
+            root.after(20, beat)
+
+        def on_click():
+            time.sleep(0.4)
+            root.after(100, root.quit)
+
+        beat()
+        root.after(100, on_click)
+        root.mainloop(-1)
+    """)
+    assert program.hang_in("on_click")["duration_ms"] >= 360
+
+
 @ON_LINUX
 def test_a_call_that_sleeps_with_the_gil_is_no_pause(program):
     program.run("""
