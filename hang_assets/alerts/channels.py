@@ -4,7 +4,8 @@ import hashlib
 import logging
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,9 @@ class DeliveryError(HangAssetsError):
 class Channel:
     number: int
     url: str = field(repr=False)
+    variable: str = URLS_VARIABLE
+    owners: tuple[str, ...] | None = None
+    """A channel that has owners hears only of their regressions."""
 
     @property
     def id(self) -> str:
@@ -50,7 +54,7 @@ class Channel:
         elif self.url.lower().startswith(("http://", "https://")):
             name, taken = "webhook", self._post(message)
         else:
-            raise DeliveryError(f"URL {self.number} in {URLS_VARIABLE} is not one that apprise knows")
+            raise DeliveryError(f"URL {self.number} in {self.variable} is not one that apprise knows")
         if not taken:
             raise DeliveryError(f"Alert channel {self.number} ({name}) is down, or refused a message")
 
@@ -78,6 +82,17 @@ class Channel:
         return service
 
 
-def configured_channels() -> list[Channel]:
-    urls = (url.strip("\"',;") for url in _SEPARATOR.split(os.environ.get(URLS_VARIABLE, "")))
-    return [Channel(number, url) for number, url in enumerate(dict.fromkeys(filter(None, urls)), start=1)]
+def configured_channels(owner_channels: Mapping[str, str] | None = None) -> list[Channel]:
+    """List each URL once. `owner_channels` names, by owner, the variable that holds the owner's own URLs."""
+    channels = {url: Channel(number, url) for number, url in _numbered_urls(URLS_VARIABLE)}
+    for owner, variable in (owner_channels or {}).items():
+        for number, url in _numbered_urls(variable):
+            channel = channels.setdefault(url, Channel(number, url, variable, owners=()))
+            if channel.owners is not None:
+                channels[url] = replace(channel, owners=(*channel.owners, owner))
+    return list(channels.values())
+
+
+def _numbered_urls(variable: str) -> list[tuple[int, str]]:
+    urls = (url.strip("\"',;") for url in _SEPARATOR.split(os.environ.get(variable, "")))
+    return list(enumerate(dict.fromkeys(filter(None, urls)), start=1))

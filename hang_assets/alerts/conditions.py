@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hang_assets.alerts.events import Condition, Event
 from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import announce
-from hang_assets.history.finding import REGRESSIONS
+from hang_assets.history.finding import REGRESSIONS, Finding
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.paths import LOG_TABLE
 from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, RunLog, Scope, read_run_log
@@ -15,7 +15,12 @@ from hang_assets.warehouse.workspace import Dataset
 
 def send_alerts(dataset: Dataset, *, unattended: bool) -> list[Event]:
     """Announce what has changed since the last call from any process, and return it."""
-    return announce(dataset.store, _conditions(dataset, unattended))
+    return announce(dataset.store, _conditions(dataset, unattended), dataset.settings.owner_channels, _triaged(dataset))
+
+
+def _triaged(dataset: Dataset) -> Iterator[str]:
+    """A regression that its team has set aside has not recovered. If it comes back, it is announced anew."""
+    yield from (f"finding {finding.id}" for finding in read_findings(dataset) if finding.is_set_aside)
 
 
 def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
@@ -91,7 +96,7 @@ def _freshness(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
 def _regressions(dataset: Dataset) -> Iterator[Condition]:
     link = _run_link(dataset, read_run_log(dataset.store, "rollups"))
     for finding in read_findings(dataset):
-        if finding.kind == "regression":
+        if finding.kind == "regression" and not finding.is_set_aside:
             over = f"Over since {finding.recovered}. It was: " if finding.recovered else ""
             yield Condition(
                 key=f"finding {finding.id}",
@@ -99,9 +104,21 @@ def _regressions(dataset: Dataset) -> Iterator[Condition]:
                 name=finding.function,
                 failing=not finding.recovered,
                 date=finding.onset,
-                detail=f"{over}{finding.summary} (thread {finding.thread}, finding {finding.id})",
+                detail=f"{over}{finding.summary} (thread {finding.thread}, finding {finding.id}){_blame(finding)}",
                 link=link,
+                owners=tuple(finding.owners),
             )
+
+
+def _blame(finding: Finding) -> str:
+    sentences = ["It has grown since it was triaged."] if finding.triage and not finding.recovered else []
+    for suspect in finding.suspects[:1]:
+        sentences += [f'Suspect: {suspect.commit[:10]} "{suspect.summary}", which {suspect.reason}.', suspect.url or ""]
+    if finding.commits and (finding.commits.approximate or not finding.suspects):
+        sentences += [finding.commits.note, finding.commits.url or ""]
+    if finding.owners:
+        sentences.append(f"Owners: {' '.join(finding.owners)}")
+    return "".join(f" {sentence}" for sentence in sentences if sentence)
 
 
 def _run_link(dataset: Dataset, log: RunLog) -> str:

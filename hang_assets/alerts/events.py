@@ -21,6 +21,8 @@ class Condition(Struct, frozen=True, kw_only=True):
     date: dt.date | None = None
     detail: str = ""
     link: str = ""
+    owners: tuple[str, ...] = ()
+    """These own the code of a regression."""
 
 
 class Event(Condition, frozen=True, kw_only=True):

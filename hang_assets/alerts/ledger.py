@@ -5,7 +5,7 @@ Commands and the daemon share it, under one lock. Whichever sees a change first 
 
 import datetime as dt
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -31,6 +31,13 @@ class Outbox(Struct):
     events: list[Event]
     refusals: int = 0
     """It counts the attempts that have failed since a message was last taken."""
+    owners: tuple[str, ...] | None = None
+    """These are its channel's, if that is some owners' own."""
+
+    def add(self, events: Iterable[Event]) -> None:
+        """GitHub and GitLab ignore the letter case of an owner, and so do we."""
+        owners = {owner.casefold() for owner in self.owners or ()}
+        self.events += [e for e in events if self.owners is None or owners.intersection(map(str.casefold, e.owners))]
 
 
 class Ledger(Struct):
@@ -50,17 +57,25 @@ def read_ledger(store: DatasetStore) -> Ledger:
     return read_derived_json(store.alerts_file, Ledger) or Ledger()
 
 
-def announce(store: DatasetStore, conditions: Iterable[Condition]) -> list[Event]:
+def announce(
+    store: DatasetStore,
+    conditions: Iterable[Condition],
+    owner_channels: Mapping[str, str] | None = None,
+    withdrawn: Iterable[str] = (),
+) -> list[Event]:
     """Log what has changed, and send each channel what it is owed. A channel that fails is tried at the next call.
 
     `conditions` is read under the lock, so a generator cannot announce a state older than the one last announced.
+    The alerts whose keys are `withdrawn` end without a word.
     """
     now = dt.datetime.now(dt.UTC).replace(microsecond=0)
-    channels = configured_channels()
+    channels = configured_channels(owner_channels)
     with locked(store.lock_file("alerts")):
         _set_aside_if_damaged(store)
         ledger = read_ledger(store)
         before = msgspec.json.encode(ledger)
+        for key in withdrawn:
+            ledger.open.pop(key, None)
         _enrol(ledger, channels, now.date())
         events = [
             Event(**msgspec.structs.asdict(condition), dataset=store.name, time=now)
@@ -85,7 +100,11 @@ def _set_aside_if_damaged(store: DatasetStore) -> None:
 def _enrol(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
     """A new channel is owed the open alerts, so that it never hears of a recovery alone."""
     for channel in channels:
-        ledger.outboxes.setdefault(channel.id, Outbox(today, list(ledger.open.values()))).configured_on = today
+        is_new = channel.id not in ledger.outboxes
+        outbox = ledger.outboxes.setdefault(channel.id, Outbox(today, []))
+        outbox.configured_on, outbox.owners = today, channel.owners
+        if is_new:
+            outbox.add(ledger.open.values())
     ledger.outboxes = {
         channel: outbox
         for channel, outbox in ledger.outboxes.items()
@@ -101,7 +120,7 @@ def _enter(ledger: Ledger, events: list[Event]) -> None:
             del ledger.open[event.key]
     ledger.log = (ledger.log + events)[-LOGGED_EVENTS:]
     for outbox in ledger.outboxes.values():
-        outbox.events += events
+        outbox.add(events)
 
 
 def _deliver(store: DatasetStore, ledger: Ledger, channel: Channel) -> None:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from hang_assets.blame.builds import narrow_to_builds
 from hang_assets.blame.components import Components, read_components
@@ -11,6 +12,7 @@ from hang_assets.blame.onset import Onset
 from hang_assets.errors import UsageError
 from hang_assets.history.attribution import CommitRange
 from hang_assets.history.finding import Finding
+from hang_assets.storage.files import fingerprint
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.suspects import StoredSuspects
 from hang_assets.warehouse.workspace import Dataset
@@ -42,6 +44,18 @@ def attribute_findings(history: History, findings: Sequence[Finding]) -> None:
         dataset.store.suspects_file.unlink(missing_ok=True)
     for onset in onsets:
         _describe(dataset, onset, stored)
+
+
+def code_state(dataset: Dataset) -> str:
+    """Fingerprint what findings take from outside the store, so that a fetch or a new components file renews them."""
+    state: list[object] = []
+    if dataset.settings.repository:
+        from hang_assets.blame.repository import repository_state
+
+        state += repository_state(dataset.settings.repository)
+    if dataset.settings.components and Path(dataset.settings.components).is_file():
+        state.append(Path(dataset.settings.components).stat().st_mtime_ns)
+    return fingerprint(state)
 
 
 def _describe(dataset: Dataset, onset: Onset, stored: StoredSuspects) -> None:

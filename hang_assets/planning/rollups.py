@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from hang_assets.blame.attributing import code_state
 from hang_assets.clock import today
 from hang_assets.dashboard.page_files import page_version
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
@@ -16,6 +17,7 @@ from hang_assets.warehouse.run_log import read_run_log, scope_lock
 from hang_assets.warehouse.workspace import Dataset
 
 ROLLUPS = ("timeseries", "findings", "dashboard_site")
+_CODE = "repository and components"
 
 
 def rollups_cause(dataset: Dataset) -> str | None:
@@ -35,7 +37,8 @@ def rollups_out_of_date(dataset: Dataset) -> bool:
 
 
 def findings_are_current(dataset: Dataset) -> bool:
-    return _is_current(dataset, "findings", _inputs(History(dataset), "findings"))
+    """Say whether they are of the days and settings as they stand. A new commit in the clone does not count."""
+    return _is_current(dataset, "findings", _inputs(History(dataset), "findings"), ignored=_CODE)
 
 
 @contextmanager
@@ -49,9 +52,10 @@ def recorded_rollup(dataset: Dataset, asset: str) -> Iterator[list[Path]]:
         write_json(dataset.store.rollup_record_file(asset), record)
 
 
-def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom) -> bool:
+def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom, ignored: str = "") -> bool:
     record = read_derived_json(dataset.store.rollup_record_file(asset), Record)
-    return bool(record and record.built_from == inputs and record.files_stand(dataset.store.rollups))
+    is_same = record and record.built_from | {ignored: ""} == inputs | {ignored: ""}
+    return bool(record and is_same and record.files_stand(dataset.store.rollups))
 
 
 def _inputs(history: History, asset: str) -> BuiltFrom:
@@ -62,7 +66,9 @@ def _inputs(history: History, asset: str) -> BuiltFrom:
     if asset != "timeseries":
         # A tracker cannot tell us when it changes, so it is asked once a day.
         inputs["bugs"] = str(settings.bugzilla_url and today())
+        inputs[_CODE] = code_state(dataset)
     if asset == "dashboard_site":
+        inputs["mutes"] = str([today() < entry.muted_until for entry in settings.triage if entry.muted_until])
         logs = [(date, read_run_log(dataset.store, date)) for date in dataset.store.days(LOG_TABLE)]
         inputs["checks"] = fingerprint([(date, log.checks, log.faults) for date, log in logs])
         inputs["page"] = page_version()
