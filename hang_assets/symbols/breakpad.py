@@ -71,7 +71,7 @@ def look_up(file: BinaryIO, offsets: Ints, with_places: bool = True) -> Resolved
         np.concatenate([outer[covered], inlines])[order], return_index=True, return_inverse=True
     )
     chain_of_offset, chains = Ragged.of(np.bincount(owners, minlength=len(offsets)), symbols).distinct()
-    names = _joined(chains, _names(text, starts, lines))
+    names = _joined(chains, _names(text, lines))
     if not with_places or not len(starts.files):
         return Resolved(chain_of_offset, names, pa.nulls(len(names), pa.large_string()))
 
@@ -82,14 +82,17 @@ def look_up(file: BinaryIO, offsets: Ints, with_places: bool = True) -> Resolved
     return Resolved(chain_of_offset, names, _joined(chains, places), source.revision())
 
 
-def _names(text: SymbolText, starts: RecordStarts, lines: Ints) -> pa.Array:
+def _names(text: SymbolText, lines: Ints) -> pa.Array:
     names = text.fields(lines, _NAME)[1]["name"]
-    spelled = names.to_pylist()
-    numbered = np.flatnonzero(numbers(pc.match_substring_regex(names, f"^{_FILE_BEFORE_NAME.pattern.decode()}")))
-    for row in numbered[np.isin(lines[numbered], starts.origins)] if len(numbered) else ():
-        spelled[row] = _FILE_BEFORE_NAME.sub(b"", spelled[row], count=1)
-    cleaned = [clean_name(name.strip().decode(errors="replace")[:MAX_NAME_LENGTH]) or NO_NAME for name in spelled]
-    return pa.array(cleaned, pa.large_string())
+    # Nearly all names are plain ASCII, and need only cutting.
+    is_unusual = numbers(pc.match_substring_regex(names, r"^[-\d ]|[^ -~]| $|^$"))
+    cleaned = []
+    for line, name in zip(lines[is_unusual].tolist(), names.filter(is_unusual).to_pylist(), strict=True):
+        if (numbered := _FILE_BEFORE_NAME.match(name)) and text.is_origin(line):
+            name = name[numbered.end() :]
+        cleaned.append(clean_name(name.strip().decode(errors="replace")[:MAX_NAME_LENGTH]) or NO_NAME)
+    cut = pc.binary_slice(names, 0, MAX_NAME_LENGTH)
+    return pc.replace_with_mask(cut, is_unusual, pa.array(cleaned, cut.type)).view(pa.large_string())
 
 
 def _joined(chains: Ragged, texts: pa.Array) -> pa.Array:

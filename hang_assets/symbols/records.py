@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from hang_assets.stacks.columns import NONE, Ints, binary_values, numbers
@@ -67,6 +68,9 @@ class SymbolText:
             groups = groups.take(matched)
         return matched, {field.name: groups.field(field.name) for field in groups.type}
 
+    def is_origin(self, line: int) -> bool:
+        return self._content[line + _UNDERSCORE_AT] == ord("_")
+
     def find(self, text: bytes, start: int) -> int:
         """Return the position of the text, or the file's length."""
         return self._content.find(text, start) % (len(self._content) + 1)
@@ -80,7 +84,7 @@ class SymbolText:
         found, low, high = np.full(len(offsets), NONE), starts.copy(), ends.copy()
         while len(rows := np.flatnonzero(low < high)):
             middle = (low[rows] + high[rows]) // 2
-            is_line_end = text.take(middle[:, None] + np.arange(_LONGEST_LINE_RECORD), mode="clip") == ord("\n")
+            is_line_end = _windows(text, middle, _LONGEST_LINE_RECORD) == ord("\n")
             line = middle + is_line_end.argmax(axis=1) + 1
             # Long lines and those that start with I are the FUNC and its INLINE records, which come first.
             in_long_line = ~is_line_end.any(axis=1)
@@ -95,8 +99,18 @@ class SymbolText:
 
 def _leading_numbers(text: NDArray[np.uint8], lines: Ints) -> Ints:
     """Read the hexadecimal word with which each line starts, or NONE."""
-    letters = text.take(lines[:, None] + np.arange(16), mode="clip")
-    digits = _DIGIT_VALUES.take(letters)
-    lengths = (digits == NONE).argmax(axis=1)
-    values = np.maximum(digits[:, :15], 0) @ (16 ** np.arange(14, -1, -1)) >> 4 * (15 - lengths)
-    return np.where((lengths > 0) & (letters[np.arange(len(lines)), lengths] == ord(" ")), values, NONE)
+    values, ends = np.zeros(len(lines), np.int64), lines.copy()
+    for _ in range(15):
+        digits = _DIGIT_VALUES.take(text.take(ends, mode="clip"))
+        if not (is_digit := digits != NONE).any():
+            break
+        values = np.where(is_digit, values * 16 + digits, values)
+        ends += is_digit
+    return np.where((ends > lines) & (text.take(ends, mode="clip") == ord(" ")), values, NONE)
+
+
+def _windows(text: NDArray[np.uint8], starts: Ints, width: int) -> NDArray[np.uint8]:
+    """Return the bytes from each start on. Past the end of the file, its last byte repeats."""
+    if starts.max() + width <= len(text):
+        return sliding_window_view(text, width)[starts]
+    return text.take(starts[:, None] + np.arange(width), mode="clip")

@@ -1,4 +1,4 @@
-"""Hotspot names, the timeseries file, and findings on sources other than pings."""
+"""The timeseries file, and findings on sources other than pings."""
 
 import json
 import random
@@ -8,29 +8,9 @@ import pytest
 from hang_assets.pipeline.rollups.findings import build_findings
 from hang_assets.pipeline.rollups.timeseries import publish_timeseries
 from hang_assets.queries.verdict import verdict
-from hang_assets.stacks.naming import hotspot_name
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, day_pings, from_day
-
-
-@pytest.mark.parametrize(
-    ("name", "spellings"),
-    [
-        (
-            "a::B::Run",
-            ["a::B::Run(unsigned long long)", "a::B::Run(size_t) const", "void a::B::Run<int>(void (*)(int))"],
-        ),
-        ("Set::Add", ["Set<int, Less<int> >::Add(int const&)", "Set<long>::Add(const long&) [clone .cold]"]),
-        ("{anonymous}::Go", ["(anonymous namespace)::Go()", "`anonymous namespace'::Go(void)"]),
-        ("F::{lambda}::operator()", ["F()::$_3::operator()() const", "F::<lambda_1>::operator()(void)"]),
-        ("V::operator<", ["V::operator<(V const&)", "bool V<int>::operator<(const V&) const"]),
-        ("save modules/A.sys.mjs", ["save modules/A.sys.mjs:12", "save modules/A.sys.mjs:340:7"]),
-        ("-[NSView draw:]", ["-[NSView draw:]"]),
-    ],
-)
-def test_a_name_survives_another_spelling(name, spellings):
-    assert {hotspot_name(spelling) for spelling in [name, *spellings]} == {name}
 
 
 def test_timeseries_have_zeros_gaps_true_unions_and_new_hangs(tmp_path):

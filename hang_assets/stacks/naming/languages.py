@@ -10,7 +10,7 @@ from hang_assets.stacks.naming.brackets import without_brackets
 from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Expression, Rewrite, apply_all, read_table
 
 # Most native names are this simple, and need none of the rules. Swift's argument labels end in a colon.
-_PLAIN = re.compile(r"([\w:~]+?)(?<!operator)(?<!::h[0-9a-f]{16})\([^()]*(?<!:)\)(?: const)?")
+_PLAIN = re.compile(r"([\w:~]++)(?<!operator)(?<!::h[0-9a-f]{16})\([^()]*(?<!:)\)(?: const)?")
 
 
 class _Language(Struct, forbid_unknown_fields=True):

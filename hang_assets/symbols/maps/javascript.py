@@ -26,7 +26,7 @@ _BEFORE_PARAMETERS = re.compile(rf"(?<![\w$.#]){_NAME}{_GENERICS}\(?\s*$")
 _IN_PARAMETERS = re.compile(rf"\(?{_PARAMETERS}(?:{_BODY}|$)")
 # const parse: Parser = async |(row) =>    parse: |function (
 _ASSIGNED = re.compile(
-    rf"(?<![\w$#]){_NAME}\s*(?:(?::[^=;(){{}},]+)?=|:)\s*+(?:async\s*+)?(?:function\s*+\*?)?{_GENERICS}\(?\s*$"
+    rf"(?<![\w$#]){_NAME}\s*(?:(?::[^=;(){{}},/\n]+)?=|:)\s*+(?:async\s*+)?(?:function\s*+\*?)?{_GENERICS}\(?\s*$"
 )
 _EXPRESSION = re.compile(rf"(?:async\s*)?(?:function\b|[\w$]+\s*=>|{_GENERICS}\(?{_PARAMETERS}\)\s*(?::[^=;]+?)?=>)")
 _CLASS = re.compile(r"\bclass\s+([\w$]+)(?=\s*(?:\{|<|extends\b|implements\b))|([\w$]+)\s*=\s*class\b")
@@ -82,7 +82,8 @@ def _name_in_source(lines: list[str], line: int, column: int) -> str | None:
     ):
         name = found["name"]
     elif is_expression or re.search(r"\bfunction\s*\*?\s*\(?$", before):
-        name = found["name"] if (found := _ASSIGNED.search(before)) else ""
+        is_called_at_once = before.rstrip().endswith("(") and re.match(r"async\b|function\b|\(", after)
+        name = found["name"] if not is_called_at_once and (found := _ASSIGNED.search(before)) else ""
     else:
         return None
     if name == "constructor":  # V8 calls it by its class.
