@@ -9,6 +9,7 @@ import typer
 
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread, Where
+from hang_assets.cli.printing import note, warn
 from hang_assets.errors import UsageError
 from hang_assets.queries.destination import check_destination, local_inputs
 from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
@@ -21,7 +22,7 @@ _BINARY_FORMATS = ("pprof", "hprof")
 
 
 def convert(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A V8, HPROF, Perfetto, heaptrack or folded file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A profiler's file. Its format is recognised.")],
     to: Format,
     measure: Measure = None,
     hang_threshold_ms: HangThreshold = None,
@@ -32,7 +33,13 @@ def convert(
 
     _check_output(output, [file])
     threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms
-    _deliver(convert_file(file, to.lower(), measure and measure.lower(), threshold), to, output)
+    content, measures, losses = convert_file(file, to.lower(), measure and measure.lower(), threshold)
+    _deliver(content, to, output)
+    if not measure and len(measures) > 1:
+        note(f"This is {measures[0]}. With --measure, the file can also be read for: {', '.join(measures[1:])}.")
+    if to.lower() != "tree":  # A tree has them in its heading.
+        for loss in losses:
+            warn(f"{file}: {loss}")
 
 
 def export(

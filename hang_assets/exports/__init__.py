@@ -1,4 +1,4 @@
-"""Writes a Profile for other tools or for people: folded stacks, pprof, HPROF and a printed tree.
+"""Write a Profile for other tools or for people: folded stacks, pprof, HPROF and a printed tree.
 
 Everything here returns bytes, and the same profile always gives the same bytes. Choosing the stacks and saving the
 result belong to `pipeline`.

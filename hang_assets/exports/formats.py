@@ -1,4 +1,4 @@
-"""The export formats by name."""
+"""Choose an export format by its name."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ FORMATS = tuple(_WRITERS)
 
 
 def export_profile(profile: Profile, format: str) -> bytes:
-    """Raises UsageError for an unknown format, and for a profile too large for HPROF's 32-bit counts."""
+    """Raise UsageError for an unknown format, and for a profile too large for HPROF's 32-bit counts."""
     if format not in _WRITERS:
         raise UsageError(f"there is no export format '{format}'; choose from: {', '.join(FORMATS)}")
     return _WRITERS[format](profile)

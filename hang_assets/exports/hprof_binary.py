@@ -1,4 +1,4 @@
-"""Binary HPROF, as Android's reader wants it: 4-byte ids, and every definition before its use."""
+"""Write binary HPROF as Android's reader wants it: 4-byte ids, and every definition before its use."""
 
 import struct
 
@@ -16,7 +16,7 @@ _ID_MASK = 2**32 - 1
 
 
 def write_binary(recording: Recording) -> bytes:
-    """Keeps the start time, flags, depth, thread history and samples. Several tables of samples become one."""
+    """Keep the start time, flags, depth, thread history and samples. Several tables of samples become one."""
     recording = made_writable(recording)
     total = recording.counts.total()
     if total > MAX_COUNT:
@@ -39,7 +39,7 @@ def write_binary(recording: Recording) -> bytes:
 
 
 class _RecordWriter:
-    """Writes each string, class and frame just before the first record that needs it."""
+    """Write each string, class and frame just before the first record that needs it."""
 
     def __init__(self) -> None:
         self.output = bytearray()

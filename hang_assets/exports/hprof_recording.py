@@ -1,4 +1,4 @@
-"""Prepares what both HPROF writers write."""
+"""Prepare what both HPROF writers write."""
 
 import dataclasses
 import datetime as dt
@@ -7,7 +7,7 @@ from collections import Counter
 
 from hang_assets.errors import UsageError
 from hang_assets.exports.ids import Ids
-from hang_assets.exports.labels import frame_label
+from hang_assets.exports.spelling import frame_text
 from hang_assets.sources.profilers.decoding.wall_clock import EPOCH
 from hang_assets.sources.profilers.hprof import NO_THREAD, JavaFrame, Recording, ThreadStart, Trace
 from hang_assets.stacks.profile import Profile
@@ -23,7 +23,7 @@ _ALL_THREADS = ThreadStart(NO_THREAD, 0, "(all threads)", "main")
 def to_recording(profile: Profile) -> Recording:
     """A count is one of the profile's unit: a millisecond, a sample or a byte. Rounding keeps the total."""
     threads = Ids[str](first=_FIRST_THREAD_ID)
-    java_frame = functools.cache(lambda frame: JavaFrame.named(frame_label(frame)))
+    java_frame = functools.cache(lambda frame: JavaFrame.named(frame_text(frame)))
     weights: Counter[Trace] = Counter()
     for sample in sorted(profile.samples):
         name = dict(sample.annotations).get("thread")
@@ -48,7 +48,7 @@ def to_recording(profile: Profile) -> Recording:
 
 
 def made_writable(recording: Recording) -> Recording:
-    """A copy that strict readers accept: only sampled traces, all distinct, heaviest first, and on known threads."""
+    """Return a copy that strict readers accept: sampled traces, all distinct, heaviest first, on known threads."""
     writable = dataclasses.replace(recording, thread_history=[], latest_events={}, traces={}, counts=Counter())
     threads = {recording.traces[trace_id].thread for trace_id in recording.counts}
     stand_in = [_ALL_THREADS] if NO_THREAD in threads - recording.latest_events.keys() else []

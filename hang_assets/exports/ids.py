@@ -1,4 +1,4 @@
-"""Numbers the things that a binary format defines once and then refers to."""
+"""Number the things that a binary format defines once and then refers to."""
 
 from collections.abc import Hashable
 from typing import TypeVar

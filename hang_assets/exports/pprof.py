@@ -5,7 +5,7 @@ import gzip
 from collections import Counter
 
 from hang_assets.exports.ids import Ids
-from hang_assets.exports.labels import frame_label
+from hang_assets.exports.spelling import frame_text
 from hang_assets.sources.profilers.decoding.wall_clock import EPOCH
 from hang_assets.sources.profilers.weighing.frames import NO_STACK
 from hang_assets.stacks.profile import Annotations, Frame, Profile
@@ -37,7 +37,7 @@ def write_pprof(profile: Profile) -> bytes:
             written.label.append(LabelMessage(key=text(name), str=text(value)).SerializeToString())
     for frame, frame_id in frames.items():
         location = message.location.add(id=frame_id, mapping_id=libs[frame.lib] if frame.lib else 0)
-        location.line.add(function_id=functions[frame_label(frame), frame.file], line=frame.line, column=frame.column)
+        location.line.add(function_id=functions[frame_text(frame), frame.file], line=frame.line, column=frame.column)
     for (name, file), function_id in functions.items():
         message.function.add(id=function_id, name=text(name), filename=text(file))
     for lib, lib_id in libs.items():

@@ -1,10 +1,10 @@
-"""A top-down call tree, printed for people."""
+"""Print a top-down call tree for people."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hang_assets.exports.labels import printable, weights_by_labels
 from hang_assets.exports.margin import three_sigma_margin
+from hang_assets.exports.spelling import printable, weights_by_text
 from hang_assets.stacks.profile import Profile
 from hang_assets.stacks.units import weight_per_unit
 
@@ -36,7 +36,7 @@ def write_tree(profile: Profile) -> bytes:
 
 def _build(profile: Profile) -> _Node:
     root = _Node()
-    for stack, weight in weights_by_labels(profile).items():
+    for stack, weight in weights_by_text(profile).items():
         node = root
         node.total += weight
         for name in stack:

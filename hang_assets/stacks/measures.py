@@ -1,4 +1,4 @@
-"""The quantities that a profile can be read for. A file may add names of its own, as perf does for its events."""
+"""A profile can be read for these quantities. A file may add names of its own, as perf does for its events."""
 
 from typing import NamedTuple
 

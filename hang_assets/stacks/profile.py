@@ -1,4 +1,4 @@
-"""Weighted stacks with their frames spelled out: what profiler readers give and what exports take."""
+"""A profile holds weighted stacks with their frames spelled out. Readers give one, and exports take one."""
 
 import datetime as dt
 import itertools
@@ -35,7 +35,7 @@ ONLY_SLEEPS = ("activity", "only sleeps")
 
 
 class Frame(NamedTuple):
-    """A place in a program. Its name and lib alone say which function it is in."""
+    """A frame is a place in a program. Its name and lib alone say which function it is in."""
 
     name: str
     lib: str = ""
@@ -50,7 +50,7 @@ class Frame(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """One stack, root first, and what was charged to it."""
+    """A sample is one stack, root first, and what was charged to it."""
 
     stack: tuple[Frame, ...]
     weight: int
@@ -63,7 +63,7 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SampleTable(Sequence[Sample]):
-    """Samples in columns. A reader that gives them so never pays for a Python object for each frame of each stack."""
+    """A reader that gives its samples in these columns never pays for a Python object for each frame of each stack."""
 
     frames: list[Frame]
     """These are distinct, and each is in some stack."""
@@ -115,7 +115,7 @@ class SampleTable(Sequence[Sample]):
 
 @dataclass(frozen=True)
 class Profile:
-    """One measure of one recording, with its stacks whole."""
+    """A profile is one measure of one recording, with its stacks whole."""
 
     format: str
     measure: str

@@ -23,7 +23,7 @@ def samples_of(recording):
 
 
 def convert(name, to, measure=None):
-    return convert_file(FIXTURES / name, to, measure, 128)
+    return convert_file(FIXTURES / name, to, measure, 128).content
 
 
 @pytest.mark.parametrize(

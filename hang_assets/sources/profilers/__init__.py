@@ -1,4 +1,4 @@
-"""Readers for what profilers write. Each format is one module or package here, and one row in `registry`.
+"""Read what profilers write. Each format is one module or package here, and one row in `registry`.
 
 A reader gives a `Profile` with its stacks whole. Trimming, dating and storing them belong elsewhere.
 """

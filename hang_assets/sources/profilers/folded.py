@@ -1,4 +1,4 @@
-"""Folded stacks: `root;caller;leaf 12` on each line, as perf's collapse scripts and py-spy write them."""
+"""Read folded stacks: `root;caller;leaf 12` on each line, as perf's collapse scripts and py-spy write them."""
 
 import functools
 import io

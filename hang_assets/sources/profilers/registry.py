@@ -1,4 +1,4 @@
-"""The table of profiler formats. A file is recognised by its content and handed to its row's reader.
+"""Recognise a file by its content in the table of profiler formats, and hand it to its row's reader.
 
 No row names default rules, since the one preset `profiles` knows the noise of every language.
 """

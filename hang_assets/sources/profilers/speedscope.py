@@ -1,4 +1,4 @@
-"""speedscope's JSON, sampled and evented, as py-spy, rbspy, pyinstrument and dotnet-trace write it."""
+"""Read speedscope's JSON, sampled and evented, as py-spy, rbspy, pyinstrument and dotnet-trace write it."""
 
 import dataclasses
 import io
@@ -25,7 +25,7 @@ _MICROSECONDS = {"nanoseconds": 0.001, "microseconds": 1, "milliseconds": 1000, 
 _MEASURES_BY_UNIT = {"none": ("samples",), "bytes": ("allocated", "live", "peak")}
 _TIME_MEASURES = ("time", "wall")
 
-_PY_SPY_THREAD = re.compile(r'(?:Process \d+ )?Thread \w+ "(.*)"')
+_NAME_WITH_IDS = re.compile(r'(?:Process \d+ )?Thread \w+ "(.*)"|Thread \(\d+\)|rbspy profile - pid \d+')
 # dotnet-trace and py-spy put the process and the thread at the root, with ids that differ in every run.
 _NOT_A_CALL = re.compile(r'Process(32|64)? .*\(\d+\).*|\(Non-Activities\)|Threads|Thread \(\d+\).*|process \d+:".*')
 
@@ -57,6 +57,8 @@ class _Thread(CamelCase):
     type: Literal["sampled", "evented"]
     unit: Literal["none", "bytes", "nanoseconds", "microseconds", "milliseconds", "seconds"]
     name: str | None = None
+    start_value: Time = 0
+    end_value: Time = 0
     samples: list[tuple[Count, ...]] = []
     weights: list[Annotated[float, msgspec.Meta(ge=0, le=2**53)]] = []
     events: list[_Event] = []
@@ -83,7 +85,7 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
     if tally.measure == "hangs":
         for loop in loops:
             calls = [_from_callback(stack) for stack in loop.stacks]
-            loop.add_hangs(tally, find_hangs(loop, calls, np.zeros(len(loop.stack_of), np.bool_), request))
+            loop.add_hangs(tally, find_hangs(loop, calls, request))
     elif tally.measure == "time":
         for timeline in _without_still_threads(timed):
             timeline.add_weights(tally, timeline.where(bool(s) and not is_asleep(s) for s in timeline.stacks))
@@ -93,14 +95,23 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
                 timeline.add_weights(tally, timeline.where(map(bool, timeline.stacks)))
     # A sampled thread's length is only that of its samples, which leave out sleep unless asked not to.
     spans = [line.weights.sum() for thread, line in threads if thread.events and thread.unit in _MICROSECONDS]
-    return tally.to_profile(duration_ms=float(max(spans, default=0)) / MICROSECONDS_PER_MS)
+    return tally.to_profile(duration_ms=float(max(spans, default=0)) / MICROSECONDS_PER_MS, losses=_losses(threads))
+
+
+def _losses(threads: Sequence[tuple[_Thread, Timeline]]) -> list[str]:
+    """pyinstrument at times writes only the first moment of a recording, under the length of the whole."""
+    thread, timeline = threads[0]
+    declared = (thread.end_value - thread.start_value) * _MICROSECONDS.get(thread.unit, 1)
+    if len(threads) == 1 and thread.events and timeline.weights.sum() < declared / 2:
+        return [f"its events cover only {timeline.weights.sum() / declared:.1%} of the recording"]
+    return []
 
 
 def _timelines(document: _Document) -> list[Timeline]:
     frames = [
         ()
         if _NOT_A_CALL.fullmatch(frame.name[:1000])
-        else (make_frame(frame.name, "", frame.file, frame.line, frame.col),)
+        else (make_frame(frame.name, "", frame.file if frame.file != "(unknown)" else "", frame.line, frame.col),)
         for frame in document.shared.frames
     ]
     timelines, frames_in_all = [], 0
@@ -111,8 +122,8 @@ def _timelines(document: _Document) -> list[Timeline]:
             raise UnreadableInputError("a stack of the speedscope file names a frame that is not defined") from error
         frames_in_all += sum(map(len, timeline.stacks))
         check_size(max(map(len, timeline.stacks), default=0), frames_in_all)
-        # The name of a file's only profile is a title, unless py-spy wrote it.
-        match = _PY_SPY_THREAD.fullmatch(thread.name or "")
+        # Ids differ in every run, and any other name of a file's only profile is a title.
+        match = _NAME_WITH_IDS.fullmatch(thread.name or "")
         name = match[1] if match else thread.name if len(document.profiles) > 1 else None
         timelines.append(dataclasses.replace(timeline, annotations=make_annotations(thread=name)))
     return timelines

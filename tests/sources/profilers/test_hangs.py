@@ -9,7 +9,7 @@ from tests.sources.profilers.profile_files import fixture, read
 from tests.sources.profilers.test_v8 import chunk, cpuprofile, node
 
 NODES = [
-    node(1, "(root)", children=[2, 3, 4, 5]),
+    node(1, "(root)", children=[2, 3, 4, 5, 9, 10]),
     node(2, "(idle)"),
     node(3, "(program)"),
     node(4, "(garbage collector)"),
@@ -17,8 +17,12 @@ NODES = [
     node(6, "tick", "/app.js", children=[8]),
     node(7, "rebuild", "/app.js"),
     node(8, "slow", "/app.js"),
+    node(9, "drain", "/app.js", children=[11]),
+    node(10, "resume", "/app.js"),
+    node(11, "serve", "/app.js"),
 ]
-IDLE, PROGRAM, COLLECTOR, DISPATCHER, TICK, REBUILD, SLOW = range(2, 9)
+IDLE, PROGRAM, COLLECTOR, DISPATCHER, TICK, REBUILD, SLOW, DRAIN, RESUME, SERVE = range(2, 12)
+"""`drain` and `resume` continue promises, so nothing stands above them."""
 
 
 def hangs(content, depth=-1):
@@ -77,8 +81,25 @@ def test_bun_takes_no_samples_while_it_waits():
         (series(TICK, *[5] * 20, 400, 5), [("tick", 400)]),
         (series(REBUILD, 400, 395, 402), [("rebuild", 400), ("rebuild", 395), ("rebuild", 402)]),
         ([(REBUILD, 200), (IDLE, 99), (REBUILD, 900)], [("rebuild", 200), ("rebuild", 900)]),
+        ([(DRAIN, 2000)], []),
+        ([(SERVE, 800), (RESUME, 400), (SERVE, 800)], [("resume", 400)]),
+        ([(IDLE, 200), (RESUME, 600), (IDLE, 200)], [("resume", 600)]),
     ],
-    ids=["two callbacks", "strays", "collector", "program", "unclear", "habit", "callee", "outlier", "even", "apart"],
+    ids=[
+        "two callbacks",
+        "strays",
+        "collector",
+        "program",
+        "unclear",
+        "habit",
+        "callee",
+        "outlier",
+        "even",
+        "apart",
+        "flood",
+        "halves",
+        "promise",
+    ],
 )
 def test_runs(runs, expected):
     assert hangs(timeline(*runs)) == expected

@@ -46,6 +46,25 @@ def test_pyinstrument_is_evented():
     assert profile.duration_ms == pytest.approx(1819.13, abs=0.01)
 
 
+def test_rbspy_loses_its_sleep():
+    content = fixture("rbspy.speedscope.json")
+    sleeping = "Kernel#sleep [c function]"
+    assert (self_weights(read(content, "wall"))[sleeping], self_weights(read(content))[sleeping]) == (407_472, 0)
+
+
+def test_a_real_asyncio_program_has_its_two_long_tasks():
+    # Among tasks of 8 ms, one works for 400 ms and one sleeps for 300. py-spy took its samples on a busy machine.
+    hangs = read(fixture("asyncio.speedscope.json.gz"), "hangs").samples
+    assert [
+        [frame.name for frame in hang.stack if frame.name in ("rebuild", "blocking", "quick")] for hang in hangs
+    ] == [["rebuild"], ["blocking"]]
+
+
+def test_events_that_stop_far_short_of_the_end_are_a_loss():
+    profile = read(document(evented("O0@0 C0@1") | {"endValue": 1000}))
+    assert profile.losses == ("its events cover only 0.1% of the recording",)
+
+
 def test_the_time_between_events_goes_to_the_open_stack():
     profile = read(document(evented("O0@0 O1@1 C1@3.5 O1@3.5 O2@4 C2@4 C1@5 C0@5 O2@9 C2@10")))
     assert stack_weights(profile) == {"a": 1000, "a;b": 4000, "c": 1000}

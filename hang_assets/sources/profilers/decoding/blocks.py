@@ -1,4 +1,4 @@
-"""Reads binary content a block at a time. A plain `read(n)` allocates n bytes first, whatever the file holds."""
+"""Read binary content a block at a time. A plain `read(n)` allocates n bytes first, whatever the file holds."""
 
 import io
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ _BLOCK_BYTES = 2**20
 
 
 def read_blocks(stream: io.BufferedIOBase, length: int, holder: str) -> Iterator[bytes]:
-    """Exactly `length` bytes, in pieces. `holder` names the file in the error if it ends sooner."""
+    """Yield exactly `length` bytes, in pieces. `holder` names the file in the error if it ends sooner."""
     while length:
         block = stream.read(min(length, _BLOCK_BYTES))
         if not block:

@@ -1,4 +1,4 @@
-"""Decodes the formats that are one JSON document."""
+"""Decode the formats that are one JSON document."""
 
 import io
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Streams the lines of a text format."""
+"""Stream the lines of a text format."""
 
 import io
 import itertools

@@ -1,4 +1,4 @@
-"""Turns the Unix times in profiler files into dates."""
+"""Turn the Unix times in profiler files into dates."""
 
 import datetime as dt
 
@@ -6,7 +6,7 @@ EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 
 def from_unix_ms(milliseconds: int) -> dt.datetime | None:
-    """None for a clock that was never set, and for a value that is no date."""
+    """Return None for a clock that was never set, and for a value that is no date."""
     try:
         moment = EPOCH + dt.timedelta(milliseconds=milliseconds)
     except OverflowError:

@@ -1,4 +1,4 @@
-"""The Firefox Profiler's two formats: Gecko, which Firefox writes, and processed, which its viewer and samply write."""
+"""Read the Firefox Profiler's formats: Gecko, from Firefox, and processed, from its viewer and samply."""
 
 from hang_assets.sources.profilers.firefox.reader import read
 

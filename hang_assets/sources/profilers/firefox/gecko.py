@@ -1,4 +1,4 @@
-"""The Gecko format: each thread has its own tables, as rows under a schema, and a frame is a line of text."""
+"""In the Gecko format each thread has its own tables, as rows under a schema, and a frame is a line of text."""
 
 import bisect
 import re

@@ -1,4 +1,4 @@
-"""The processed format: tables are columns, and version by version more of them are shared between threads."""
+"""In the processed format tables are columns, and version by version more of them are shared between threads."""
 
 from collections.abc import Sequence
 from typing import TypeVar

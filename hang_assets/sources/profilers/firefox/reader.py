@@ -1,4 +1,4 @@
-"""Checks a Firefox Profiler file's version, and weighs its threads."""
+"""Check a Firefox Profiler file's version, and weigh its threads."""
 
 import io
 from collections.abc import Iterator, Mapping

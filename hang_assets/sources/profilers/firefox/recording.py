@@ -1,4 +1,4 @@
-"""What both formats are read into, and the parts of the JSON that they share."""
+"""Both formats are read into a Recording, and share these parts of the JSON."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

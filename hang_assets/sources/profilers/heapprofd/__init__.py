@@ -1,1 +1,1 @@
-"""Heap profiles in Perfetto traces: native heaps and ART's sampled Java heap. They need the extra `perfetto`."""
+"""Read Perfetto's native heaps and ART's sampled Java heap. They need the extra `perfetto`."""

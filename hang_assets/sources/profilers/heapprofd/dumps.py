@@ -1,4 +1,4 @@
-"""Follows a trace's heap dumps to the last value of every counter."""
+"""Follow a trace's heap dumps to the last value of every counter."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ _LOSS_BY_FLAG = {
 
 
 class Site(NamedTuple):
-    """What one set of cumulative counters belongs to. The stack is part of it because ids can be reused."""
+    """One set of cumulative counters belongs to a site. The stack is part of it because ids can be reused."""
 
     sequence: int
     pid: int
@@ -38,7 +38,7 @@ class Site(NamedTuple):
 
 
 Weights = dict[str, tuple[int, int]]
-"""By measure: bytes, and the sampled allocations behind them. Only the measures that the site has."""
+"""Each measure that the site has gives its bytes, and the sampled allocations behind them."""
 
 
 @dataclass
@@ -56,9 +56,9 @@ class HeapDumps:
         # nor the last dump is the answer.
         self.sites: dict[Site, Weights] = {}
         self.heaps: set[str] = set()
-        """Those with a finished dump, even an empty one."""
+        """These have a finished dump, even an empty one."""
         self.sampling_interval = 0
-        """The largest seen, so that margins are never understated."""
+        """The largest is kept, so that margins are never understated."""
         self.has_packets = False
         self._losses: set[str] = set()
         self._sequences: defaultdict[int, _Sequence] = defaultdict(_Sequence)

@@ -1,4 +1,4 @@
-"""The tables through which one packet sequence's samples name their stacks."""
+"""One packet sequence's samples name their stacks through these tables."""
 
 import functools
 from collections import ChainMap
@@ -10,7 +10,7 @@ from hang_assets.sources.profilers.weighing.tally import check_size
 
 
 class Location(NamedTuple):
-    """A frame as recorded, before symbols and deobfuscation are applied."""
+    """A location is a frame as recorded, before symbols and deobfuscation are applied."""
 
     function: str
     module_path: str
@@ -24,16 +24,16 @@ _STRING_TABLES = ("function_names", "mapping_paths", "build_ids")
 _MESSAGE_TABLES = ("mappings", "frames", "callstacks")
 
 Definitions = dict[tuple[str, int], Message]
-"""By table and id."""
+"""The keys are a table and an id."""
 
 
 def sequence_definitions(interned_data: Message) -> Definitions:
-    """From Android 11 on. They hold until the sequence's state is cleared."""
+    """Android 11 and later write these. They hold until the sequence's state is cleared."""
     return _index((table, getattr(interned_data, table)) for table in _STRING_TABLES + _MESSAGE_TABLES)
 
 
 def dump_definitions(profile_packet: Message) -> Definitions:
-    """From Android 10, which has one table for all strings. They hold for one dump."""
+    """Android 10 writes these, with one table for all strings. They hold for one dump."""
     strings = _index((table, profile_packet.strings) for table in _STRING_TABLES)
     return strings | _index((table, getattr(profile_packet, table)) for table in _MESSAGE_TABLES)
 
@@ -43,7 +43,7 @@ def _index(tables: Iterable[tuple[str, Iterable[Message]]]) -> Definitions:
 
 
 class StackResolver:
-    """Resolves the callstack ids of one finished dump. What is not defined comes out as UNDEFINED."""
+    """Resolve the callstack ids of one finished dump. What is not defined comes out as UNDEFINED."""
 
     def __init__(self, of_dump: Definitions, of_sequence: Definitions) -> None:
         self._definitions = ChainMap(of_dump, of_sequence)

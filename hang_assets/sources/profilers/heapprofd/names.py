@@ -1,4 +1,4 @@
-"""Names a trace's frames, from the symbols and deobfuscation maps that tools append to it."""
+"""Name a trace's frames, from the symbols and deobfuscation maps that tools append to it."""
 
 import functools
 import itertools
@@ -22,7 +22,7 @@ class FrameNames:
     def __init__(self) -> None:
         self._symbols: dict[tuple[str, bytes, int], list[tuple[str, str, int]]] = {}
         self._original_names: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        """By obfuscated `class.method`, then by package."""
+        """The keys are the obfuscated `class.method`, and then the package."""
         self._frames = functools.cache(self._name_frames)
 
     def add_packet(self, packet: Message) -> None:

@@ -1,4 +1,4 @@
-"""Splits a trace into packets, so that only one is in memory at a time."""
+"""Split a trace into packets, so that only one is in memory at a time."""
 
 import io
 import zlib
@@ -13,10 +13,10 @@ from hang_assets.sources.profilers.decoding.blocks import read_at_most, read_blo
 from hang_assets.streams import open_content
 
 Message = Any
-"""One of Perfetto's protobuf messages, whose classes are made at run time and have no types."""
+"""Perfetto's protobuf classes are made at run time, and have no types."""
 
 MAX_PACKET_BYTES = 256 * 2**20
-"""Also the most that one compressed packet may expand to."""
+"""This is also the most that one compressed packet may expand to."""
 
 _PACKET_TAG = b"\x0a"
 _MAX_LENGTH_BYTES = 10
@@ -24,7 +24,7 @@ _FILE = "the Perfetto trace"
 
 
 def read_packets(stream: io.BufferedIOBase) -> Iterator[Message]:
-    """The packets in order, with compressed ones expanded in place."""
+    """Yield the packets in order, with compressed ones expanded in place."""
     for packet in _split(stream):
         if not _is_compressed(packet):
             yield packet

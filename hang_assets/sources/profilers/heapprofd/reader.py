@@ -1,4 +1,4 @@
-"""Reads a Perfetto trace in one pass, then names and weighs its allocation sites."""
+"""Read a Perfetto trace in one pass, then name and weigh its allocation sites."""
 
 import datetime as dt
 import io
@@ -21,7 +21,7 @@ _NANOSECONDS_PER_MS = 1_000_000
 
 @dataclass
 class _Session:
-    """What the trace says about the recording as a whole."""
+    """The trace says these things about the recording as a whole."""
 
     recorded: dt.datetime | None = None
     process_names: dict[int, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""heaptrack's default output, in which code has names and blocks have no addresses."""
+"""Replay heaptrack's default output, in which code has names and blocks have no addresses."""
 
 import itertools
 from collections import Counter
@@ -31,7 +31,7 @@ class InterpretedReplay(Replay):
         self._strings.append(self._whole_string(fields))
 
     def _add_code(self, fields: str) -> None:
-        """An address and a module, then function, file and line for each frame there, innermost first."""
+        """The line has an address and a module, then function, file and line for each frame there, innermost first."""
         address, module, *frames = parse_numbers(fields)
         # The module's base is not in the file, and only the offset within a page is the same in every run.
         offset = f"0x...{address & _PAGE_OFFSET_MASK:03x}"

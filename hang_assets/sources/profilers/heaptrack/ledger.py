@@ -1,4 +1,4 @@
-"""Running totals by stack, from which every heaptrack measure is read."""
+"""Keep running totals by stack, from which every heaptrack measure is read."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Ledger:
         self._change(stack, -size, -1)
 
     def weights(self, measure: str) -> dict[int, tuple[int, int]]:
-        """The weight of each stack that has any, and the number of blocks behind it."""
+        """Return the weight of each stack that has any, and the number of blocks behind it."""
         accounts = self._accounts.items()
         if measure == "allocations":
             weights = {stack: (account.allocations, account.allocations) for stack, account in accounts}

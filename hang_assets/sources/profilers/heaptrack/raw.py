@@ -1,4 +1,4 @@
-"""The output of `heaptrack --raw`, in which blocks have addresses and code has no names."""
+"""Replay the output of `heaptrack --raw`, in which blocks have addresses and code has no names."""
 
 import bisect
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class RawReplay(Replay):
         self._executable = self._whole_string(fields)
 
     def _add_module(self, fields: str) -> None:
-        """A path and a base address, then the offset and size of each segment."""
+        """The line has a path and a base address, then the offset and size of each segment."""
         path, numbers = self._split_path(fields)
         self._frames_by_address.clear()
         if path == _FORGET_MODULES:

@@ -1,4 +1,4 @@
-"""Reads a heaptrack file's header, then replays its lines."""
+"""Read a heaptrack file's header, then replay its lines."""
 
 import io
 import itertools

@@ -1,4 +1,4 @@
-"""The allocation register: which blocks are live, how large each is, and where it was allocated."""
+"""The allocation register knows which blocks are live, how large each is, and where it was allocated."""
 
 from collections.abc import Iterator
 
@@ -7,18 +7,18 @@ from hang_assets.errors import UnreadableInputError
 CAPACITY = 20_000_000
 
 Block = tuple[int, int]
-"""A size in bytes, and the context that allocated it."""
+"""A block is a size in bytes, and the context that allocated it."""
 
 
 class AllocationRegister:
-    """A map from address to block. The room of a removed block is used again."""
+    """The register maps addresses to blocks. The room of a removed block is used again."""
 
     def __init__(self, capacity: int = CAPACITY) -> None:
         self._capacity = capacity
         self._blocks: dict[int, Block] = {}
 
     def insert(self, address: int, size: int, context: int) -> Block | None:
-        """Records a block, unless its size is zero. Returns the block that it replaces at this address, if any."""
+        """Record a block, unless its size is zero. Return the block that it replaces at this address, if any."""
         if not size:
             return None
         replaced = self.get(address)
@@ -30,7 +30,7 @@ class AllocationRegister:
         return replaced
 
     def remove(self, address: int) -> Block | None:
-        """Forgets the block and returns it. Does nothing for an address that is not live."""
+        """Forget the block and return it. Do nothing for an address that is not live."""
         return self._blocks.pop(address, None)
 
     def get(self, address: int) -> Block | None:

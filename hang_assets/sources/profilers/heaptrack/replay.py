@@ -1,4 +1,4 @@
-"""What raw and interpreted files share: hexadecimal fields, a tree of stacks and a ledger."""
+"""Raw and interpreted files share hexadecimal fields, a tree of stacks and a ledger."""
 
 from collections.abc import Callable
 

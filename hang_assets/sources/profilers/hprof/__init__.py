@@ -1,4 +1,4 @@
-"""HPROF CPU samples, binary and text, from Android's profiler and the JDK's agent. The writers are in `exports`."""
+"""Read HPROF CPU samples, binary and text, from Android's profiler and the JDK's agent. `exports` writes them."""
 
 import io
 

@@ -1,4 +1,4 @@
-"""Reads binary HPROF: a header, then tagged big-endian records that refer to earlier ones by id."""
+"""Read binary HPROF: a header, then tagged big-endian records that refer to earlier ones by id."""
 
 import enum
 import io
@@ -58,7 +58,7 @@ def read_binary(stream: io.BufferedReader) -> Recording:
 
 
 class _Records:
-    """The definitions so far, and the recording that they build."""
+    """This holds the definitions so far, and the recording that they build."""
 
     def __init__(self, recording: Recording, id_code: str) -> None:
         self.recording = recording

@@ -1,4 +1,4 @@
-"""What an HPROF file says about CPU samples, whichever way it is encoded."""
+"""A recording holds what an HPROF file says about CPU samples, whichever way it is encoded."""
 
 import functools
 from collections import Counter
@@ -15,7 +15,7 @@ from hang_assets.stacks.profile import ONLY_SLEEPS, Frame, Profile
 
 CPU_SAMPLING_FLAG = 2
 NO_THREAD = 0
-"""The thread of every trace when the JDK's agent runs without `thread=y`."""
+"""This is the thread of every trace when the JDK's agent runs without `thread=y`."""
 
 UNKNOWN_LINE = -1
 NATIVE_LINE = -2
@@ -31,7 +31,7 @@ class JavaFrame(NamedTuple):
 
     @classmethod
     def named(cls, name: str, file: str | None = None, line: int = UNKNOWN_LINE) -> Self:
-        """The frame whose `name` is the given one. A name without a class is all method."""
+        """Return the frame whose `name` is the given one. A name without a class is all method."""
         class_name, _, method = name.rpartition(".")
         return cls(class_name, method if class_name else name, file, line)
 
@@ -43,7 +43,7 @@ class JavaFrame(NamedTuple):
 class Trace(NamedTuple):
     thread: int
     frames: tuple[JavaFrame, ...]
-    """Leaf first."""
+    """The leaf comes first."""
 
 
 class ThreadStart(NamedTuple):
@@ -66,15 +66,15 @@ class Recording:
     start_ms: int = 0
     flags: int = CPU_SAMPLING_FLAG
     depth: int = 0
-    """The most frames that the profiler kept of a stack; 0 if unknown."""
+    """The profiler kept at most this many frames of a stack, and 0 means unknown."""
     thread_history: list[ThreadStart | ThreadEnd] = field(default_factory=list)
     latest_events: dict[int, ThreadStart | ThreadEnd] = field(default_factory=dict)
-    """By thread. A thread is known if it is here."""
+    """A thread is known if it is a key here."""
     traces: dict[int, Trace] = field(default_factory=dict)
     counts: Counter[int] = field(default_factory=Counter)
-    """Samples by trace id, over all the file's tables."""
+    """This counts samples by trace id, over all the file's tables."""
     declared_total: int = 0
-    """What the tables say that they hold, before the agent's `cutoff` dropped rows."""
+    """The tables say that they hold this many, before the agent's `cutoff` dropped rows."""
 
     def add_thread_event(self, event: ThreadStart | ThreadEnd) -> None:
         latest = self.latest_events.get(event.thread)

@@ -1,4 +1,4 @@
-"""Reads text HPROF. Only whole patterns are matched, since the JDK's preamble has lines that start like records."""
+"""Read text HPROF. Only whole patterns are matched, since the JDK's preamble has lines that start like records."""
 
 import datetime as dt
 import functools
@@ -96,7 +96,7 @@ def _thread_start(match: re.Match[str], object_id_base: int) -> ThreadStart:
 
 
 def _parse_frame(text: str) -> JavaFrame:
-    """`class.method(File.java:12)`, where the line, or the file too, may be unknown."""
+    """Parse `class.method(File.java:12)`, where the line, or the file too, may be unknown."""
     name, bracket, location = text.removesuffix(")").rpartition("(")
     if not bracket:
         return JavaFrame.named(text)

@@ -1,4 +1,4 @@
-"""Gathers the CPU profiles that a Chrome trace holds in pieces."""
+"""Gather the CPU profiles that a Chrome trace holds in pieces."""
 
 import datetime as dt
 import itertools
@@ -23,7 +23,7 @@ _MAX_PROFILES_OF_A_THREAD = 1000
 
 
 class Trace:
-    """A trace's events, by name."""
+    """A trace keeps its events by name."""
 
     def __init__(self, events: Sequence[TraceEvent]) -> None:
         self._by_name: defaultdict[str | None, list[TraceEvent]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Weighs a thread's CPU samples: by time, or as hangs."""
+"""Weigh a thread's CPU samples: by time, or as hangs."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,12 @@ _BUN_WAIT_INTERVALS, _OTHER_WAIT_INTERVALS = 5, 25
 """A gap of more intervals than this is a wait. A file that may be V8's needs more, since its sampler stalls."""
 
 _RUNTIME_SCRIPTS = ("node:", "internal/")
-_QUICK_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
+_SWIFT_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
 
 
 @dataclass(frozen=True)
 class Thread:
-    """One thread's samples as the file has them. V8 writes some out of order."""
+    """This holds one thread's samples as the file has them. V8 writes some out of order."""
 
     tree: CallTree
     nodes: Sequence[int]
@@ -98,18 +98,24 @@ def _inferred_hangs(timeline: Timeline, request: Request) -> list[Task]:
     depths = [next((depth for depth, frame in enumerate(stack) if _is_callback(frame)), None) for stack in stacks]
     # The runtime's own work, such as compiling a module, has no callback and can hang too.
     calls = [
-        () if stack in ((IDLE,), (PROGRAM,)) else stack[-1 if depth is None else depth :]
+        () if _is_between_tasks(stack) else stack[-1 if depth is None else depth :]
         for stack, depth in zip(stacks, depths, strict=True)
     ]
     # When V8 misses a callback's frame, the sample looks like one of the function that dispatched it.
     dispatchers = {stack[:depth] for stack, depth in zip(stacks, depths, strict=True) if depth}
-    is_unclear = timeline.where(stack == (COLLECTOR,) or stack in dispatchers for stack in stacks)
-    # A lone (program) is a stack that V8 failed to walk, or else the loop. Only a dispatcher that is too quick to be
+    is_collector = timeline.where(stack == (COLLECTOR,) for stack in stacks)
+    is_unclear = is_collector | timeline.where(stack in dispatchers for stack in stacks)
+    # A lone (program) is a stack that V8 failed to walk, or else the loop. Only a dispatcher that is too swift to be
     # caught in other ways needs that hint.
     is_program = timeline.where(stack == (PROGRAM,) for stack in stacks)
     is_slowly_dispatched = timeline.where(map(_is_slowly_dispatched, stacks))
     is_unclear |= is_program & np.roll(is_slowly_dispatched, 1) & np.roll(is_slowly_dispatched, -1)
-    return find_hangs(timeline, calls, is_unclear, request)
+    return find_hangs(timeline, calls, request, is_unclear, is_swift=~is_slowly_dispatched & ~is_collector)
+
+
+def _is_between_tasks(stack: Stack) -> bool:
+    """A callback that is caught calling setImmediate is, as a rule, handing over to its next turn."""
+    return stack in ((IDLE,), (PROGRAM,)) or any(frame.name.startswith("setImmediate node:") for frame in stack[-5:])
 
 
 def _is_callback(frame: Frame) -> bool:
@@ -118,5 +124,5 @@ def _is_callback(frame: Frame) -> bool:
 
 def _is_slowly_dispatched(stack: Stack) -> bool:
     return any(
-        root.file.startswith(_RUNTIME_SCRIPTS) and not root.name.startswith(_QUICK_DISPATCHERS) for root in stack[:1]
+        root.file.startswith(_RUNTIME_SCRIPTS) and not root.name.startswith(_SWIFT_DISPATCHERS) for root in stack[:1]
     )

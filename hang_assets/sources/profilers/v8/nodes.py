@@ -1,4 +1,4 @@
-"""Turns V8's nodes, flat or nested, into a call tree of script frames."""
+"""Turn V8's nodes, flat or nested, into a call tree of script frames."""
 
 import re
 import urllib.parse

@@ -1,4 +1,4 @@
-"""Decodes a V8 file, tells its layouts apart and weighs it."""
+"""Decode a V8 file, tell its layouts apart and weigh it."""
 
 import datetime as dt
 import io

@@ -1,4 +1,4 @@
-"""The parts of V8's JSON that are read. Decoding checks their types and skips everything else."""
+"""These parts of V8's JSON are read. Decoding checks their types and skips everything else."""
 
 import datetime as dt
 from typing import Annotated
@@ -21,7 +21,7 @@ class CallFrame(CamelCase):
 
 
 class Node(CamelCase):
-    """A node of a flat list. A .cpuprofile links to children, and a trace to the parent."""
+    """This is a node of a flat list. A .cpuprofile links to children, and a trace to the parent."""
 
     id: int
     call_frame: CallFrame
@@ -31,7 +31,7 @@ class Node(CamelCase):
 
 
 class NestedNode(CamelCase):
-    """A node of a heap profile, or of an old CPU profile, which has the frame's fields in the node itself."""
+    """Heap profiles nest their nodes, as do old CPU profiles, which have the frame's fields in the node itself."""
 
     children: list["NestedNode"] = []
     call_frame: CallFrame | None = None
@@ -85,7 +85,7 @@ class TraceMetadata(CamelCase):
 
 
 class Document(CpuProfile):
-    """The top level of every layout that is an object. The fields that are present tell the layouts apart."""
+    """Every layout that is an object has this at its top. The fields that are present tell them apart."""
 
     head: NestedNode | None = None
     timestamps: list[Time] = []

@@ -1,4 +1,4 @@
-"""Stacks stored as links from callee to caller, as V8 and heaptrack store them."""
+"""Follow stacks that are stored as links from callee to caller, as V8 and heaptrack store them."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,11 +11,11 @@ from hang_assets.stacks.profile import Frame
 @dataclass
 class CallTree:
     frames: dict[int, tuple[Frame, ...]] = field(default_factory=dict)
-    """What each node adds to its parent's stack, innermost first: nothing for a root, several frames if inlined."""
+    """Each node adds these to its parent's stack, innermost first: none for a root, several if inlined."""
     parents: dict[int, int] = field(default_factory=dict)
 
     def stacks(self, nodes: Collection[int]) -> Iterator[tuple[int, tuple[Frame, ...]]]:
-        """Each node with its stack, root first. A tree that is too large is refused before any stack is built."""
+        """Yield each node with its stack, root first. A tree that is too large is refused before any stack is built."""
         depths: dict[int, int] = {}
         frames_in_all = 0
         for node in nodes:

@@ -1,4 +1,4 @@
-"""Turns the symbols of C++ and Rust into the names that their authors wrote."""
+"""Turn the symbols of C++ and Rust into the names that their authors wrote."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""How the readers spell frames and annotations."""
+"""Spell frames and annotations alike for every reader."""
 
 import re
 import uuid

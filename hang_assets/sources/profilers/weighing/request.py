@@ -1,4 +1,4 @@
-"""What the user asks of a profile."""
+"""A request says what the user wants of a profile."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

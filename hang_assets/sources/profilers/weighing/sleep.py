@@ -1,4 +1,4 @@
-"""Tells which samples of a wall-clock profiler caught a thread asleep, where the file does not mark them."""
+"""Tell which samples of a wall-clock profiler caught a thread asleep, where the file does not mark them."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Collects a reader's weighted stacks into a Profile, within the limits that hold for every format."""
+"""Collect a reader's weighted stacks into a Profile, within the limits that hold for every format."""
 
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence

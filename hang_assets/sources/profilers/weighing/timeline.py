@@ -1,4 +1,4 @@
-"""One thread's samples in order of time, which every format that has times weighs in the same way."""
+"""Weigh one thread's samples, in order of time, in the same way for every format that has times."""
 
 import functools
 from collections import Counter
@@ -43,6 +43,11 @@ class Timeline:
         gaps = np.diff(self.starts)
         gaps = gaps[gaps > 0]
         return float(np.median(gaps)) if len(gaps) >= _SAMPLES_FOR_AN_INTERVAL else None
+
+    @functools.cached_property
+    def waits_before(self) -> Ints:
+        """Return, for each sample, how many waits there have been."""
+        return np.append(0, np.cumsum(np.diff(self.starts) - self.weights[:-1] > 1))
 
     def where(self, is_chosen: Iterable[bool]) -> Mask:
         """Turn a truth for each stack into one for each sample."""

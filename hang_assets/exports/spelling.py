@@ -1,4 +1,4 @@
-"""Frames as text, for the formats that have no place for a lib."""
+"""Spell frames as text, for the formats that have no place for a lib."""
 
 import functools
 import re
@@ -17,18 +17,18 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
-def frame_label(frame: Frame) -> str:
-    """The function's name, so that it is one function in xul.dll and libxul.so. Only a nameless one shows its lib."""
+def frame_text(frame: Frame) -> str:
+    """Return the function's name, which is the same in xul.dll and libxul.so. Only a nameless one shows its lib."""
     name, lib = frame.name, frame.lib
     if name.strip() and name != UNSYMBOLICATED:
         return printable(name)
     return printable(f"{UNSYMBOLICATED} {lib}".rstrip())
 
 
-def weights_by_labels(profile: Profile, label: Callable[[Frame], str] = frame_label) -> Counter[tuple[str, ...]]:
-    """Summed over all threads, processes and heaps."""
-    shared_label = functools.cache(label)
+def weights_by_text(profile: Profile, spell: Callable[[Frame], str] = frame_text) -> Counter[tuple[str, ...]]:
+    """Sum each stack over all threads, processes and heaps."""
+    shared_spelling = functools.cache(spell)
     weights: Counter[tuple[str, ...]] = Counter()
     for sample in profile.samples:
-        weights[tuple(map(shared_label, sample.stack or (NO_STACK,)))] += sample.weight
+        weights[tuple(map(shared_spelling, sample.stack or (NO_STACK,)))] += sample.weight
     return +weights
