@@ -1,4 +1,4 @@
-"""Leaf groups, and the check that they survive the trip into a daily file. Functions over tables, with no I/O."""
+"""This package makes leaf groups, and checks that they survive the trip into a daily file. It does no I/O."""
 
 from hang_assets.leaf_grouping.interface import compute_leaf_groups, group_signatures
 from hang_assets.stacks.functions import canonical_key

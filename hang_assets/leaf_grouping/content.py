@@ -1,4 +1,4 @@
-"""Leaf groups as the `leafGroups` of a daily file."""
+"""Write leaf groups as the `leafGroups` of a daily file."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""Signatures grouped by their first meaningful frame."""
+"""Group signatures by their first meaningful frame."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from hang_assets.stacks.rules.schema import EVENT_LOOP_CLASS
 
 @dataclass(frozen=True)
 class LeafGroups:
-    """Groups by falling weight, and each group's members by falling weight. Ties keep the order of the tables."""
+    """Groups are ordered by falling weight, and so are each group's members. Ties keep the order of the tables."""
 
     leaf: Ints
     branch: Ints
@@ -21,15 +21,15 @@ class LeafGroups:
     count: Floats
     event_loop_depth: Floats
     members: Ragged
-    """Signatures. The columns below are parallel to its values."""
+    """The values are signatures, and the columns below are parallel to them."""
     first_unique: Ints
-    """The member's first meaningful function past the trunk, or NONE."""
+    """This is the member's first meaningful function past the trunk, or NONE."""
     trunk_length: Ints
     variant: Ints
 
 
 def meaningful_marks(signatures: Ragged, noise: Mask) -> Mask:
-    """The positions that are not noise, and the leaf of a signature that is all noise."""
+    """Mark the positions that are not noise, and the leaf of a signature that is all noise."""
     marks = ~noise.take(signatures.values)
     all_noise = (signatures.row_sums(marks) == 0) & (signatures.lengths > 0)
     marks[signatures.ends[all_noise] - 1] = True
@@ -72,7 +72,7 @@ def group_by_leaf(
 
 
 def _trunk_lengths(groups: Ragged, variants: Ragged) -> Ints:
-    """How many meaningful frames, from the leaf on, all of each group's variants share."""
+    """Count how many meaningful frames, from the leaf on, all of each group's variants share."""
     trunks = np.full(len(groups), np.iinfo(np.int64).max)
     distinct, positions = np.unique(groups.values, return_index=True)
     group_of = np.searchsorted(groups.ends, positions, side="right")
@@ -88,7 +88,7 @@ def _trunk_lengths(groups: Ragged, variants: Ragged) -> Ints:
 
 
 def _ordinals(groups: Ragged, member_variants: Ints) -> Ints:
-    """Each group's variants, numbered from 0 as its members first show them."""
+    """Number each group's variants from 0, as its members first show them."""
     _, first_seen, variant_rows = np.unique(member_variants, return_index=True, return_inverse=True)
     is_first = np.zeros(len(member_variants), np.bool_)
     is_first[first_seen] = True

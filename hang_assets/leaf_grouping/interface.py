@@ -1,4 +1,4 @@
-"""Plain lists and dicts in and out, for callers of Mozilla's `leaf_grouping` module."""
+"""Take and give plain lists and dicts, for callers of Mozilla's `leaf_grouping` module."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -47,7 +47,7 @@ def group_signatures(
 def compute_leaf_groups(
     profile: Mapping[str, Any], min_group_size: int = 2, *, rules: str | os.PathLike[str] = CLASSIC
 ) -> dict[str, list[Json]]:
-    """The groups of each thread of a daily file's content, over all its dates."""
+    """Return the groups of each thread of a daily file's content, over all its dates."""
     loaded = load_rules(os.fspath(rules))
     groups = {}
     for thread in read_daily_file(to_json({"threads": profile["threads"]})).threads:

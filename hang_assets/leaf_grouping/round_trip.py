@@ -1,4 +1,4 @@
-"""The proof that a daily file's groups point at the stacks that were grouped.
+"""Prove that a daily file's groups point at the stacks that were grouped.
 
 The walk here goes up the file's own tables, and shares no code with what built them.
 """

@@ -1,1 +1,1 @@
-"""What only Firefox needs: the Python interface of Mozilla's job, and the timeseries that its dashboards read."""
+"""This package holds what only Firefox needs: the Python interface of Mozilla's job, its timeseries and links."""

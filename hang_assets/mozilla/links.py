@@ -1,4 +1,4 @@
-"""Mozilla's tracker and code search, which are the default links for Firefox's data."""
+"""Mozilla's tracker and code search are the default links for Firefox's data."""
 
 from hang_assets.settings import LinkSettings
 

@@ -1,4 +1,4 @@
-"""Rows in and a daily file's content out, for callers of Mozilla's `ProfileProcessor`."""
+"""Turn rows into a daily file's content, for callers of Mozilla's `ProfileProcessor`."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ class _Row(NamedTuple):
 
 
 class ProfileProcessor:
-    """Sums rows of trimmed stacks. `rules` names a preset or a file, and decides here only how libs are named."""
+    """Sum rows of trimmed stacks. `rules` names a preset or a file, and decides here only how libs are named."""
 
     def __init__(
         self, config: Mapping[str, Any] | None = None, *, rules: str | os.PathLike[str] = "firefox-classic"
@@ -75,7 +75,7 @@ class ProfileProcessor:
             log.info("Ingested %d rows with time", len(kept))
 
     def process_into_profile(self) -> Json:
-        """Everything ingested so far, as a daily file's content without `leafGroups`."""
+        """Return everything ingested so far, as a daily file's content without `leafGroups`."""
         # Each call has a twin, one table length later, that stands for it when it is pruned.
         spelled = [*self._calls, *((OTHER, lib, 0) for _, lib, _ in self._calls)]
         rows, functions = Functions.from_frames([(name, self._rules.lib(lib)) for name, lib, _ in spelled])
@@ -104,7 +104,7 @@ class ProfileProcessor:
         )
 
     def _pruned(self, stacks: Ragged, calls: Calls, weights: Floats) -> Ragged:
-        """Each stack, ended by `(other)` at its first node with too small a share of its parent's time."""
+        """End each stack with `(other)` at its first node with too small a share of its parent's time."""
         if not self._threshold:
             return stacks
         signature_of_stack, signatures = stacks.map(calls.function).distinct_sorted()

@@ -1,4 +1,4 @@
-"""A day's signatures by the digest of their key, so that one can be followed across days without reading the rest."""
+"""Index a day's signatures by their key's digest, so that one can be followed across days without the rest."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from hang_assets.stacks.thread_profile import ThreadProfile
 
 
 def index_signatures(profile: ThreadProfile) -> pa.Table:
-    """Sorted by `key`. `clients` lists each signature's distinct client hashes."""
+    """The index is sorted by `key`. `clients` lists each signature's distinct client hashes."""
     order = np.argsort(profile.keys)
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
@@ -28,14 +28,14 @@ def index_signatures(profile: ThreadProfile) -> pa.Table:
 
 
 def find_signatures(index: pa.Table, keys: Digests) -> Ints:
-    """Each key's row, or NONE."""
+    """Return each key's row, or NONE."""
     known = numbers(index["key"])
     rows = np.minimum(np.searchsorted(known, keys), len(known) - 1)
     return np.where(known[rows] == keys, rows, NONE)
 
 
 def heaviest_signatures(profile: ThreadProfile, count: int) -> pa.Table:
-    """With their frames spelled out, leaf first. The empty signature is not among them."""
+    """Return the heaviest signatures with their frames spelled out, leaf first. The empty one is left out."""
     rows = np.argsort(-profile.weights, kind="stable")[: count + 1]
     rows = rows[profile.signatures.lengths[rows] > 0][:count]
     stacks = profile.signatures.take(rows).reversed()

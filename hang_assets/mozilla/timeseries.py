@@ -1,4 +1,4 @@
-"""The history of a thread's heaviest signatures, as Mozilla's dashboards read it. Client counts are exact."""
+"""Write the history of a thread's heaviest signatures for Mozilla's dashboards. Client counts are exact."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -15,11 +15,11 @@ from hang_assets.stacks.units import MICROSECONDS_PER_MS
 TOP_COUNT = 500
 CLIENT_WINDOWS = (7, 28, 365)
 RESERVED_PLACES = {1: 100, 7: 100}
-"""Places kept for the heaviest of the last so many days, so that a new hang has a chart at once."""
+"""Places are kept for the heaviest of the last so many days, so that a new hang has a chart at once."""
 
 
 def choose_signatures(heaviest: Mapping[dt.date, pa.Table], last: dt.date) -> Digests:
-    """From each day's heaviest (`key`, `weight`): the recent ones, and then the heaviest of the whole window."""
+    """Choose from each day's heaviest (`key`, `weight`) the recent ones, and then the whole window's heaviest."""
     chosen: dict[int, None] = {}
     for days, places in (*RESERVED_PLACES.items(), (None, TOP_COUNT)):
         if tables := [table for date, table in heaviest.items() if days is None or (last - date).days < days]:

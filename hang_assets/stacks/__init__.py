@@ -1,1 +1,1 @@
-"""The model: tables of stacks, the rules that trim them, and the daily format. Nothing here reads or writes data."""
+"""This package is the model: tables of stacks, their rules and names, and the daily format. It touches no data."""

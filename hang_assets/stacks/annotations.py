@@ -1,4 +1,4 @@
-"""A hang's annotations as one text value, so that a column of them can be grouped and stored like any other."""
+"""A hang's annotations are one text value, so that a column of them can be grouped and stored like any other."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ _decoder = msgspec.json.Decoder(Annotations)
 
 
 def annotations_text(pairs: Iterable[tuple[str, str]]) -> str:
-    """JSON. Equal sets of pairs give equal text."""
+    """Return JSON. Equal sets of pairs give equal text."""
     return msgspec.json.encode(sorted(set(pairs))).decode()
 
 

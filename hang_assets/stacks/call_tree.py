@@ -1,4 +1,4 @@
-"""Signatures as a tree in which stacks share their callers."""
+"""Merge signatures into a tree in which stacks share their callers."""
 
 from dataclasses import dataclass
 
@@ -16,14 +16,14 @@ MAX_FRAMES = 500_000_000
 
 @dataclass(frozen=True)
 class CallTree:
-    """One row a node. Row 0 is the root, and every node comes after its prefix."""
+    """Each row is a node. Row 0 is the root, and every node comes after its prefix."""
 
     prefix: Ints
     function: Ints
     inline_depth: Ints
-    """The greatest seen at the node."""
+    """This is the greatest depth seen at the node."""
     inline_ratio: Floats
-    """The share of hangs through the node in which it was inlined."""
+    """This is the share of hangs through the node in which it was inlined."""
 
     @staticmethod
     def from_table(table: pa.Table) -> "CallTree":
@@ -34,7 +34,7 @@ class CallTree:
 
 
 def merge_into_tree(signatures: Ragged) -> tuple[Ints, Ints, Ragged]:
-    """The nodes' prefixes and functions, and each signature as its path of nodes.
+    """Return the nodes' prefixes and functions, and each signature as its path of nodes.
 
     The signatures are in dictionary order, so those that share a node are neighbours at its level.
     """
@@ -57,7 +57,7 @@ def merge_into_tree(signatures: Ragged) -> tuple[Ints, Ints, Ragged]:
 
 
 def path_ends(paths: Ragged) -> Ints:
-    """The node at which each path ends; the root for an empty one."""
+    """Return the node at which each path ends, which is the root for an empty one."""
     nodes = np.full(len(paths), ROOT, np.int32)
     filled = paths.lengths > 0
     nodes[filled] = paths.values[paths.ends[filled] - 1]
@@ -65,7 +65,7 @@ def path_ends(paths: Ragged) -> Ints:
 
 
 def paths_to(nodes: Ints, prefix: Ints) -> Ragged:
-    """The nodes from below the root down to each given one. Every prefix must come before its node."""
+    """Return the nodes from below the root down to each given one. Every prefix must come before its node."""
     nodes, prefix = np.maximum(nodes, ROOT), np.append(ROOT, np.maximum(prefix[1:], ROOT))
     lengths = _depths(prefix)[nodes]
     # A small tree can stand for stacks that are quadratically large.

@@ -1,4 +1,4 @@
-"""Column types, and the few operations on whole columns that the model is built from."""
+"""The model is built from these column types, and these few operations on whole columns."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ Digests: TypeAlias = NDArray[np.uint64]
 Numbers: TypeAlias = NDArray[Any]
 
 NONE = -1
-"""In a column of row numbers: no row."""
+"""In a column of row numbers, this means no row."""
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -25,14 +25,14 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def numbers(column: pa.Array | pa.ChunkedArray, null: float = NONE) -> Numbers:
-    """An Arrow column as numpy's, with `null` for its nulls."""
+    """Return an Arrow column as numpy's, with `null` for its nulls."""
     filled = column.fill_null(pa.scalar(null).cast(column.type)) if column.null_count else column
     result: Numbers = whole(filled).to_numpy(zero_copy_only=False)
     return result
 
 
 def binary_values(bounds: Ints, content: Any) -> pa.Array:
-    """The bytes between each two bounds, without a copy. Offsets have 64 bits, so that a column may pass 2 GB."""
+    """View the bytes between each two bounds. Offsets have 64 bits, so that a column may pass 2 GB."""
     buffers = [None, pa.py_buffer(bounds.astype(np.int64, copy=False)), pa.py_buffer(content)]
     return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
 
@@ -42,19 +42,19 @@ def decimal_numbers(digits: pa.Array) -> Ints:
 
 
 def hex_numbers(digits: pa.Array) -> Ints:
-    """Capped far past any address, so that the sum of two cannot overflow."""
+    """Values are capped far past any address, so that the sum of two cannot overflow."""
     values = numbers(pc.binary_replace_slice(digits, 0, 0, "0x").view(pa.large_string()).cast(pa.uint64()))
     return np.minimum(values, 2**61).astype(np.int64)
 
 
 def encode(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, pa.Array]:
-    """Each value's row among the distinct values (NONE for a null), and those values."""
+    """Return each value's row among the distinct values (NONE for a null), and those values."""
     encoded = whole(pc.dictionary_encode(pa.array(column) if isinstance(column, np.ndarray) else column))
     return numbers(encoded.indices), encoded.dictionary
 
 
 def encode_sorted(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, pa.Array]:
-    """As `encode`, for a column without nulls. The values are those in use, sorted, whatever order they came in."""
+    """Encode a column without nulls. The values are those in use, sorted, whatever order they came in."""
     codes, values = encode(column)
     used = np.zeros(len(values), np.bool_)
     used[codes] = True
@@ -66,7 +66,7 @@ def encode_sorted(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, p
 
 
 def encode_rows(*columns: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct rows of non-negative columns in sorted order. Also gives the first input row of each."""
+    """Number the distinct rows of non-negative columns in sorted order. Also give the first input row of each."""
     count = len(columns[0])
     key, key_span = np.zeros(count, np.int64), 1
     for column in columns:
@@ -101,7 +101,7 @@ def _ranks(column: Ints) -> tuple[Ints, int]:
 
 
 def decode(codes: Ints, values: pa.Array) -> pa.Array:
-    """The Arrow column that `encode` would take apart."""
+    """Return the Arrow column that `encode` would take apart."""
     return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int32, copy=False), mask=codes == NONE), values)
 
 
@@ -110,21 +110,21 @@ def constant(text: str, length: int) -> pa.Array:
 
 
 def map_distinct(column: pa.Array | pa.ChunkedArray, change: Callable[[Any], str | None]) -> pa.Array:
-    """A text column made by calling `change` once for each distinct value."""
+    """Make a text column by calling `change` once for each distinct value."""
     codes, values = encode(column)
     changed, texts = encode(pa.array([change(value) for value in values.to_pylist()], pa.string()))
     return decode(np.append(changed, NONE)[codes], texts)
 
 
 def sum_by(groups: Ints, values: Numbers, group_count: int) -> Numbers:
-    """Sums in the values' own type, so whole numbers stay exact."""
+    """Sum in the values' own type, so whole numbers stay exact."""
     sums = np.zeros(group_count, values.dtype)
     np.add.at(sums, groups, values)
     return sums
 
 
 def distinct_by(groups: Ints, values: Ints, group_count: int) -> Ints:
-    """How many distinct values each group has. NONE is no value."""
+    """Count each group's distinct values. NONE is no value."""
     known = values != NONE
     span = int(values.max(initial=0)) + 1
     pairs = np.sort(groups[known].astype(np.int64) * span + values[known])
@@ -132,14 +132,14 @@ def distinct_by(groups: Ints, values: Ints, group_count: int) -> Ints:
 
 
 def run_starts(values: Numbers) -> Mask:
-    """Where a value differs from the one before it."""
+    """Mark where a value differs from the one before it."""
     starts = np.ones(len(values), np.bool_)
     starts[1:] = values[1:] != values[:-1]
     return starts
 
 
 def index_ranges(starts: Ints, lengths: Ints) -> Ints:
-    """`start, start + 1, ...` for each start and length, end to end."""
+    """Return `start, start + 1, ...` for each start and length, end to end."""
     ends = np.cumsum(lengths)
     indices: Ints = np.repeat(starts - (ends - lengths), lengths)
     indices += np.arange(len(indices))

@@ -1,4 +1,4 @@
-"""The table of functions that stacks point into, and the keys that name a stack outside it."""
+"""Stacks point into a table of functions. Outside that table, a key names a stack."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,13 +24,13 @@ def clean_name(name: str) -> str:
 
 
 def canonical_key(frames: Iterable[Sequence[str]]) -> str:
-    """The key that dashboards join on. Frames are `[name, lib]`, leaf first."""
+    """Return the key that dashboards join on. Frames are `[name, lib]`, leaf first."""
     return FRAME_SEPARATOR.join(f"{clean_name(name)}{LIB_SEPARATOR}{clean_name(lib)}" for name, lib in frames)
 
 
 @dataclass(frozen=True)
 class Functions:
-    """A table of (name, lib) pairs. As `intern` makes it, they are distinct, and sorted by name and then lib."""
+    """Each row is a name and a lib. As `intern` makes them, rows are distinct, and sorted by name and then lib."""
 
     names: pa.Array
     libs: pa.Array
@@ -93,7 +93,7 @@ class Functions:
         return [frames[start:end] for start, end in zip(stacks.starts, stacks.ends, strict=True)]
 
     def digests(self) -> Digests:
-        """A hash of each function's part of a canonical key."""
+        """Hash each function's part of a canonical key."""
         keys = pc.binary_join_element_wise(self.names, self.libs, pa.scalar(LIB_SEPARATOR, pa.large_string()))
         return text_digests(keys)
 
@@ -123,7 +123,7 @@ def text_digests(texts: pa.Array) -> Digests:
 
 
 def placed_digests(function_digests: Digests, steps_from_leaf: Ints) -> Digests:
-    """What a frame adds to its stack's digest. The digest of a key is the sum over its frames, modulo 2**64."""
+    """Return what a frame adds to its stack's digest, which is the sum over its frames, modulo 2**64."""
     mixed = steps_from_leaf.astype(np.uint64)
     mixed *= np.uint64(0x9E3779B97F4A7C15)
     mixed += function_digests
@@ -134,7 +134,7 @@ def placed_digests(function_digests: Digests, steps_from_leaf: Ints) -> Digests:
 
 
 def key_digests(signatures: Ragged, functions: Functions) -> Digests:
-    """A 64-bit hash of each signature's canonical key. It is the same on any day and in any table."""
+    """Hash each signature's canonical key to 64 bits. The hash is the same on any day and in any table."""
     function_digests = functions.digests()
     digests = np.zeros(len(signatures), np.uint64)
     for rows, slab in signatures.slabs():

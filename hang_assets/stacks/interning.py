@@ -1,4 +1,4 @@
-"""Numbering stacks as they stream past, while holding each distinct one only about once."""
+"""Number stacks as they stream past, while holding each distinct one only about once."""
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ class StackInterner:
             self._merge()
 
     def finish(self) -> tuple[Ints, Ragged]:
-        """The row of each stack that was added, and the distinct stacks."""
+        """Return the row of each stack that was added, and the distinct stacks."""
         self._merge()
         return np.concatenate(self._rows), Ragged.from_packed(self._known)
 

@@ -1,4 +1,4 @@
-"""Many lists of integers in two flat arrays: how stacks are held, so that no frame becomes a Python object."""
+"""Stacks are held as many lists of integers in two flat arrays, so that no frame becomes a Python object."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ class Ragged:
     """Row i is `values[offsets[i]:offsets[i + 1]]`. A *position* is an index into `values`."""
 
     offsets: Ints
-    """int64, from 0."""
+    """They are int64, and start at 0."""
     values: Ints
-    """int32."""
+    """They are int32."""
 
     @staticmethod
     def of(lengths: Ints, values: Ints) -> "Ragged":
@@ -76,47 +76,47 @@ class Ragged:
         return pa.LargeListArray.from_arrays(self.offsets, self.values)
 
     def packed(self) -> pa.Array:
-        """Each row as one binary value, without a copy. Arrow can then hash, sort and gather whole rows."""
+        """View each row as one binary value. Arrow can then hash, sort and gather whole rows."""
         return _packed(self.offsets, self.values)
 
     def take(self, rows: Ints) -> "Ragged":
         return Ragged.from_packed(self.packed().take(rows))
 
     def narrowed(self, starts: Ints, ends: Ints) -> "Ragged":
-        """Each row cut to the positions given for it."""
+        """Cut each row to the positions given for it."""
         bounds = np.append(np.column_stack([starts, ends]).ravel(), len(self.values))
         return Ragged.from_packed(_packed(bounds, self.values).take(np.arange(0, 2 * len(self), 2)))
 
     def filter(self, keep: Mask) -> "Ragged":
-        """The same rows, with only the values that `keep` marks."""
+        """Return the same rows, with only the values that `keep` marks."""
         return Ragged.of(self.row_sums(keep), self.values[keep])
 
     def map(self, table: Ints) -> "Ragged":
         return Ragged(self.offsets, table.astype(np.int32, copy=False).take(self.values))
 
     def expand(self, table: "Ragged") -> "Ragged":
-        """Each value replaced by the whole row of `table` that it names."""
+        """Replace each value by the whole row of `table` that it names."""
         pieces = table.take(self.values)
         return Ragged(pieces.offsets[self.offsets], pieces.values)
 
     def reversed(self) -> "Ragged":
-        """Each row backwards."""
+        """Turn each row backwards."""
         return Ragged.of(self.lengths[::-1], self.values[::-1]).take(np.arange(len(self))[::-1])
 
     def distinct(self) -> tuple[Ints, "Ragged"]:
-        """Each row's number among the distinct rows, and those rows."""
+        """Return each row's number among the distinct rows, and those rows."""
         codes, rows = encode(self.packed())
         return codes, Ragged.from_packed(rows)
 
     def distinct_sorted(self) -> tuple[Ints, "Ragged"]:
-        """As `distinct`, with the rows in dictionary order."""
+        """Do as `distinct` does, with the rows in dictionary order."""
         # Big-endian bytes sort as the numbers do.
         codes, rows = encode_sorted(_packed(self.offsets, self.values.byteswap()))
         swapped = Ragged.from_packed(rows)
         return codes, Ragged(swapped.offsets, swapped.values.byteswap())
 
     def spread(self, per_row: Numbers) -> Numbers:
-        """A column with one entry a row, repeated to have one a value."""
+        """Repeat a column that has one entry a row, so that it has one a value."""
         return np.repeat(per_row, self.lengths)
 
     def row_sums(self, per_value: Numbers) -> Ints:
@@ -126,13 +126,13 @@ class Ragged:
         return sums
 
     def last_where(self, marks: Mask) -> Ints:
-        """The last marked position in each row, or NONE."""
+        """Return the last marked position in each row, or NONE."""
         marked = np.flatnonzero(marks)
         last = marked[np.searchsorted(marked, self.ends) - 1] if len(marked) else np.full(len(self), NONE)
         return np.where((last >= self.starts) & (last < self.ends), last, NONE)
 
     def slabs(self) -> Iterator[tuple[slice, "Ragged"]]:
-        """Runs of rows of about SLAB_VALUES values, without a copy."""
+        """Yield runs of rows of about SLAB_VALUES values, without a copy."""
         cuts = np.searchsorted(self.offsets, np.arange(SLAB_VALUES, len(self.values), SLAB_VALUES))
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
             offsets = self.offsets[first : last + 1]

@@ -1,4 +1,4 @@
-"""One thread's day: its signatures, their tree, and the hangs charged to each."""
+"""One thread's day is its signatures, their tree, and the hangs charged to each."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from hang_assets.stacks.ragged import Ragged
 
 @dataclass(frozen=True)
 class Calls:
-    """What the values of a symbolicated stack stand for: a function, and how deeply it was inlined there."""
+    """A value of a symbolicated stack stands for a function, and how deeply it was inlined there."""
 
     functions: Functions
     function: Ints
@@ -36,11 +36,11 @@ class ThreadProfile:
     name: str
     functions: Functions
     signatures: Ragged
-    """Rows of `functions`, root first. Distinct, and in dictionary order."""
+    """The values are rows of `functions`, root first. Signatures are distinct, and in dictionary order."""
     signature_nodes: Ints
     tree: CallTree
     hangs: pa.Table
-    """At least `signature`, `weight`, `count`, `annotations` (JSON), `platform` and `client`."""
+    """The columns include `signature`, `weight`, `count`, `annotations` (JSON), `platform` and `client`."""
 
     @cached_property
     def signature_of_hang(self) -> Ints:
@@ -60,7 +60,7 @@ class ThreadProfile:
 
     @cached_property
     def client_of_hang(self) -> Ints:
-        """Clients numbered from 0, or NONE for a hang without one."""
+        """Number the clients from 0, with NONE for a hang without one."""
         return encode(self.hangs["client"])[0]
 
     def _by_signature(self, column: str) -> Numbers:

@@ -1,4 +1,4 @@
-"""From a symbolicated stack to its signature. Stacks are root first, so a frame's callee is at the next position."""
+"""Trim a symbolicated stack to its signature. Stacks are root first, so a frame's callee is at the next position."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from hang_assets.stacks.rules import Pattern, Rules
 
 @dataclass(frozen=True)
 class Trimmer:
-    """The rules, evaluated once for each value that the stacks can hold."""
+    """The rules are evaluated once for each value that the stacks can hold."""
 
     event_loop: Mask
     ends_foreign_tail: Mask
@@ -56,7 +56,7 @@ class Trimmer:
         return index_ranges(last + 2, np.where(last == NONE, 0, np.maximum(stacks.ends - last - 2, 0)))
 
     def _engine_runs(self, values: Ints, scripts: Ints, leaves: Ints) -> Ints:
-        """Engine frames that lead from a script to another script, or to an exit."""
+        """Find the engine frames that lead from a script to another script, or to an exit."""
         stops = np.append(np.flatnonzero(~self.engine.take(values)), len(values))
         ends = np.minimum(stops[np.searchsorted(stops, scripts, side="right")], leaves)
         # Runs that overlap share their end, so the first of them covers the rest.
@@ -66,7 +66,7 @@ class Trimmer:
         return index_ranges(starts, ends - starts)
 
     def _bridges(self, values: Ints, scripts: Ints, leaves: Ints) -> Ints:
-        """The fixed frames between a script and the native code that it calls."""
+        """Find the fixed frames between a script and the native code that it calls."""
         scripts = scripts[scripts + len(self.bridge) < leaves]
         for step, matches in enumerate(self.bridge, start=1):
             scripts = scripts[matches[values[scripts + step]]]

@@ -1,4 +1,4 @@
-"""What a weight measures. Weights are always whole numbers, so that sums do not depend on their order."""
+"""A unit says what a weight measures. Weights are always whole numbers, so that sums do not depend on their order."""
 
 from typing import Literal
 
@@ -8,12 +8,12 @@ MICROSECONDS_PER_MS = 1000
 
 
 def weight_per_unit(unit: Unit) -> int:
-    """How much stored weight makes one unit: time is stored in microseconds, everything else as it is."""
+    """Return the stored weight of one unit. Time is stored in microseconds, and everything else as it is."""
     return MICROSECONDS_PER_MS if unit == "ms" else 1
 
 
 def format_amount(amount: float, unit: Unit) -> str:
-    """An amount, given in `unit`, as people read it: `1.5 min`, `3.2 MiB`, `1,204 samples`."""
+    """Write an amount, given in `unit`, as people read it: `1.5 min`, `3.2 MiB`, `1,204 samples`."""
     scales = {
         "ms": (("h", 3_600_000), ("min", 60_000), ("s", 1000)),
         "bytes": (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)),

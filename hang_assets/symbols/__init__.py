@@ -1,1 +1,1 @@
-"""From an address or a minified name to functions: Breakpad files and maps, where they come from, and their cache."""
+"""This package turns addresses and minified names into functions. It finds, caches and reads the files for that."""

@@ -1,4 +1,4 @@
-"""Looking up many offsets in one Breakpad file. Only the functions that were hit have their inlines parsed."""
+"""Look up many offsets in one Breakpad file. Only the functions that were hit have their inlines parsed."""
 
 import mmap
 import os

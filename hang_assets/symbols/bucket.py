@@ -1,4 +1,4 @@
-"""Symbols in object storage, laid out as on a symbol server."""
+"""Symbols in object storage are laid out as on a symbol server."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

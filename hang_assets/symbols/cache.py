@@ -1,4 +1,4 @@
-"""Downloaded symbol files, bounded in size. The least recently used go first, and the folder is safe to delete."""
+"""Keep downloaded symbol files up to a size. The least recently used go first, and the folder is safe to delete."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""What every downloaded symbol file goes through, before it may be cached."""
+"""Every downloaded file goes through these checks before it may be cached."""
 
 from typing import IO
 

@@ -1,4 +1,4 @@
-"""The files that a symbol store is asked for."""
+"""A symbol store is asked for these kinds of file."""
 
 import re
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _MAX_NAME_BYTES = 240
 
 
 class Module(NamedTuple):
-    """A binary, as symbol stores name it."""
+    """Symbol stores know a binary by these two names."""
 
     debug_name: str
     debug_id: str
@@ -32,7 +32,7 @@ class Module(NamedTuple):
 
 
 class MapFile(NamedTuple):
-    """A source map or a ProGuard mapping, by its path in a store."""
+    """A source map or a ProGuard mapping is known by its path in a store."""
 
     path_parts: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Where a Breakpad file's symbols are in the source, and which revision of the source it was built from."""
+"""Find where a Breakpad file's symbols are in the source, and which revision it was built from."""
 
 import re
 from collections import Counter
@@ -64,7 +64,7 @@ class SourcePlaces:
         return firsts, np.minimum(np.append(starts.functions, end)[functions + 1], next_public)
 
     def _read(self, rows: Ints, positions: Ints, pattern: str) -> tuple[Ints, dict[str, pa.Array]]:
-        """As `SymbolText.fields`, for positions in any order. Return the `rows` whose records match."""
+        """Do as `SymbolText.fields` does, for positions in any order. Return the `rows` whose records match."""
         distinct, distinct_of_row = np.unique(positions, return_inverse=True)
         matched, fields = self._text.fields(distinct, pattern)
         match_of_row = numbers(pc.index_in(distinct_of_row, pa.array(matched)))

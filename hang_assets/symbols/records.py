@@ -1,4 +1,4 @@
-"""Finding and splitting the records of a mapped Breakpad file, without a Python object for each line."""
+"""Find and split the records of a mapped Breakpad file, without a Python object for each line."""
 
 import mmap
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _DIGIT_VALUES[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 @dataclass(frozen=True)
 class RecordStarts:
-    """Where lines start, by their first letters alone. Line and STACK records, the bulk of a file, are not here."""
+    """Lines of each kind start here, going by their first letters. Line and STACK records, the bulk, are left out."""
 
     functions: Ints
     publics: Ints

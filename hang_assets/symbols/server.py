@@ -1,4 +1,4 @@
-"""A symbol server. A failure must never pass for "no such file"."""
+"""Ask a symbol server for files. A failure must never pass for "no such file"."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""The places that symbols may come from, asked in order."""
+"""The stores that symbols may come from are asked in order."""
 
 import logging
 import tempfile

@@ -1,4 +1,4 @@
-"""The daily file that Mozilla's dashboards read: its name, and how it is written, read and validated."""
+"""This package names, writes, reads and validates the daily file that Mozilla's dashboards read."""
 
 import datetime as dt
 import re

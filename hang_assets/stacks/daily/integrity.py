@@ -1,4 +1,4 @@
-"""Every invariant of a daily file's tables."""
+"""Check every invariant of a daily file's tables."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from hang_assets.stacks.daily.reading import DailyThread, Table
 
 
 def unsafe_to_walk(thread: DailyThread) -> list[str]:
-    """Faults that would send a reader out of a table or round in a circle."""
+    """Find the faults that would send a reader out of a table or round in a circle."""
     strings = len(thread.strings)
     functions, stacks, notes, samples = thread.functions, thread.stacks, thread.annotations, thread.samples
     function_rows, stack_rows, note_rows = len(functions["name"]), len(stacks["func"]), len(notes["name"])
@@ -48,7 +48,7 @@ def unsafe_to_walk(thread: DailyThread) -> list[str]:
 
 
 def integrity_faults(thread: DailyThread) -> list[str]:
-    """What the files that we write guarantee. Mozilla's own are only safe to walk."""
+    """Check what the files that we write guarantee. Mozilla's own are only safe to walk."""
     if faults := unsafe_to_walk(thread):
         return faults
     functions, stacks, samples = thread.functions, thread.stacks, thread.samples

@@ -1,4 +1,4 @@
-"""A daily file's content as columns, exactly as it stands: nothing is merged, repaired or trusted."""
+"""Read a daily file's content as columns, exactly as it stands: nothing is merged, repaired or trusted."""
 
 from dataclasses import dataclass
 from typing import Any

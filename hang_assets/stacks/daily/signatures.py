@@ -1,4 +1,4 @@
-"""The stacks of any daily file, ours or Mozilla's, as signatures."""
+"""Read the stacks of any daily file, ours or Mozilla's, as signatures."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from hang_assets.stacks.ragged import Ragged
 
 
 def sample_stacks(thread: DailyThread) -> tuple[Ints, Ragged]:
-    """Each sample's row among the stacks in use, and those stacks as rows of `funcTable`, root first."""
+    """Return each sample's row among the stacks in use, and those stacks as rows of `funcTable`, root first."""
     if faults := unsafe_to_walk(thread):
         raise UnreadableInputError(f"its tables are damaged: {faults[0]}")
     nodes, stack_of_sample = np.unique(thread.samples["stack"], return_inverse=True)
@@ -20,7 +20,7 @@ def sample_stacks(thread: DailyThread) -> tuple[Ints, Ragged]:
 
 
 def merged_functions(thread: DailyThread) -> tuple[Ints, Functions]:
-    """Each row of `funcTable` in a table without twins: Mozilla's job can list one name and lib twice."""
+    """Map `funcTable` to a table without twins, since Mozilla's job can list one name and lib twice."""
     libs = [*thread.libs, ""]
     rows = zip(thread.functions["name"].tolist(), thread.functions["lib"].tolist(), strict=True)
     return Functions.from_frames([(thread.strings[name], libs[lib]) for name, lib in rows])

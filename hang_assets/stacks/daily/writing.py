@@ -1,4 +1,4 @@
-"""A thread's profile as the content of a daily file."""
+"""Write a thread's profile as the content of a daily file."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -39,7 +39,7 @@ def thread_content(
     debug_names: Mapping[str, str],
     weight_per_unit: int,
 ) -> Json:
-    """One entry of `threads`. `dates` and `runnables` have a row for each hang, as the file should spell them."""
+    """Return one entry of `threads`. `dates` and `runnables` have a row for each hang, spelled as in the file."""
     strings = _Strings({ROOT_NAME: 0})
     tree, hangs = profile.tree, profile.hangs
     lib_rows, libs = encode_sorted(profile.functions.libs)
@@ -88,7 +88,7 @@ def thread_content(
 
 
 def affected_clients(profile: ThreadProfile) -> Json | None:
-    """None where no hang has a client."""
+    """Return None where no hang has a client."""
     clients = profile.client_of_hang
     if (clients == NONE).all():
         return None
@@ -103,13 +103,13 @@ def to_json(content: object) -> bytes:
 
 
 def json_with_uuid(content: Json) -> list[bytes | memoryview]:
-    """The file in pieces, led by a `uuid` that depends on nothing but the rest."""
+    """Return the file in pieces, led by a `uuid` that depends on nothing but the rest."""
     body = to_json(content)
     return [b'{"uuid":"%s",' % xxhash.xxh3_128_hexdigest(body).encode(), memoryview(body)[1:]]
 
 
 def with_nulls(rows: Ints) -> orjson.Fragment:
-    """A column of row numbers as JSON, with null for NONE."""
+    """Return a column of row numbers as JSON, with null for NONE."""
     return orjson.Fragment(to_json(rows).replace(b"%d" % NONE, b"null"))
 
 
@@ -118,7 +118,7 @@ def _lib(name: str, debug_name: str) -> Json:
 
 
 def _annotations(sets: list[str], strings: _Strings) -> tuple[Ints, Json]:
-    """Each set's last row in a table of linked lists, and that table."""
+    """Return each set's last row in a table of linked lists, and that table."""
     rows: dict[tuple[int | None, int, int], int] = {}
     ends = []
     for text in sets:

@@ -1,4 +1,4 @@
-"""From a frame as it was recorded to the function that it stands for, whichever machine and build it ran on.
+"""This package finds the function that a recorded frame stands for, whichever machine and build it ran on.
 
 A frame's function depends on that frame and its callers alone, never on what else was sampled. Otherwise a function
 would lose its name on a day when a neighbour happened to be absent, and would look fixed.

@@ -1,4 +1,4 @@
-"""Tells a script's anonymous functions apart by the named function that calls them.
+"""Tell a script's anonymous functions apart by the named function that calls them.
 
     registerRoutes lib/routes.js:9            registerRoutes lib/routes.js:9
     └ forEach                            ->   └ forEach

@@ -1,4 +1,4 @@
-"""A source file's path, relative to its application or package. The rules are in `paths.toml`."""
+"""Make a source file's path relative to its application or package. The rules are in `paths.toml`."""
 
 from functools import lru_cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Removes credentials, queries and users' names from the addresses and paths in a text."""
+"""Remove credentials, queries and users' names from the addresses and paths in a text."""
 
 import re
 from collections.abc import Callable

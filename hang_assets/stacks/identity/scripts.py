@@ -1,4 +1,4 @@
-"""The parts of a frame that names its script, in the spellings of V8, Firefox, py-spy, rbspy and perf maps."""
+"""Split a frame that names its script, in the spellings of V8, Firefox, py-spy, rbspy and perf maps."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How a function is spelled in signatures, and which file and line it is in."""
+"""Decide how a function is spelled in signatures, and which file and line it is in."""
 
 import numpy as np
 import pyarrow as pa

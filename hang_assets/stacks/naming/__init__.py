@@ -1,4 +1,4 @@
-"""A hotspot's name and id: what stays the same of a function's spelling across builds, compilers and platforms."""
+"""A hotspot's name is what stays the same of a function's spelling across builds, compilers and platforms."""
 
 from hang_assets.stacks.naming.ids import hotspot_id, id_text, parse_id
 from hang_assets.stacks.naming.languages import hotspot_name

@@ -1,4 +1,4 @@
-"""Drops parameters and template arguments, which nest too deeply for a regular expression."""
+"""Drop parameters and template arguments, which nest too deeply for a regular expression."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A hotspot's id, which is a hash of its name. Links and settings hold ids, so the hash never changes."""
+"""A hotspot's id is a hash of its name. Links and settings hold ids, so the hash never changes."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Applies each language's rules, which are in `languages.toml`, to the frames that are in that language."""
+"""Apply each language's rules, which are in `languages.toml`, to the frames that are in that language."""
 
 import re
 from functools import lru_cache

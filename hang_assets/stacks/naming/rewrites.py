@@ -1,4 +1,4 @@
-"""Regular expressions with their replacements, as the built-in tables of names and paths hold them."""
+"""The built-in tables of names and paths hold regular expressions with their replacements."""
 
 import re
 from collections.abc import Iterable

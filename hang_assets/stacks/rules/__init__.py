@@ -1,4 +1,4 @@
-"""Rules as data: which hangs count, how stacks are trimmed, and which frames are noise."""
+"""Rules are data. They say which hangs count, how stacks are trimmed, and which frames are noise."""
 
 from hang_assets.stacks.rules.loading import load_rules
 from hang_assets.stacks.rules.schema import Pattern, Rules

@@ -1,4 +1,4 @@
-"""Presets, and files that extend them."""
+"""Load presets, and files that extend them."""
 
 from pathlib import Path
 from typing import Any

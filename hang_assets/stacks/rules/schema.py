@@ -1,4 +1,4 @@
-"""What a rules file may say, and how it is matched against a table of functions."""
+"""These types define what a rules file may say, and match it against a table of functions."""
 
 import re
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Source maps and ProGuard mappings, which give a minified function the name that its author gave it."""
+"""Source maps and ProGuard mappings give a minified function the name that its author gave it."""
 
 from hang_assets.symbols.maps.finding import WantedMap, has_appeared, map_for, unminify
 from hang_assets.symbols.maps.frames import Chain, Position

@@ -1,4 +1,4 @@
-"""Which map a frame needs, where in a symbol store it may be, and which reader applies it."""
+"""Find the map that a frame needs in the symbol stores, and hand it to its reader."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""What a map is asked, and what it answers."""
+"""A map is asked about a position, and answers with the original functions."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ JVM_FRAME = re.compile(r"(?P<owner>[\w$./]+)\.(?P<method>[\w$<>]+)(?:\([^ ]*)?(?
 
 
 class Position(NamedTuple):
-    """A frame as it was recorded. Lines and columns count from 1, and 0 means unknown."""
+    """This is a frame as it was recorded. Lines and columns count from 1, and 0 means unknown."""
 
     name: str
     file: str = ""

@@ -1,4 +1,4 @@
-"""Applies a source map. V8 gives the position at which a function's parameters start, and its minified name."""
+"""Apply a source map. V8 gives the position at which a function's parameters start, and its minified name."""
 
 import re
 from collections.abc import Sequence

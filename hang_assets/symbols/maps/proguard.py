@@ -1,4 +1,4 @@
-"""Applies the mapping that ProGuard or R8 wrote."""
+"""Apply the mapping that ProGuard or R8 wrote."""
 
 import re
 import tempfile

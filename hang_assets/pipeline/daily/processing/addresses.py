@@ -1,4 +1,4 @@
-"""Addresses as function names. Answers are stored with the day, so a redo asks only for what is unresolved."""
+"""Resolve addresses to functions. Answers are stored with the day, so a redo asks only for what is unresolved."""
 
 import logging
 import threading

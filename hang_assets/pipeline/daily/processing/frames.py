@@ -1,4 +1,4 @@
-"""What each raw frame stands for, worked out once however many hangs and parts hold it."""
+"""Work out what each raw frame stands for, once, however many hangs and parts hold it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A day's hangs, one part at a time. A part's raw stacks are dropped as soon as they have been numbered."""
+"""Collect a day's hangs part by part. A part's raw stacks are dropped as soon as they have been numbered."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What processing is given, wherever the recordings are kept."""
+"""A job says what processing is given, wherever the recordings are kept."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -49,7 +49,7 @@ class PartReader:
 
 @dataclass(frozen=True)
 class EarlierAnswers:
-    """What the symbol stores said when these recordings were last processed."""
+    """The symbol stores said this when these recordings were last processed."""
 
     addresses: pa.Table | None = None
     mapped_frames: pa.Table | None = None

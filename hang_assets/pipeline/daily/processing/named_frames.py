@@ -1,4 +1,4 @@
-"""Frames that arrive with a name. A source map or a ProGuard mapping gives a minified one its author's name back."""
+"""Resolve the frames that arrive with a name. A map gives a minified one its author's name back."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Symbolicates, trims and sums a day, for every thread at once."""
+"""Symbolicate, trim and sum a day, for every thread at once."""
 
 import datetime as dt
 from functools import partial

@@ -1,4 +1,4 @@
-"""Processes profiles in memory, with no store, exactly as the pipeline would."""
+"""Process profiles in memory, with no store, exactly as the pipeline would."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Keeps what the symbol stores said of a day, since a store may not be able to say it again."""
+"""Keep what the symbol stores said of a day, since a store may not be able to say it again."""
 
 import datetime as dt
 import logging

@@ -1,4 +1,4 @@
-"""From a job's frames and hangs to one thread's signatures."""
+"""Turn a job's frames and hangs into one thread's signatures."""
 
 from dataclasses import dataclass
 
