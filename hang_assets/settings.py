@@ -38,7 +38,7 @@ class BigQuerySettings(Section, frozen=True):
     sample_fraction: Annotated[float, Meta(ge=1 / SAMPLE_SLICES, le=1)] = 1.0
     submission_days: Annotated[int, Meta(ge=1, le=3650)] = 7
     """How many days back to read, starting with yesterday."""
-    max_bytes_billed: Annotated[int, Meta(ge=1)] | None = None
+    max_bytes_billed: Annotated[int, Meta(ge=1)] = 200 * 10**9
     """For each query, which reads one submission day."""
 
     def __post_init__(self) -> None:

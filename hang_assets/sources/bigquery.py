@@ -2,8 +2,9 @@
 
 import datetime as dt
 import os
+import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,12 +16,14 @@ from hang_assets.sources.pings.records import PIECE_BYTES, Records
 from hang_assets.storage.buckets import ServiceError
 
 EMULATOR_VARIABLE = "BIGQUERY_EMULATOR_HOST"
-"""The client library's own."""
+"""The client library reads this itself."""
 
 RETRY_SECONDS = 60
 """The library would go on for ten minutes, for each day, with ingestion locked."""
 REQUEST_SECONDS = 180
 JOB_SECONDS = 3600
+SCRATCH_DATASET = "hang_assets_results"
+SCRATCH_SECONDS = 3 * JOB_SECONDS
 STREAMS = 4
 """Left to itself, BigQuery opens as many as it likes, and each holds a page in memory."""
 
@@ -52,7 +55,7 @@ _REMEDIES = {"bytesBilledLimitExceeded": "Raise max_bytes_billed", "accessDenied
 class DayQuery:
     settings: BigQuerySettings
     day: dt.date
-    """Of submission, in UTC. The table has one partition for each."""
+    """The day of submission, in UTC. The table has one partition for each."""
 
     @property
     def location(self) -> str:
@@ -60,7 +63,7 @@ class DayQuery:
 
     @property
     def kept_slices(self) -> int:
-        """Always the first, so a larger sample holds every smaller one."""
+        """The first slices are kept, so a larger sample holds every smaller one."""
         return round(self.settings.sample_fraction * SAMPLE_SLICES)
 
     @property
@@ -77,10 +80,13 @@ def require_client() -> None:
 
 
 def read_rows(query: DayQuery) -> Iterator[Records]:
-    """Streams the result, and writes none of it to disk. Raises ServiceError, perhaps after some rows."""
+    """Stream the result, and write none of it to disk. This may raise ServiceError after some rows."""
     require_client()
-    with _explained(), _clients(query.settings.billing_project) as (client, storage_client):
-        rows = _run(query, client)
+    with (
+        _explained(),
+        _clients(query.settings.billing_project) as (client, storage_client),
+        _result(query, client) as rows,
+    ):
         if not rows.total_rows:
             return
         received = 0
@@ -93,9 +99,47 @@ def read_rows(query: DayQuery) -> Iterator[Records]:
             raise ServiceError(f"BigQuery sent {received:,} of the result's {rows.total_rows:,} rows")
 
 
-def _run(query: DayQuery, client: Any) -> Any:
+@contextmanager
+def _result(query: DayQuery, client: Any) -> Iterator[Any]:
+    """Only a result that is too large to be returned goes through a table, which needs more rights."""
+    from google.api_core.exceptions import GoogleAPICallError
+
+    job = _start(query, client, None)
+    try:
+        rows = _wait_for(job)
+    except GoogleAPICallError as error:
+        if _details(error).get("reason") != "responseTooLarge":
+            raise
+        with _scratch_table(client, job.location) as table:
+            yield _wait_for(_start(query, client, table))
+    else:
+        yield rows
+
+
+@contextmanager
+def _scratch_table(client: Any, location: str) -> Iterator[str]:
+    """Name a table in the billing project, in the location of the data. It expires by itself if we are killed."""
+    from google.api_core.exceptions import GoogleAPIError, NotFound
+    from google.cloud.bigquery import Dataset
+
+    name = f"{client.project}.{SCRATCH_DATASET}_{location.lower().replace('-', '_')}"
+    patience = {"retry": _retry(), "timeout": REQUEST_SECONDS}
+    try:
+        client.get_dataset(name, **patience)
+    except NotFound:
+        dataset = Dataset(name)
+        dataset.location, dataset.default_table_expiration_ms = location, SCRATCH_SECONDS * 1000
+        client.create_dataset(dataset, exists_ok=True, **patience)
+    table = f"{name}.pings_{secrets.token_hex(8)}"
+    try:
+        yield table
+    finally:
+        with suppress(GoogleAPIError, OSError):
+            client.delete_table(table, not_found_ok=True, **patience)
+
+
+def _start(query: DayQuery, client: Any, destination: str | None) -> Any:
     from google.cloud.bigquery import QueryJobConfig, ScalarQueryParameter
-    from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY, DEFAULT_RETRY
 
     start = dt.datetime.combine(query.day, dt.time(), dt.UTC)
     config = QueryJobConfig(
@@ -107,13 +151,25 @@ def _run(query: DayQuery, client: Any) -> Any:
         ],
         labels={"application": "hang-assets"},
         job_timeout_ms=JOB_SECONDS * 1000,
+        maximum_bytes_billed=query.settings.max_bytes_billed,
     )
-    if query.settings.max_bytes_billed:
-        config.maximum_bytes_billed = query.settings.max_bytes_billed
-    sql, retry = _SQL.format(table=query.settings.table_id), DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
+    if destination:
+        config.destination = destination
+    sql = _SQL.format(table=query.settings.table_id)
     # Given here, any job_retry would bring back the library's ten minutes.
-    job = client.query(sql, config, timeout=REQUEST_SECONDS, retry=retry, job_retry=None)
-    return job.result(timeout=JOB_SECONDS, retry=retry, job_retry=DEFAULT_JOB_RETRY.with_timeout(RETRY_SECONDS))
+    return client.query(sql, config, timeout=REQUEST_SECONDS, retry=_retry(), job_retry=None)
+
+
+def _wait_for(job: Any) -> Any:
+    from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY
+
+    return job.result(timeout=JOB_SECONDS, retry=_retry(), job_retry=DEFAULT_JOB_RETRY.with_timeout(RETRY_SECONDS))
+
+
+def _retry() -> Any:
+    from google.cloud.bigquery.retry import DEFAULT_RETRY
+
+    return DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
 
 
 def _pieces(texts: pa.Array) -> Iterator[Records]:
@@ -125,7 +181,7 @@ def _pieces(texts: pa.Array) -> Iterator[Records]:
 
 @contextmanager
 def _clients(project: str) -> Iterator[tuple[Any, Any]]:
-    """One for queries, and one for the Storage API, which streams large results as Arrow."""
+    """Open a client for queries, and one for the Storage API, which streams large results as Arrow."""
     from google.auth.credentials import AnonymousCredentials
     from google.cloud.bigquery import Client
     from google.cloud.bigquery_storage import BigQueryReadClient
@@ -150,13 +206,17 @@ def _explained() -> Iterator[None]:
         remedy = "Set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login"
         raise ServiceError(f"cannot sign in to BigQuery ({_sentence(error)}). {remedy}") from None
     except GoogleAPICallError as error:
-        # The details have BigQuery's own words, without the request's URL and the text of the query.
-        details = next((found for found in error.errors or () if isinstance(found, dict)), {})
+        details = _details(error)
         cause = _sentence(details.get("message") or error.message)
         remedy = _REMEDIES.get(details.get("reason", ""), "")
         raise ServiceError(f"BigQuery said: {cause}" + (f". {remedy}" if remedy else "")) from None
     except (GoogleAPIError, OSError) as error:
         raise ServiceError(f"BigQuery did not answer ({_sentence(error) or 'timed out'})") from None
+
+
+def _details(error: Any) -> dict[str, str]:
+    """Return BigQuery's own words, without the request's URL and the text of the query."""
+    return next((found for found in error.errors or () if isinstance(found, dict)), {})
 
 
 def _sentence(cause: object) -> str:

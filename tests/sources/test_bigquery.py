@@ -65,6 +65,19 @@ def test_rows_give_the_bytes_that_their_export_gives(server, tmp_path, monkeypat
     assert server.streamed_rows == (300 if api == "storage" else 0)
 
 
+@pytest.mark.parametrize("api", ["rest", "storage"])
+def test_a_day_too_large_to_return_goes_through_a_table_that_is_then_deleted(server, tmp_path, monkeypatch, api):
+    if api == "storage":
+        monkeypatch.setattr(source, "_clients", partial(storage_clients, server))
+    server.rows, server.most_rows_returned = rows(120), 100
+
+    unreadable, record = read(tmp_path)
+
+    assert (unreadable, record.pings, server.tables) == ({}, 120, set())
+    assert server.datasets["hang_assets_results_europe_west1"]["defaultTableExpirationMs"] == "10800000"
+    assert {job["configuration"]["query"]["maximumBytesBilled"] for job in server.jobs.values()} == {str(200 * 10**9)}
+
+
 def test_a_query_takes_one_whole_submission_day_through_parameters(server, tmp_path):
     times = ["2026-03-31 23:59:59.999999", "2026-04-01 00:00:00", "2026-04-01 23:59:59.999999", "2026-04-02 00:00:00"]
     server.rows = [rows(1, time)[0] for time in times]
@@ -197,11 +210,11 @@ def test_a_failed_query_loses_nothing_and_is_retried(server, tmp_path, monkeypat
         if fault == "down":
             broken.setenv("BIGQUERY_EMULATOR_HOST", f"http://{LOOPBACK}:{free_ports(1)[0]}")
             broken.setattr(source, "RETRY_SECONDS", 0)
-        unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=1000 if fault == "cap" else None)
+        unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=1000 if fault == "cap" else 2**40)
     assert cause in unreadable[f"bigquery://{TABLE}/2026-04-01"]
     assert (record.pings, record.duplicates) == (3, 0)
 
-    unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=None)
+    unreadable, record = read(tmp_path, submission_days=2, max_bytes_billed=2**40)
     assert (unreadable, record.pings, record.duplicates) == ({}, 303, 0)
 
 

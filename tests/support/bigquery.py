@@ -47,6 +47,9 @@ class BigQuery(ThreadingHTTPServer):
 
         `busy` fails one job, for a reason that passes."""
         self.streamed_rows = 0
+        self.most_rows_returned = 10**6
+        self.datasets = {}
+        self.tables = set()
 
     def queried_days(self):
         """Since the last call."""
@@ -57,19 +60,27 @@ class BigQuery(ThreadingHTTPServer):
         query, job_id = job["configuration"]["query"], job["jobReference"]["jobId"]
         self.jobs[job_id] = job
         job["status"] = {"state": "DONE"}
-        query["destinationTable"] = {"projectId": "billed", "datasetId": "_results", "tableId": job_id}
+        job["jobReference"]["location"] = "europe-west1"
+        own = {"projectId": "billed", "datasetId": "_results", "tableId": job_id}
+        destination = query.setdefault("destinationTable", own)
         tree = sqlglot.parse_one(query["query"], "bigquery")
         table = tree.find(sqlglot.exp.Table)
         if (name := ".".join(part.name for part in table.parts)) != TABLE:
             error = {"reason": "notFound", "message": f"Not found: Table {name} was not found in location US"}
+        elif destination is not own and self.datasets[destination["datasetId"]]["location"] != "europe-west1":
+            error = {"reason": "invalid", "message": "Cannot read and write in different locations"}
         elif self.fault == "busy":
             error, self.fault = {"reason": "jobRateLimitExceeded", "message": "Exceeded rate limits"}, None
         elif int(limit := query.get("maximumBytesBilled") or BYTES_BILLED) < BYTES_BILLED:
             error = {"reason": "bytesBilledLimitExceeded", "message": f"Query exceeded limit for bytes billed: {limit}"}
         else:
             table.replace(sqlglot.exp.to_table("pings"))
-            self.results[job_id] = self._execute(tree, _parameters(query))
-            return
+            texts = self._execute(tree, _parameters(query))
+            if destination is not own or len(texts) <= self.most_rows_returned:
+                self.results[job_id] = self.results[destination["tableId"]] = texts
+                self.tables |= {destination["tableId"]} - {job_id}
+                return
+            error = {"reason": "responseTooLarge", "message": "Response too large to return"}
         job["status"] |= {"errorResult": error, "errors": [error]}
 
     def _execute(self, tree, parameters):
@@ -93,12 +104,22 @@ class _Rest(BaseHTTPRequestHandler):
         job = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.server.fault == "denied":
             return self._refuse(403, "accessDenied", f"Access Denied: Table {TABLE}: User does not have permission.")
-        self.server.run(job)
+        if "datasetReference" in job:
+            self.server.datasets[job["datasetReference"]["datasetId"]] = job
+        else:
+            self.server.run(job)
         return self._answer(200, job)
+
+    def do_DELETE(self):
+        self.server.tables.remove(urlsplit(self.path).path.rpartition("/")[2])
+        self._answer(200, {})
 
     def do_GET(self):
         url = urlsplit(self.path)
         *_, resource, job_id = url.path.split("/")
+        if resource == "datasets":
+            dataset = self.server.datasets.get(job_id)
+            return self._answer(200, dataset) if dataset else self._refuse(404, "notFound", "Not found: Dataset")
         job, options = self.server.jobs[job_id], dict(parse_qsl(url.query))
         if resource == "jobs":
             return self._answer(200, job)
