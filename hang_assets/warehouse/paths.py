@@ -43,6 +43,14 @@ class Store:
     def dagster_home(self) -> Path:
         return self.root / "dagster"
 
+    def dagster_run_files(self, run_id: str) -> list[Path]:
+        return list(self.dagster_home.glob(f"history/runs/{run_id}.db*"))
+
+    def dagster_shared_databases(self) -> list[Path]:
+        """List the SQLite files that hold something of many runs, or of none."""
+        paths = (self.dagster_home / "history" / name for name in ("runs.db", "runs/index.db", "runs/.db"))
+        return [path for path in paths if path.exists()]
+
     @property
     def format_file(self) -> Path:
         return self.warehouse / "format.json"
@@ -97,6 +105,10 @@ class DatasetStore:
     @property
     def input_log_file(self) -> Path:
         return self.root / "inputs.json"
+
+    @property
+    def forgetting_file(self) -> Path:
+        return self.root / "forgetting.json"
 
     @property
     def rules_file(self) -> Path:
@@ -211,6 +223,10 @@ class DatasetStore:
     def days(self, table: str) -> list[dt.date]:
         folders = (self.root / table).glob("build_date=????-??-??")
         return sorted(dt.date.fromisoformat(folder.name[-10:]) for folder in folders)
+
+    def drafts(self, date: dt.date) -> list[Path]:
+        """List the folders that a killed step of this day left half written."""
+        return list(self.root.glob(f"*/.build_date={date}.*"))
 
     def part_file(self, date: dt.date, part: str, table: str) -> Path:
         return self.day(self.ingested.name, date) / f"{part}.{table}.parquet"

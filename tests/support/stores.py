@@ -16,7 +16,9 @@ from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.rollups.timeseries import publish_current
 from hang_assets.planning.days import known_days, remove_emptied_days
+from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse.history import History
+from hang_assets.warehouse.parts import read_part
 from hang_assets.warehouse.run_log import record_checks
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pings import DATE
@@ -68,6 +70,16 @@ def build_dataset(open_it):
         build_hotspot_history(dataset, date)
     publish_current(History(dataset))
     return dataset
+
+
+def stored_totals(dataset):
+    """Each day's total in the dataset's unit, from the hangs in its ingested parts."""
+    manifest = dataset.manifest()
+    per_unit = weight_per_unit(manifest.measure.unit if manifest.measure else "ms")
+    return {
+        date: sum(sum(read_part(dataset.store, part).hangs["weight"].to_pylist()) for part in parts) / per_unit
+        for date, parts in manifest.days.items()
+    }
 
 
 def published_bytes(out):

@@ -39,7 +39,7 @@ class Catalog:
         if log and log.run > self.manifest.run:
             # The manifest alone was restored from a backup, and would have the newer parts swept away.
             self.manifest = rebuild_manifest(store)
-        self.files = log.files if log else dict(self.manifest.forgotten)
+        self.files = (log.files if log else {}) | self.manifest.forgotten
         self.index = KeyIndex(store, self.manifest)
         self._workers = workers
         self._saved = {part.name: part for part in self.manifest.parts}

@@ -9,6 +9,7 @@ from msgspec import Struct
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 
+MASK = "<masked>"
 KEPT_BYTES = 2**16
 """So much is kept of a line that is past the size limit."""
 
@@ -54,7 +55,7 @@ def quarantined(
 
 
 def _mask_client(text: str) -> str:
-    return _UUID.sub(lambda match: match[0] if match[1] else "<masked>", _CLIENT_ID.sub(r"\1<masked>", text))
+    return _UUID.sub(lambda match: match[0] if match[1] else MASK, _CLIENT_ID.sub(rf"\1{MASK}", text))
 
 
 def _build_date(text: str) -> dt.date | None:
