@@ -7,7 +7,7 @@ from hang_assets.errors import UsageError
 from hang_assets.settings import DEFAULT_DATASET, INPUT_KEYS, LOCATION_KEYS, anchored, is_url
 from hang_assets.sources.bigquery import require_client
 from hang_assets.sources.origins import MAX_LABEL_CHARACTERS, parse_label
-from hang_assets.sources.pings.shapes import number
+from hang_assets.sources.pings.fields import number
 from hang_assets.stacks.labels import WORK, Labels
 from hang_assets.storage.locations import printable, require_place
 from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace

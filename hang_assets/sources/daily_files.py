@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from hang_assets.clock import parse_date
 from hang_assets.errors import FromTheFutureError, UnreadableInputError, UsageError
 from hang_assets.sources.origins import Origin, platform_and_labels
-from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE
+from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.call_tree import paths_to

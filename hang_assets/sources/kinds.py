@@ -1,4 +1,4 @@
-"""The kinds of input that a dataset's settings can name, and the traits of each."""
+"""The kinds of recording, and what each declares of itself. Reports are read from where pings are."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hang_assets.stacks.traits import Traits
 
-SourceKind = Literal["pings", "daily_files", "profiles"]
+SourceKind = Literal["pings", "reports", "daily_files", "profiles"]
 
 _TRAITS: dict[SourceKind, Traits] = {
     "pings": Traits(
@@ -16,12 +16,17 @@ _TRAITS: dict[SourceKind, Traits] = {
         has_single_events=True,
         has_duration_limits=True,
         arrives_late=True,
+        default_rules="firefox",
     ),
-    "daily_files": Traits(recordings="daily files", exposure="day", is_trimmed=True),
+    "reports": Traits(
+        recordings="reports", exposure="ping", has_clients=True, has_single_events=True, observes_quiet_time=True
+    ),
+    "daily_files": Traits(recordings="daily files", exposure="day", is_trimmed=True, default_rules="firefox"),
     "profiles": Traits(recordings="profiles", exposure="profile"),
 }
 
 
 def traits_of(kind: SourceKind, measure: str = "") -> Traits:
     """A profile that is read for its hangs has single events, though its other measures are sums."""
-    return replace(_TRAITS[kind], has_single_events=True) if measure.startswith("hangs") else _TRAITS[kind]
+    traits = _TRAITS[kind]
+    return replace(traits, has_single_events=True, observes_quiet_time=True) if measure.startswith("hangs") else traits

@@ -22,6 +22,10 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Whether the stacks were trimmed before they reached us."""
     arrives_late: bool = False
     """Whether a day's recordings keep arriving for days after it."""
+    observes_quiet_time: bool = False
+    """Whether a recording comes even when nothing hung, so that its observed time gives a true rate of hangs."""
+    default_rules: str = "profiles"
+    """The preset for a dataset whose settings name none."""
 
     @property
     def has_recordings(self) -> bool:

@@ -38,6 +38,16 @@ def ping(*hangs, date=DATE, client=1, os="Windows", document=None, modules=(XUL,
     }
 
 
+def report_hang(*functions, ms=200):
+    return {"duration_ms": ms, "frames": [{"function": name, "file": "app.py", "line": 1} for name in functions]}
+
+
+def report(*hangs, **fields):
+    """One of our own hang reports, of a minute."""
+    heading = {"format": "hang-report/1", "id": uuid(next(_serial)), "time": f"{DATE}T12:00:00Z", "observed_ms": 60_000}
+    return heading | {"hangs": list(hangs)} | fields
+
+
 def lines(pings):
     return b"".join((p if isinstance(p, bytes) else json.dumps(p).encode()) + b"\n" for p in pings)
 

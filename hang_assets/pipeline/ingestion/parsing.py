@@ -15,11 +15,12 @@ from hang_assets.sources.daily_files import tabulate_daily_file
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.merging import merge_tables
 from hang_assets.sources.origins import Origin
+from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.hangs import DayPings
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, quarantined
 from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
-from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, PingReader
+from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.profiles import ProfileHash, profile_date, profile_row, tabulate_profile
 from hang_assets.sources.tables import DayTables, PingRow
@@ -30,6 +31,10 @@ from hang_assets.warehouse.parts import DatasetMeasure, PartHeader, identities, 
 from hang_assets.warehouse.paths import DatasetStore
 
 FIREFOX_HANGS = DatasetMeasure("hang reports", "ms", "firefox")
+_MEASURES: dict[SourceKind, DatasetMeasure] = {
+    "pings": FIREFOX_HANGS,
+    "reports": DatasetMeasure("an application's hangs", "ms", "hang-report"),
+}
 
 
 class Shelf(NamedTuple):
@@ -88,7 +93,7 @@ class _Batch:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
         self._reader = PingReader(parser.client_key, parser.today)
-        self._pings: dict[Shelf, DayPings] = defaultdict(DayPings)
+        self._pings: dict[Shelf, DayPings] = {}
         self._tables: dict[Shelf, list[DayTables]] = defaultdict(list)
 
     def read(self, piece: Piece, result: FileResult) -> None:
@@ -133,7 +138,9 @@ class _Batch:
                     result.quarantined.append(quarantined(location, line, record, error, self._reader.client_hash))
                     result.read_again_on = min(filter(None, (result.read_again_on, error.counts_from)), default=None)
                 else:
-                    shelf = Shelf(ping.build_date, "pings", FIREFOX_HANGS)
+                    shelf = Shelf(ping.build_date, ping.kind, _MEASURES[ping.kind])
+                    if shelf not in self._pings:
+                        self._pings[shelf] = DayPings(ping.kind)
                     self._pings[shelf].add(ping)
                     result.pings[shelf] += 1
                     result.digest += ping.row.version

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from hang_assets.sources.pings.fields import decode_field
 from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
 from hang_assets.sources.pings.placing import LABEL, LABEL_TOO_LONG, NO_OFFSET, NOT_A_FRAME, UNKNOWN
-from hang_assets.sources.pings.shapes import decode_field
 from hang_assets.sources.pings.tokens import joined, list_elements, tokenize
 from hang_assets.sources.tables import OFFSET_BITS
 from hang_assets.stacks.columns import Ints, Mask, decode, encode, numbers

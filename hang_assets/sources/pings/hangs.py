@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import astuple
 
-from hang_assets.sources.pings.frames import parse_stacks
+from hang_assets.sources.kinds import SourceKind
+from hang_assets.sources.pings.fields import Hang, Hangs, Ping, decode_field, number, text
+from hang_assets.sources.pings.frames import ParsedStacks, parse_stacks
 from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH
-from hang_assets.sources.pings.shapes import Hang, Hangs, Ping, decode_field, number, text
+from hang_assets.sources.pings.reports import parse_report_stacks
 from hang_assets.sources.pings.tokens import joined
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
@@ -20,14 +23,15 @@ from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 _NOT_A_HANG = Hang()
 _HANGS_AT_ONCE = 1024
-"""About a megabyte. So many become columns together, while they are still in the processor's cache."""
+"""So many, about a megabyte, become columns together while they are still in the processor's cache."""
 _TEXT_FIELDS = {"thread": "thread", "process": "process", "remote_type": "remote_type", "runnable": "runnable_name"}
 
 
 class DayPings:
-    """Takes pings one by one, and keeps no Python object for a hang."""
+    """This takes pings one by one, and keeps no Python object for a hang."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: SourceKind) -> None:
+        self._parse_stacks = parse_report_stacks if kind == "reports" else parse_stacks
         self._rows: list[PingRow] = []
         self._module_lists: list[bytes] = []
         self._hang_counts: list[int] = []
@@ -46,14 +50,15 @@ class DayPings:
     def tables(self) -> DayTables:
         sent = pa.Table.from_batches([*self._batches, _as_sent(self._waiting)])
         ping_of_hang = np.repeat(np.arange(len(self._rows), dtype=np.int32), self._hang_counts)
-        return _tabulate(self._rows, self._module_lists, sent, ping_of_hang)
+        parsed = self._parse_stacks(sent["stack"], ping_of_hang, self._module_lists)
+        return _tabulate(self._rows, parsed, sent, ping_of_hang)
 
 
 def _as_sent(given: Hangs) -> pa.RecordBatch:
     hangs = [hang if type(hang) is Hang else _NOT_A_HANG for hang in given]
-    fields = dict(zip(Hang.__struct_fields__, zip(*map(astuple, hangs), strict=True), strict=True))
+    fields = dict(zip_longest(Hang.__struct_fields__, zip(*map(astuple, hangs), strict=True), fillvalue=()))
     columns = {
-        "not_a_hang": np.array([hang is _NOT_A_HANG for hang in hangs]),
+        "not_a_hang": np.array([hang is _NOT_A_HANG for hang in hangs], np.bool_),
         "duration": _durations(fields["duration"]),
         "stack": joined(fields["stack"]),
         "annotations": joined(fields["annotations"]),
@@ -61,8 +66,7 @@ def _as_sent(given: Hangs) -> pa.RecordBatch:
     return pa.record_batch(columns | {name: _strings(fields[field]) for name, field in _TEXT_FIELDS.items()})
 
 
-def _tabulate(pings: Sequence[PingRow], module_lists: Sequence[bytes], sent: pa.Table, ping_of_hang: Ints) -> DayTables:
-    parsed = parse_stacks(sent["stack"], ping_of_hang, module_lists)
+def _tabulate(pings: Sequence[PingRow], parsed: ParsedStacks, sent: pa.Table, ping_of_hang: Ints) -> DayTables:
     durations = numbers(sent["duration"], math.nan)
     texts = {name: map_distinct(sent[name], lambda value: clean_name(value).strip() or None) for name in _TEXT_FIELDS}
     texts["annotations"] = map_distinct(sent["annotations"], _annotations)
@@ -89,7 +93,7 @@ def _tabulate(pings: Sequence[PingRow], module_lists: Sequence[bytes], sent: pa.
 
 
 def _durations(given: Sequence[object]) -> pa.Array:
-    """In milliseconds; null where there is none."""
+    """Return milliseconds, or null where there are none."""
     usable = [value if type(value) is int and 0 <= value < MAX_DURATION_MS else number(value) for value in given]
     return pa.array(usable, pa.float64())
 
@@ -102,7 +106,7 @@ def _microseconds(ms: Floats) -> Ints:
 
 
 def _strings(given: Sequence[object]) -> pa.Array:
-    """Null for what is no string."""
+    """Return null for what is no string."""
     try:
         return pa.array(given, pa.string())
     except (pa.ArrowTypeError, pa.ArrowInvalid):
@@ -115,7 +119,7 @@ def _too_long(texts: pa.Array) -> Mask:
 
 
 def _annotations(content: bytes) -> str:
-    """Pairs, or an object. What is neither a name nor a value is left out, and the hang still counts."""
+    """Read pairs, or an object. What is neither a name nor a value is left out, and the hang still counts."""
     given = decode_field(content)
     entries = given.items() if isinstance(given, dict) else given if isinstance(given, list) else ()
     pairs = ((text(e[0]), text(e[1])) for e in entries if isinstance(e, list | tuple) and len(e) == 2)

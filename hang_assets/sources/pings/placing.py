@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
+from hang_assets.sources.pings.fields import number, text
 from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
-from hang_assets.sources.pings.shapes import number, text
 from hang_assets.sources.tables import OFFSET_BITS
 from hang_assets.stacks.columns import Ints, decimal_numbers, hex_numbers, numbers
 from hang_assets.stacks.functions import UNSYMBOLICATED, clean_name

@@ -1,13 +1,11 @@
-"""One record as one ping, whichever shape it has: a BigQuery row, Glean as sent, or a legacy `bhr` ping.
+"""Reads a record in any shape: a BigQuery row, Glean as sent, a legacy `bhr` ping, or our own hang report.
 
 Fields are typed loosely so that one bad value costs a hang, not its ping. Stacks stay undecoded.
 """
 
 import datetime as dt
-import hashlib
-import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -16,30 +14,27 @@ from xxhash import xxh3_64_intdigest
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.sources.origins import Origin, platform_and_labels
+from hang_assets.sources.pings.fields import (
+    FIRST_BUILD_DATE,
+    ClientHasher,
+    Hangs,
+    Ping,
+    decode_any,
+    identifier,
+    instant,
+    number,
+    text,
+)
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError
+from hang_assets.sources.pings.reports import REPORT_FORMAT, read_report
 from hang_assets.sources.tables import PingRow
 from hang_assets.stacks.labels import CHANNEL, PLATFORM, RELEASE
 
-FIRST_BUILD_DATE = dt.date(2017, 1, 1)
-REASONS_OF_REAL_PINGS = frozenset({"bad_build_id", "no_hangs"})
+REASONS_OF_REAL_PINGS = frozenset({"bad_build_id", "no_hangs", "bad_time"})
 STRAGGLERS_AFTER = dt.timedelta(days=5)
 """Mozilla's job keeps only the pings that were sent this soon after their build."""
 _EMPTY = Raw(b"[]")
-
-
-class Hang(Struct, rename="camel", gc=False):
-    duration: Any = None
-    thread: Any = None
-    process: Any = None
-    remote_type: Any = None
-    runnable_name: Any = None
-    # Glean leaves out empty arrays.
-    annotations: Raw = _EMPTY
-    stack: Raw = _EMPTY
-
-
-Hangs = list[Hang | list[Any] | str | float | bool | None]
 
 
 class _ClientInfo(Struct, gc=False):
@@ -95,6 +90,7 @@ class _PingInfo(Struct, gc=False):
 
 
 class _Document(Struct, gc=False):
+    format: Any = None
     document_id: Any = None
     submission_timestamp: Any = None
     client_info: _ClientInfo | None = None
@@ -108,27 +104,18 @@ class _Document(Struct, gc=False):
     payload: _Payload | None = None
 
 
-class Ping(NamedTuple):
-    build_date: dt.date
-    row: PingRow
-    hangs: Hangs
-    modules: bytes
-    """JSON."""
-
-
 # With the hook, a number too large for a float spoils only its own field.
 _decode_document = msgspec.json.Decoder(_Document, float_hook=float).decode
 _decode_hangs = msgspec.json.Decoder(Hangs | None, float_hook=float).decode
-_decode_any = msgspec.json.Decoder(float_hook=float).decode
 
 
 class PingReader:
     def __init__(self, client_key: bytes, today: dt.date) -> None:
-        self._keyed_hash = hashlib.blake2b(key=client_key, digest_size=8)
+        self.client_hash = ClientHasher(client_key)
         self._today = today
 
     def read(self, record: bytes, origin: Origin) -> Ping:
-        """Raises BadPingError."""
+        """Raise BadPingError for a record that cannot count."""
         if len(record) > MAX_PING_BYTES:
             raise BadPingError("too_large", f"past the size limit of {MAX_PING_BYTES // 2**20} MiB")
         try:
@@ -146,6 +133,8 @@ class PingReader:
 
     def _read(self, record: bytes, origin: Origin) -> Ping:
         document = _decode_document(record)
+        if str(document.format).startswith("hang-report"):
+            return read_report(record, origin, self._today, self.client_hash)
         usage_ms = None
         if document.client_info or document.metrics:
             info = document.client_info or _ClientInfo()
@@ -156,21 +145,21 @@ class PingReader:
             info, hangs, modules = _legacy_info(document), payload.hangs, bytes(payload.modules)
             usage_ms = number(payload.time_since_last_ping)
         else:
-            raise BadPingError("not_a_ping", "it has neither client_info nor payload")
+            raise BadPingError("not_a_ping", f"it has no client_info or payload, and its format is not {REPORT_FORMAT}")
         # An export may write BigQuery's JSON columns as strings.
         if isinstance(hangs, str):
             hangs = _decode_hangs(hangs)
         if modules.startswith(b'"'):
-            modules = bytes(msgspec.json.decode(_decode_any(modules) or "[]", type=Raw))
+            modules = bytes(msgspec.json.decode(decode_any(modules) or "[]", type=Raw))
 
         build_id = text(info.app_build)
         submitted = document.submission_timestamp
         build_date = _build_date(build_id, str(submitted)[:10] if submitted else "", self._today)
         if not hangs:
             raise BadPingError("no_hangs", "the ping has no list of hangs, or an empty one")
-        document_id = _identifier(document.document_id or document.id)
+        document_id = identifier(document.document_id or document.id)
         # Without an id, the content is the identity, however it was spaced or ordered.
-        content = xxh3_64_intdigest(record if document_id else msgspec.json.encode(_decode_any(record), order="sorted"))
+        content = xxh3_64_intdigest(record if document_id else msgspec.json.encode(decode_any(record), order="sorted"))
         channel = info.app_channel or document.normalized_channel
         own = ((PLATFORM, text(info.os)), (RELEASE, text(info.app_display_version)), (CHANNEL, text(channel)))
         platform, labels = platform_and_labels(own, origin.labels)
@@ -191,56 +180,6 @@ class PingReader:
             late=bool(sent and sent.date() - build_date > STRAGGLERS_AFTER),
         )
         return Ping(build_date, row, hangs, modules)
-
-    def client_hash(self, client_id: object) -> int | None:
-        if not (identifier := _identifier(client_id)):
-            return None
-        digest = self._keyed_hash.copy()
-        digest.update(identifier.encode())
-        return int.from_bytes(digest.digest())
-
-
-def decode_field(content: bytes) -> Any:
-    """A field that was left undecoded. It is valid JSON, but may be nested to the very edge of the parser's limit."""
-    try:
-        return _decode_any(content)
-    except (RecursionError, msgspec.ValidationError):
-        return None
-
-
-def text(value: object) -> str | None:
-    """A JSON scalar as the text that Firefox would have sent."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else None
-
-
-def number(value: object) -> float | None:
-    """A finite number, not below zero, which may have been written as a string."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        return None
-    try:
-        result = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return result if 0 <= result < math.inf else None
-
-
-def instant(value: object) -> dt.datetime | None:
-    """Read a time in ISO 8601, or as BigQuery exports it. One without an offset is in UTC."""
-    if not isinstance(value, str):
-        return None
-    try:
-        time = dt.datetime.fromisoformat(value.strip().removesuffix(" UTC"))
-        return time.astimezone(dt.UTC) if time.tzinfo else time.replace(tzinfo=dt.UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
-def _identifier(value: object) -> str | None:
-    return (text(value) or "").strip().lower() or None
 
 
 def _legacy_info(document: _Document) -> _ClientInfo:
