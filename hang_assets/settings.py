@@ -80,6 +80,8 @@ class DatasetSettings(Section, frozen=True):
     measure: str | None = None
     """The readers check it, since a file may name its own measures."""
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
+    budget: Annotated[float, Meta(ge=0)] | None = None
+    """The seconds that the application may hang in an hour."""
     links: LinkSettings = field(default_factory=LinkSettings)
     repository: str | None = None
     """This is a local git clone, in which each `release` label names a tag or a commit."""

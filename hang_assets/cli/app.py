@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli import collecting, converting, listing, running, serving, triage
+from hang_assets.cli import collecting, converting, forgetting, listing, running, serving, triage
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
@@ -23,6 +23,7 @@ for command in (
     *triage.COMMANDS,
     converting.convert,
     converting.export,
+    forgetting.forget,
 ):
     app.command()(command)
 

@@ -12,6 +12,7 @@ from hang_assets.alerts.messages import headline
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread, Where
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
+from hang_assets.history.hang_rates import HangRate, rates_across_days
 from hang_assets.queries.status import DayStatus, dataset_status
 from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
@@ -19,6 +20,8 @@ from hang_assets.warehouse.workspace import Dataset
 
 SHOWN_WARNINGS = 10
 SHOWN_ALERTS = 5
+SHOWN_RELEASES = 10
+RATE_HEADINGS = (">s hung/hour", ">clients hung")
 
 
 def status(
@@ -38,7 +41,8 @@ def status(
         _print_alerts(events, in_full=True)
     else:
         for chosen in datasets:
-            print_days(chosen, dataset_status(chosen))
+            print_days(chosen, days := dataset_status(chosen))
+            _print_releases(days)
         if events:
             print()
             _print_alerts(events[-SHOWN_ALERTS:], in_full=False)
@@ -89,9 +93,13 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
     if not days:
         note("No day has been ingested yet.")
         return
-    counts = (">profiles", ">events") if dataset.settings.holds_profiles else (">pings", ">hangs")
-    headings = (dataset.name, "state", *counts, ">total", ">symbols", "checks", "rejected")
-    print_table(headings, [_day_row(day) for day in days])
+    traits = dataset.manifest().traits(days[-1].date)
+    counts = [f">{traits.recordings if traits.has_recordings else 'pings'}", ">hangs"]
+    if traits.exposure == "profile":
+        counts[1] = ">events"
+    rates = RATE_HEADINGS if traits.observes_quiet_time else ()
+    headings = (dataset.name, "state", *counts, ">total", *rates, ">symbols", "checks", "rejected")
+    print_table(headings, [_day_row(day, traits.observes_quiet_time) for day in days])
     warnings = [
         f"{day.date} {check.name}: {check.summary}"
         for day in days
@@ -107,7 +115,21 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
             complain(f"{day.date}: {day.detail}")
 
 
-def _day_row(day: DayStatus) -> list[str]:
+def _print_releases(days: Sequence[DayStatus]) -> None:
+    if releases := list(rates_across_days(day.releases for day in days).items())[-SHOWN_RELEASES:]:
+        print()
+        rows = [[release, f"{rate.hours:,.1f}", *_rate_cells(rate)] for release, rate in releases]
+        print_table(("release", ">hours observed", *RATE_HEADINGS), rows)
+
+
+def _rate_cells(rate: HangRate | None) -> list[str]:
+    return [
+        "-" if not rate or rate.seconds_per_hour is None else f"{rate.seconds_per_hour:,.2f}",
+        "-" if not rate or rate.share_of_clients is None else f"{rate.share_of_clients:.1%}",
+    ]
+
+
+def _day_row(day: DayStatus, with_rate: bool) -> list[str]:
     failed = [check.name for check in day.checks if not check.passed]
     reasons = [f"{count:,.0f} {reason}" for reason, count in (day.rejected | day.quarantined).items()]
     remarks = [day.detail] * (day.state == "out of date") + ["provisional"] * day.provisional
@@ -118,6 +140,7 @@ def _day_row(day: DayStatus) -> list[str]:
         "-" if day.pings is None else f"{day.pings:,}",
         "-" if day.hangs is None else f"{day.hangs:,.0f}",
         "-" if day.total is None else format_amount(day.total, day.unit),
+        *(_rate_cells(day.hang_rate) if with_rate else ()),
         f"{min(day.symbol_coverage.values()):.1%}" if day.symbol_coverage else "-",
         ", ".join(failed) or (f"{len(day.checks)} passed" if day.checks else "-"),
         ", ".join(reasons) or "-",

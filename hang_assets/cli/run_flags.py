@@ -17,15 +17,15 @@ def requested_workspace(
     out: Path | None, config: Path | None, workers: int | None, dataset: str | None, flags: dict[str, Any]
 ) -> tuple[Workspace, list[str]]:
     """Apply the flags to one dataset. Also name the datasets to run, which are all of them if no flag picks one."""
-    workspace = open_workspace(out, config, workers=workers)
     if "profiles" in flags and not dataset:
         raise UsageError("--profiles needs --dataset NAME, since each kind of profile has a history of its own.")
-    if flags:
-        names_source = flags.keys() & {"pings", "daily_files"} or not workspace.settings.datasets
-        dataset = dataset or (DEFAULT_DATASET if names_source else workspace.dataset().name)
-        flags = anchored(flags, Path())
-        _refuse_unspellable(flags)
-        workspace = open_workspace(out, config, workers=workers, datasets={dataset: flags})
+    if flags and not dataset:
+        names_source = flags.keys() & {"pings", "daily_files"}
+        known = [] if names_source else open_workspace(out, config).datasets()
+        dataset = known[0].name if known else DEFAULT_DATASET
+    flags = anchored(flags, Path())
+    _refuse_unspellable(flags)
+    workspace = open_workspace(out, config, workers=workers, datasets={dataset: flags} if flags and dataset else None)
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
     for chosen in datasets:
         _check(chosen, flags)

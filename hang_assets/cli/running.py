@@ -14,6 +14,7 @@ from hang_assets.cli.run_flags import requested_labels, requested_workspace
 from hang_assets.clock import dates_between
 from hang_assets.errors import UsageError
 from hang_assets.orchestration.local import runner
+from hang_assets.orchestration.local.forgetting import finish_forgetting
 from hang_assets.queries.status import day_status
 from hang_assets.stacks.labels import Labels
 from hang_assets.warehouse.history import read_findings
@@ -64,6 +65,11 @@ def run(
     }
     given = {key: value for key, value in flags.items() if value is not None}
     workspace, datasets = requested_workspace(out, config, workers, dataset, given)
+    if unfinished := [chosen for chosen in workspace.datasets() if chosen.store.forgetting_file.exists()]:
+        for chosen in unfinished:
+            finish_forgetting(chosen)
+        # A whole dataset may be gone now, and its input must not be read again.
+        workspace, datasets = requested_workspace(out, config, workers, dataset, given)
     labels = requested_labels(label or [], workspace, datasets, given)
     run_and_report(workspace, datasets, dates_between(date, to or date) if date else None, force, labels)
 

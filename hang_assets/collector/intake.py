@@ -17,8 +17,9 @@ from hang_assets.collector.writing import Lines
 from hang_assets.errors import UnreadableInputError
 from hang_assets.settings import DatasetSettings, UploadKind
 from hang_assets.sources.origins import Origin
+from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.quarantine import BadPingError
-from hang_assets.sources.pings.shapes import FIRST_BUILD_DATE, PingReader
+from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.uploads import Upload, upload_line
 from hang_assets.stacks.labels import Labels, labels_from_text, labels_text

@@ -7,7 +7,7 @@ from collections import defaultdict
 from http import HTTPStatus
 
 from hang_assets.clock import today
-from hang_assets.sources.pings.shapes import number
+from hang_assets.sources.pings.fields import number
 from hang_assets.stacks.labels import WORK, Labels
 from hang_assets.streams import is_plain, open_content
 

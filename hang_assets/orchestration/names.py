@@ -5,6 +5,7 @@ import dagster as dg
 from hang_assets.warehouse.workspace import Dataset
 
 DAY_JOB, ROLLUP_JOB, INGEST_JOB, CATCH_UP_JOB = "day", "rollup", "ingest", "catch_up"
+JOBS = (DAY_JOB, ROLLUP_JOB, INGEST_JOB, CATCH_UP_JOB)
 INPUT_ASSET = "ingested_input"
 
 

@@ -4,6 +4,7 @@ import datetime as dt
 
 from msgspec import Struct
 
+from hang_assets.history.hang_rates import HangRate
 from hang_assets.planning.days import is_too_old, known_days, why_out_of_date
 from hang_assets.stacks.units import Unit, weight_per_unit
 from hang_assets.warehouse.manifest import Manifest
@@ -32,6 +33,9 @@ class DayStatus(Struct, kw_only=True):
     hangs: float | None = None
     total: float | None = None
     """In `unit`."""
+    hang_rate: HangRate | None = None
+    releases: dict[str, HangRate] = {}
+    """Each release's own rate."""
     rejected: dict[str, float] = {}
     """Hangs, by reason."""
     quarantined: dict[str, int] = {}
@@ -68,6 +72,7 @@ def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus
     status.waiting = max(manifest.stored(date) - (raw.pings if raw else 0), 0)
     if raw and raw.traits.has_recordings:
         status.pings, status.duplicates, status.clients = raw.pings, raw.duplicates, raw.clients
+        status.hang_rate, status.releases = raw.hang_rate, raw.release_rates
     if processed := read_record(dataset.store, ProcessedRecord, date):
         status.hangs = processed.counted.count
         status.total = processed.counted.weight / weight_per_unit(dataset.unit)

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.denominators import Recorded
+from hang_assets.history.hang_rates import HangRate
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.stacks.traits import Traits
 from hang_assets.storage.atomic import remove_folder
@@ -85,6 +86,9 @@ class RawRecord(DayRecord):
     """The share of the day's pings in BigQuery that was read, or None if it has none from there."""
     parts: list[str] = []
     """The ingested parts that hold its hangs."""
+    hang_rate: HangRate | None = None
+    """It is known only where recordings come when nothing hung, too."""
+    release_rates: dict[str, HangRate] = {}
 
     @property
     def size(self) -> float:
@@ -205,12 +209,13 @@ def require_record(store: DatasetStore, model: type[AnyRecord], date: dt.date) -
     raise HangAssetsError(f"{model.asset} has not been built for {date}. Materialize it first.")
 
 
-def remove_day(store: DatasetStore, date: dt.date) -> None:
+def remove_day(store: DatasetStore, date: dt.date, keep_symbols: bool = False) -> None:
     """Remove all that was derived from a day. Its `raw_pings` go last, so that the next run finishes after a kill."""
     with scope_lock(store, date):
         with locked(store.lock_file("publishing")):
             for path in store.daily_files(date):
                 path.unlink()
         store.tag_sums_file(date).unlink(missing_ok=True)
-        for table in (LOG_TABLE, SYMBOLS.name, *(model.asset for model in reversed(DAY_RECORDS))):
+        symbols = [] if keep_symbols else [SYMBOLS.name]
+        for table in (LOG_TABLE, *symbols, *(model.asset for model in reversed(DAY_RECORDS))):
             remove_folder(store.day(table, date))

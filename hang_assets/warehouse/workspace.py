@@ -28,7 +28,7 @@ from hang_assets.settings import (
     read_settings_file,
     validated,
 )
-from hang_assets.sources.kinds import traits_of
+from hang_assets.sources.kinds import SourceKind, traits_of
 from hang_assets.stacks.rules import Rules, load_rules
 from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
@@ -174,7 +174,8 @@ class Dataset:
         return fingerprint(self.settings.symbols)
 
     def _default_rules(self) -> str:
-        parts, expected = self.manifest().parts, "profiles" if self.settings.holds_profiles else "pings"
+        parts = self.manifest().parts
+        expected: SourceKind = "profiles" if self.settings.holds_profiles else "pings"
         return traits_of(parts[0].kind if parts else expected).default_rules
 
     @property

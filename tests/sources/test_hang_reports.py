@@ -7,6 +7,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from hang_assets.cli.listing import status
+from hang_assets.pipeline.daily.health import check_raw_pings
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.queries.status import dataset_status
 from hang_assets.queries.top import top_hotspots
@@ -82,3 +84,23 @@ def test_reports_and_firefox_pings_never_share_a_dataset(tmp_path):
     write_pings(tmp_path / "pings/b.jsonl", [ping(hang("a"))])
     (cause,) = ingest(open_dataset(tmp_path)).unreadable.values()
     assert "a dataset of its own" in cause
+
+
+def test_the_headline_by_day_and_release_and_its_budget(tmp_path, capsys):
+    def hour(release, client, *durations, time="2026-04-01T12:00:00Z"):
+        hangs = (report_hang("a", ms=ms) for ms in durations)
+        return report(*hangs, client=client, labels={"release": release}, observed_ms=3_600_000, time=time)
+
+    early, later = "2026-04-01T08:00:00Z", "2026-04-02T08:00:00Z"
+    reports = [hour("2.9", "a", time=early), hour("2.9", "b", 1000), hour("2.10", "b", 7000, 2000), hour("2.10", None)]
+    write_pings(tmp_path / "pings/a.jsonl", [*reports, hour("2.10", "b", time=later)])
+    dataset = build_days(tmp_path, budget=2)
+    first, second = dataset_status(dataset)
+    assert (first.hang_rate.seconds_per_hour, first.hang_rate.share_of_clients) == (2.5, 0.5)
+    assert [(name, rate.seconds_per_hour) for name, rate in first.releases.items()] == [("2.9", 0.5), ("2.10", 4.5)]
+
+    over, within = (check_raw_pings(dataset, day.date)[-1] for day in (first, second))
+    assert (over.name, over.passed, within.passed) == ("budget", False, True)
+    assert over.summary.endswith("against a budget of 2. Releases over it: 2.10 (4.50)")
+    status(out=tmp_path / "out")
+    assert capsys.readouterr().out.splitlines()[-1].split() == ["2.10", "3.0", "3.00", "50.0%"]

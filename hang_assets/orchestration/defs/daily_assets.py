@@ -50,6 +50,9 @@ def raw_pings(dataset: Dataset) -> dg.AssetsDefinition:
     if dataset.settings.holds_profiles:
         holds = "No profile says that its profiler lost data."
         checks.append(check_spec(spec, health.PROFILER_LOSSES, holds, "Record again, with a larger buffer."))
+    if dataset.settings.budget is not None:
+        holds = "The application hangs for no more seconds in an hour than its budget."
+        checks.append(check_spec(spec, health.BUDGET, holds, "See `hang-assets top` for that day, and `findings`."))
 
     @daily_asset(spec, checks, judge=health.check_raw_pings)
     def build(dataset: Dataset, date: dt.date) -> Materialized:

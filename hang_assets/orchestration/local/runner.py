@@ -1,7 +1,7 @@
 """`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -116,6 +116,15 @@ def finish_upgrade(workspace: Workspace) -> list[str]:
         _build(workspace, list(workspace.settings.datasets), tasks, False, report)
     note_rebuilt(workspace.store)
     return report.failures
+
+
+def rebuild(dataset: Dataset, dates: Collection[dt.date]) -> RunReport:
+    """Build these days, and others that were built and are now out of date. No input is read and no alert sent."""
+    report = RunReport()
+    due = [day.date for day in due_days(dataset) if day.date in dates or day.reason != NOT_BUILT]
+    with _at_work(dataset.workspace, [dataset.name]):
+        _build(dataset.workspace, [dataset.name], [_Task(dataset.name, date, False) for date in due], False, report)
+    return report
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from hang_assets.warehouse.workspace import Dataset
 
 VOLUME, PROFILER_LOSSES = "volume", "profiler_losses"
 REJECTED_SHARE, SYMBOL_COVERAGE = "rejected_share", "symbol_coverage"
+BUDGET = "budget"
 
 _NAMED = 20
 
@@ -54,6 +55,8 @@ def _raw_checks(
     if raw.traits.exposure == "profile":
         summary = "; ".join(raw.losses) or "The profiler reports no loss"
         results.append(CheckResult(PROFILER_LOSSES, not raw.losses, summary, figures={"losses": len(raw.losses)}))
+    if dataset.settings.budget is not None:
+        results.append(_budget(raw, dataset.settings.budget))
     return results
 
 
@@ -85,6 +88,19 @@ def _volume(dataset: Dataset, date: dt.date, raw: RawRecord, judged: JudgedVolum
         summary = f"{counted}, where about {judged.expected:,.0f} were due, going by {judged.compared_with}"
         figures["due"] = round(judged.expected)
     return CheckResult(VOLUME, not (judged and judged.is_off), summary, figures=figures)
+
+
+def _budget(raw: RawRecord, budget: float) -> CheckResult:
+    if not raw.hang_rate or (rate := raw.hang_rate.seconds_per_hour) is None:
+        return CheckResult(BUDGET, False, "It cannot be judged, since these recordings do not give the time observed")
+    summary = f"{rate:,.2f} seconds hung per hour, in {raw.hang_rate.hours:,.1f} hours, against a budget of {budget:g}"
+    over = {
+        release: own for release, rates in raw.release_rates.items() if (own := rates.seconds_per_hour or 0) > budget
+    }
+    if over:
+        worst = sorted(over, key=over.__getitem__, reverse=True)
+        summary += f". Releases over it: {_first([f'{release} ({over[release]:,.2f})' for release in worst], 3)}"
+    return CheckResult(BUDGET, rate <= budget, summary, figures={"seconds hung per hour": rate, "budget": budget})
 
 
 def _rejected_share(dataset: Dataset, processed: ProcessedRecord) -> CheckResult:

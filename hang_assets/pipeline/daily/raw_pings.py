@@ -1,4 +1,4 @@
-"""`raw_pings`: a build date's pings, each once."""
+"""`raw_pings` lists a build date's recordings, each once, and counts them."""
 
 import datetime as dt
 import json
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
+from hang_assets.history.hang_rates import day_rate, release_rates
 from hang_assets.pipeline.daily.increases import find_increases
 from hang_assets.sources.daily_files import MS_PER_HOUR
 from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts, sum_by
@@ -109,6 +110,9 @@ def count_pings(pings: pa.Table, record: RawRecord) -> None:
     record.clients = len(clients)
     record.platforms = dict(zip(platforms.to_pylist(), senders, strict=True))
     record.read = Totals(pc.sum(pings["count"]).as_py(), pc.sum(pings["weight"]).as_py())
+    if record.traits.observes_quiet_time:
+        record.hang_rate = day_rate(pings, record.traits.has_clients)
+        record.release_rates = release_rates(pings, record.traits.has_clients)
     # Each thread's daily file repeats the whole day's hours.
     combine = pc.sum if record.traits.has_recordings else pc.max
     if not pings["usage_ms"].null_count:

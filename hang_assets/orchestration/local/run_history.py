@@ -1,0 +1,68 @@
+"""Erases runs from the store's Dagster instance, whose events name functions and files."""
+
+import datetime as dt
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from typing import cast
+
+import dagster as dg
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable, SqlEventLogStorageTable
+
+from hang_assets.orchestration.local.instance import open_instance, storage_errors
+from hang_assets.orchestration.names import INPUT_ASSET, JOBS, asset_key, identifier, update_build_dates
+from hang_assets.warehouse.workspace import Dataset
+
+_PARTITION_TAG = "dagster/partition"
+_BUSY_SECONDS = 60
+
+
+def erase_runs(dataset: Dataset, dates: Collection[dt.date] | None) -> None:
+    """Erase the dataset's runs for these days, and those that span its days. With None, erase all of its runs."""
+    store = dataset.workspace.store
+    if not store.dagster_home.exists():
+        return
+    days = None if dates is None else set(map(str, dates))
+    with storage_errors(store), open_instance(store) as instance:
+        events = cast(SqlEventLogStorage, instance.event_log_storage)
+        for run in instance.get_runs():
+            day = run.tags.get(_PARTITION_TAG)
+            if _is_about(run, dataset) and (days is None or day is None or day in days):
+                _erase_copies(events, run.run_id)
+                events.delete_events(run.run_id)
+                for path in store.dagster_run_files(run.run_id):
+                    path.unlink()
+                instance.run_storage.delete_run(run.run_id)
+        _erase_runless(events, asset_key(dataset, INPUT_ASSET))
+        update_build_dates(instance, dataset)
+        # SQLite leaves a deleted row's bytes in its file.
+        for path in store.dagster_shared_databases():
+            with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+                database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _is_about(run: dg.DagsterRun, dataset: Dataset) -> bool:
+    """A run that was started from the asset graph has a job of Dagster's own, and is known by its assets."""
+    keys = [*(run.asset_selection or ()), *(check.asset_key for check in run.asset_check_selection or ())]
+    jobs = [identifier(dataset.name, job) for job in JOBS]
+    return run.job_name in jobs or any(key.path[0] == dataset.name for key in keys)
+
+
+def _erase_copies(events: SqlEventLogStorage, run_id: str) -> None:
+    """Dagster keeps a second copy of each check's result and each asset's last event, and has no call to delete it."""
+    checks, assets = AssetCheckExecutionsTable, AssetKeyTable
+    with events.index_connection() as connection:
+        connection.execute(checks.delete().where(checks.c.run_id == run_id))
+        of_run = assets.c.last_materialization.contains(run_id)
+        connection.execute(assets.update().where(of_run).values(last_materialization=None, cached_status_data=None))
+
+
+def _erase_runless(events: SqlEventLogStorage, key: dg.AssetKey) -> None:
+    """A command reports what it ingested outside any run."""
+    log, assets = SqlEventLogStorageTable, AssetKeyTable
+    with events.run_connection("") as connection:
+        connection.execute(log.delete().where(log.c.asset_key == key.to_string()))
+    with events.index_connection() as connection:
+        for table in (log, assets):
+            connection.execute(table.delete().where(table.c.asset_key == key.to_string()))

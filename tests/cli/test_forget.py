@@ -1,0 +1,145 @@
+"""After `forget`, no byte of the data is left under --out. The commands run in this process, on a real Dagster."""
+
+import gzip
+import itertools
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+from hang_assets.cli.app import app
+from hang_assets.orchestration.local import forgetting
+from hang_assets.pipeline.forgetting.removal import remove_recordings
+from hang_assets.pipeline.forgetting.selection import ForgetRequest
+from hang_assets.pipeline.ingestion import ingest
+from tests.support.pings import hang, ping, uuid, write_pings, write_symbols
+from tests.support.stores import DAY, open_dataset, stored_totals
+
+SECRET = "Zecret"
+
+
+def cli(folder, *arguments):
+    result = CliRunner().invoke(app, [*map(str, arguments), "--out", str(folder / "out")], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def totals(folder):
+    return {(day["dataset"], day["date"][-2:]): day["total"] for day in json.loads(cli(folder, "status", "--json"))}
+
+
+def readable(path):
+    """A table's dictionaries are read too, since they can hold values that no row has."""
+    if path.suffix == ".parquet":
+        chunks = [chunk for column in pq.read_table(path).columns for chunk in column.chunks]
+        return str([(c.dictionary if pa.types.is_dictionary(c.type) else c).to_pylist() for c in chunks]).encode()
+    content = path.read_bytes()
+    return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+
+
+def traces(folder):
+    files = (path for path in (folder / "out").rglob("*") if path.is_file())
+    return sorted(str(path.relative_to(folder / "out")) for path in files if SECRET.encode() in readable(path))
+
+
+def write_input(folder):
+    write_symbols(folder / "symbols", "FUNC 0 10 0 Work()", f"FUNC 10 10 0 {SECRET}Native()")
+    write_pings(folder / "pings/a.jsonl", [ping(hang("main", 1))])
+    private = ping(hang(f"{SECRET}Label", 0x11, ms=9000, annotations=[[SECRET, "1"]]), hang(thread=SECRET), client=7)
+    private["client_info"]["app_display_version"] = SECRET
+    rows = [private, ping(hang(SECRET), client=7, date="2026-04-02"), json.dumps(private).encode()[:-9]]
+    return write_pings(folder / "pings/b.jsonl", rows)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forget").resolve()
+    write_input(folder)
+    cli(folder, "run", "--pings", folder / "pings", "--symbols", folder / "symbols", "--workers", 1)
+    shutil.rmtree(folder / "symbols")
+    (folder / "out").rename(folder / "backup")
+    return folder
+
+
+@pytest.fixture
+def folder(built):
+    shutil.rmtree(built / "out", ignore_errors=True)
+    shutil.copytree(built / "backup", built / "out")
+    return built
+
+
+def test_without_yes_it_says_what_would_go(folder):
+    before = traces(folder)
+    assert {path.split("/")[0] for path in before} == {"dagster", "site", "warehouse"}
+    rows = cli(folder, "forget", "--client", uuid(7).upper()).splitlines()[1:]
+    assert [row.split() for row in rows] == [["firefox", "2026-04-01", "1", "1"], ["firefox", "2026-04-02", "1", "0"]]
+    assert traces(folder) == before
+
+
+def test_a_client_leaves_no_trace_and_the_rest_keeps_its_symbols(folder):
+    cli(folder, "forget", "--client", uuid(7), "--yes")
+    assert traces(folder) == []
+    assert [row["function"] for row in json.loads(cli(folder, "top", "--json"))] == ["Work"]
+    os.utime(folder / "pings/b.jsonl")
+    (folder / "out/warehouse/firefox/inputs.json").unlink()
+    cli(folder, "run")
+    assert totals(folder) == {("firefox", "01"): 200}
+
+
+def test_run_finishes_a_forget_that_was_killed(folder, monkeypatch):
+    with monkeypatch.context() as killed, pytest.raises(ZeroDivisionError):
+        killed.setattr(forgetting, "remove_results", lambda *arguments: 1 / 0)
+        cli(folder, "forget", "--date", "2026-04-01", "--to", "2026-04-02", "--yes")
+    cli(folder, "run")
+    assert (traces(folder), totals(folder)) == ([], {})
+
+
+def test_a_whole_dataset_goes_with_its_site(folder):
+    cli(folder, "forget", "--dataset", "firefox", "--yes")
+    assert traces(folder) == []
+    assert not any((folder / "out" / path).exists() for path in ("warehouse/firefox", "site/dashboard/firefox"))
+    assert "firefox" not in (folder / "out/warehouse/settings.json").read_text()
+
+
+def test_a_profile_is_forgotten_by_its_last_name_after_its_file_is_gone(tmp_path):
+    day = tmp_path.resolve() / "in/2026-04-01"
+    day.mkdir(parents=True)
+    (day / "a.folded").write_text("main;work 3\n")
+    (day / "b.folded").write_text(f"main;{SECRET} 5\n")
+    dataset = open_dataset(tmp_path, "app", profiles=[str(day.parent)])
+    ingest(dataset)
+    (day / "b.folded").rename(day / f"{SECRET}.folded")
+    ingest(dataset)
+    (day / f"{SECRET}.folded").unlink()
+    cli(tmp_path, "forget", "--file", day / f"{SECRET}.folded", "--yes")
+    assert (traces(tmp_path), totals(tmp_path)) == ([], {("app", "01"): 3})
+
+
+def test_a_removal_that_is_stopped_at_any_rename_is_all_or_nothing(tmp_path, monkeypatch):
+    request = ForgetRequest(places=(str(write_input(tmp_path)),))
+    ingest(dataset := open_dataset(tmp_path))
+    before = stored_totals(dataset)
+    shutil.copytree(tmp_path / "out", tmp_path / "backup")
+    replace = Path.replace
+    for allowed in itertools.count():
+        shutil.rmtree(tmp_path / "out")
+        shutil.copytree(tmp_path / "backup", tmp_path / "out")
+        renames = itertools.count(allowed, -1)
+        with monkeypatch.context() as killed:
+            killed.setattr(Path, "replace", lambda *paths, left=renames: replace(*paths) if next(left) > 0 else 1 / 0)
+            try:
+                remove_recordings(dataset, request)
+                break
+            except ZeroDivisionError:
+                pass
+        ingest(dataset)
+        assert stored_totals(dataset) in (before, {DAY: 200})
+        remove_recordings(dataset, request)
+        ingest(dataset)
+        assert stored_totals(dataset) == {DAY: 200}
+    assert allowed > 5
