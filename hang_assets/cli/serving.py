@@ -59,7 +59,8 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
     The daemon runs backfills, schedules and alerts.
     """
     workspace = open_store(out, config)
-    workspace.dataset()  # Refuses a store that has nothing to show.
+    if not workspace.store.format_file.exists():
+        workspace.dataset()  # Refuses a folder with nothing to show. A collector's store may still be empty.
     _run_ui(workspace, settings_path(config), host, port, "--port")
 
 
