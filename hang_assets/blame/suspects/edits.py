@@ -10,7 +10,7 @@ from pygit2 import Commit, Oid
 
 from hang_assets.blame.repository import Repository
 from hang_assets.blame.suspects.languages import language_of
-from hang_assets.blame.suspects.source import TOP_LEVEL, Code, QualifiedName, parse_source
+from hang_assets.blame.suspects.source import TOP_LEVEL, Code, QualifiedName, parse_source, with_ends_marked
 
 MOST_EDITS = 40
 """Among more edits of one definition, none could stand out, so the search for them ends."""
@@ -145,7 +145,8 @@ class _Trail:
         if file not in self._by_file:
             # Most commits to a file leave this definition alone, and a search is a thousand times quicker than a parse.
             text = self._content(file)
-            code = next((code for excerpt, code in reversed(self._by_excerpt.items()) if excerpt in text), None)
+            marked = with_ends_marked(text)
+            code = next((code for excerpt, code in reversed(self._by_excerpt.items()) if excerpt in marked), None)
             if code is None:
                 source = parse_source(path, text)
                 code = source.code(self.name) or ()

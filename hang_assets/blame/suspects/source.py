@@ -23,6 +23,7 @@ _WITHOUT_EFFECT = re.compile(r"\w*comment|import_\w+|use_declaration|preproc_inc
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _WORD = re.compile(r"[\w$~]+")
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
+_END = b"\n\0\n"
 _LAYOUT = {",", ";", '"', "'", ""}
 
 
@@ -49,15 +50,16 @@ class Source:
         return tuple(token for node in nodes for token in self._tokens(node)) or None
 
     def excerpt(self, name: QualifiedName) -> bytes | None:
-        """Return text whose presence in another version shows that the definition is the same there.
+        """Return text whose presence in another version, `with_ends_marked`, shows that the definition is the same.
 
         It takes in the lines on either side, since a decorator or a last statement may have been added.
         """
         if not (nodes := self._nodes(name)):
             return None
-        start = self.text.rfind(b"\n", 0, len(self.text[: nodes[0].start_byte].rstrip()))
-        following = re.compile(rb"\n\s*\S.*\n").search(self.text, nodes[-1].end_byte)
-        return self.text[start : following.end()] if start >= 0 and following else None
+        text = with_ends_marked(self.text)
+        start = text.rfind(b"\n", 0, len(text[: len(_END) + nodes[0].start_byte].rstrip()))
+        following = re.compile(rb"\n\s*\S.*\n").search(text, len(_END) + nodes[-1].end_byte)
+        return text[start : following.end() if following else None]
 
     def line_of(self, name: QualifiedName) -> int | None:
         return next((self._line(node.start_byte) for node in self._nodes(name)), None)
@@ -124,6 +126,11 @@ class Source:
 @lru_cache(maxsize=16)
 def parse_source(path: str, text: bytes) -> Source:
     return Source(path, text)
+
+
+def with_ends_marked(text: bytes) -> bytes:
+    """Give the first and the last definition of a file a line on either side, too."""
+    return _END + text + _END
 
 
 def _function_name(node: Node) -> QualifiedName:
