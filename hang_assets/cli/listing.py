@@ -12,10 +12,12 @@ from hang_assets.alerts.messages import headline
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread, Where
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
+from hang_assets.cli.reports.top import print_top
 from hang_assets.history.hang_rates import HangRate, rates_across_days
 from hang_assets.queries.status import DayStatus, dataset_status
 from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
+from hang_assets.warehouse.history import History
 from hang_assets.warehouse.workspace import Dataset
 
 SHOWN_WARNINGS = 10
@@ -89,7 +91,7 @@ def note_stragglers(dataset: Dataset) -> None:
 
 
 def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
-    """One dataset's days, and below them what went wrong."""
+    """Print one dataset's days, and below them what went wrong."""
     if not days:
         note("No day has been ingested yet.")
         return
@@ -132,8 +134,11 @@ def _rate_cells(rate: HangRate | None) -> list[str]:
 def _day_row(day: DayStatus, with_rate: bool) -> list[str]:
     failed = [check.name for check in day.checks if not check.passed]
     reasons = [f"{count:,.0f} {reason}" for reason, count in (day.rejected | day.quarantined).items()]
-    remarks = [day.detail] * (day.state == "out of date") + ["provisional"] * day.provisional
-    remarks += [f"{day.waiting:,} waiting"] * bool(day.waiting)
+    remarks = [day.detail] if day.state == "out of date" else []
+    if day.provisional:
+        remarks.append("provisional")
+    if day.waiting:
+        remarks.append(f"{day.waiting:,} waiting")
     return [
         str(day.date),
         day.state + (f" ({', '.join(remarks)})" if remarks else ""),
@@ -158,22 +163,12 @@ def top(
     config: Config = None,
 ) -> None:
     """List a day's heaviest hotspots."""
-    hotspots = top_hotspots(open_store(out, config).dataset(dataset), date, thread, limit, where or ())
+    chosen = open_store(out, config).dataset(dataset)
+    hotspots = top_hotspots(chosen, date, thread, limit, where or ())
     if as_json:
         print_json(hotspots)
-        return
-    note(f"Build date {hotspots[0].date}" if hotspots else "Nothing hung on that day.")
-    rows = [
-        [
-            hotspot.thread,
-            hotspot.id,
-            format_amount(hotspot.total, hotspot.unit)
-            + (f" ± {format_amount(hotspot.margin, hotspot.unit)}" if hotspot.margin else ""),
-            f"{hotspot.share:.1%}",
-            f"{hotspot.hangs:,.0f}",
-            "-" if hotspot.clients is None else f"{hotspot.clients:,}",
-            hotspot.function,
-        ]
-        for hotspot in hotspots
-    ]
-    print_table(("thread", "hotspot", ">total", ">share", ">count", ">clients", "function"), rows)
+    elif hotspots:
+        note(f"Build date {hotspots[0].date}" + (f", with {' '.join(where)}" if where else ""))
+        print_top(hotspots, History(chosen).days[hotspots[0].date].raw.traits)
+    else:
+        note("That day has no stacks.")

@@ -21,7 +21,7 @@ errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_w
 
 
 def plain(text: str) -> str:
-    """Without the characters that would move the cursor or recolour the terminal."""
+    """Replace the characters that would move the cursor or recolour the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
@@ -46,7 +46,9 @@ def print_json(value: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """A heading that starts with `>` aligns its column to the right. Nothing is cut or wrapped, so grep works."""
+    """A heading that starts with `>` aligns its column to the right, and a column of nothing but `-` is left out."""
+    kept = [at for at in range(len(headings)) if not rows or any(row[at] != "-" for row in rows)]
+    headings, rows = [headings[at] for at in kept], [[row[at] for at in kept] for row in rows]
     lines = [[heading.removeprefix(">") for heading in headings], *([plain(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -69,7 +71,7 @@ def show_log() -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Bars on a terminal; elsewhere, a line now and then."""
+    """Show bars on a terminal, and elsewhere a line now and then."""
     columns = (
         TextColumn("{task.description:<22}", markup=False),
         BarColumn(),

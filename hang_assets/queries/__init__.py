@@ -1,1 +1,1 @@
-"""What the commands ask of a store. Each query reads the warehouse, writes nothing, and returns a typed answer."""
+"""Answers what the commands ask. A query reads the warehouse or the user's files, and writes to neither."""
