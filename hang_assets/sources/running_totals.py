@@ -4,17 +4,19 @@ import datetime as dt
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from hang_assets.sources.tables import FRAMES
-from hang_assets.stacks.columns import Digests, Floats, Ints, encode
+from hang_assets.sources.profiles import tabulate_profile
+from hang_assets.sources.tables import FRAMES, PingRow
+from hang_assets.stacks.columns import Digests, Floats, Ints, encode, numbers
 from hang_assets.stacks.functions import placed_digests, text_digests
-from hang_assets.stacks.profile import UNKNOWN_PROCESS
+from hang_assets.stacks.labels import labels_text
+from hang_assets.stacks.profile import UNKNOWN_PROCESS, Profile
 from hang_assets.stacks.ragged import Ragged
 
 MAX_UNKNOWN_PROCESSES = 1000
@@ -76,6 +78,24 @@ def predecessors(snapshots: Sequence[Snapshot]) -> dict[Snapshot, Snapshot]:
         for (process, _), group in groups.items()
         for earlier, later in (_of_unknown_processes if process == UNKNOWN_PROCESS else _of_one_process)(group)
     }
+
+
+def as_increases(profiles: Sequence[Profile]) -> list[Profile]:
+    """Do for profiles in memory what `raw_pings` does in a store. Those that are not totals come back as they are."""
+    snapshots = {}
+    for position, profile in enumerate(profiles):
+        if profile.totals_of_process is not None:
+            tables = tabulate_profile(profile, PingRow(0, 0, 0, None))
+            moment = dt.date.min, int(profile.recorded.timestamp() * 1e6) if profile.recorded else position
+            amounts = stack_digests(tables.hangs, tables.frames), profile.table.weights, numbers(tables.hangs["count"])
+            snapshots[position] = Snapshot(profile.totals_of_process, labels_text(profile.labels), moment, *amounts)
+    previous, increases = predecessors(list(snapshots.values())), list(profiles)
+    for position, snapshot in snapshots.items():
+        if snapshot in previous:
+            weights, counts = snapshot.increase_over(previous[snapshot])
+            table = replace(profiles[position].table, weights=weights, events=counts.astype(np.int64))
+            increases[position] = replace(profiles[position], samples=table.take(np.flatnonzero(weights)))
+    return increases
 
 
 def _of_one_process(snapshots: list[Snapshot]) -> Iterator[tuple[Snapshot, Snapshot]]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.days import due_days
 from hang_assets.queries.status import dataset_status
-from hang_assets.sources.running_totals import Snapshot, predecessors
+from hang_assets.sources.running_totals import Snapshot, as_increases, predecessors
 from hang_assets.stacks.profile import UNKNOWN_PROCESS
 from tests.sources.profilers.pprof_files import APRIL_1, GO_BLOCK, pprof
 from tests.sources.profilers.profile_files import FIXTURES, fixture, read, total
@@ -39,6 +39,11 @@ def test_real_profiles_of_a_process_add_up_to_its_last(tmp_path):
         shutil.copy(path, tmp_path / "in/2026-04-01")
     last = (total(read(fixture(f"shop_allocs_{name}.pb.gz"))) for name in ("3", "other_process"))
     assert totals(build(tmp_path)) == {1: sum(last)}
+
+
+def test_profiles_in_memory_count_as_in_a_store():
+    last, other, first = profiles = [read(fixture(f"shop_allocs_{name}.pb.gz")) for name in (3, "other_process", 1)]
+    assert list(map(total, as_increases(profiles))) == [total(last) - total(first), total(other), total(first)]
 
 
 def test_a_day_holds_what_was_added_since_an_earlier_day_even_if_that_comes_late(tmp_path):

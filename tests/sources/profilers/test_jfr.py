@@ -70,7 +70,7 @@ def test_time_is_not_made_up(event):
     assert read(chunk.build()).measures == ("samples",)
     with pytest.raises(UnreadableInputError, match="does not say how often it took samples"):
         read(chunk.build(), "time")
-    with pytest.raises(UnreadableInputError, match=r"did not record lock waits.*it has: samples"):
+    with pytest.raises(UnreadableInputError, match=r"neither lock waits nor timed samples.*it has: samples"):
         read(chunk.build(), "hangs")
 
 
@@ -81,6 +81,14 @@ def test_what_was_allocated_before_the_recording_or_recorded_twice_does_not_coun
     assert stack_weights(read(chunk.build())) == {"A.first": 3000, "A.later": 4000}
     chunk.add("jdk.ObjectAllocationInNewTLAB", "main", "A.later", 4096)
     assert stack_weights(read(chunk.build())) == {"A.later": 4096}
+
+
+def test_a_long_task_of_the_ui_thread_is_a_hang_and_short_ones_are_not():
+    """The program is Window.java. It timed its one long task at 400 ms."""
+    (hang,) = read(fixture("jdk17_window.jfr.gz"), "hangs").samples
+    assert "Window.rebuildIndex" in [frame.name for frame in hang.stack]
+    assert hang.weight / 1000 == pytest.approx(400, rel=0.1)
+    assert hang.annotations == (("thread", "AWT-EventQueue-0"),)
 
 
 def test_numbers_and_strings():

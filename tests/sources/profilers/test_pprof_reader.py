@@ -162,5 +162,5 @@ def test_refusals_name_their_cause(content, cause):
 
 
 def test_hangs_are_refused_with_the_reason():
-    with pytest.raises(UnreadableInputError, match="no times, so it cannot show hangs; it has: samples"):
+    with pytest.raises(UnreadableInputError, match=r"its samples have no times.*it has: samples"):
         read(GOOD, "hangs")

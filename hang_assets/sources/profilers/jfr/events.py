@@ -1,6 +1,7 @@
 """Turns a chunk's events into weighted stacks, for each measure."""
 
-from collections import Counter, defaultdict
+import functools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -53,10 +54,13 @@ class Charge(NamedTuple):
     """This thread held the lock that was waited for."""
 
 
-class _Sampled(NamedTuple):
+class Sampled(NamedTuple):
+    nanoseconds: int
     stack_id: int
     thread_id: int
+    is_wall_clock: bool
     is_asleep: bool
+    repeats: int
 
 
 class Events:
@@ -64,6 +68,7 @@ class Events:
         self.names = Names(chunk)
         self._chunk = chunk
         self._settings = settings
+        self._is_idle = functools.cache(lambda stack_id: _is_idle(self.names.stack(stack_id)))
 
     def measures(self) -> list[str]:
         """Return the chunk's measures, its default first. A recording of locks in which none waited has `waits`."""
@@ -76,7 +81,9 @@ class Events:
         elif self._records(WALL_SAMPLE):
             measures += ["samples"]
         if self._records(MONITOR_ENTER, PARK):
-            measures += ["waits", "hangs"]
+            measures += ["waits"]
+        if "waits" in measures or "time" in measures:
+            measures += ["hangs"]
         if self._records(ALLOCATION_SAMPLE, *TLAB_SIZES):
             measures += ["allocated"]
         if self._records(NATIVE_SAMPLE):
@@ -88,57 +95,50 @@ class Events:
             return self._lock_waits()
         if measure == "allocated":
             return self._allocations()
-        counts, interval = self._samples(measure)
-        return (Charge(stack, thread, count * interval, count) for (stack, thread, _), count in counts.items())
+        samples, interval = self._samples(measure)
+        return (Charge(each.stack_id, each.thread_id, each.repeats * interval, each.repeats) for each in samples)
+
+    def running_samples(self) -> tuple[Iterator[Sampled], int]:
+        """Return the samples that `time` is made of, and their interval. Without one, there are none."""
+        only_wall = self._settings.samples_only_wall_clock
+        interval = self._settings.wall_interval_ns if only_wall else self._settings.cpu_interval_ns
+        samples = self._sampled(EXECUTION_SAMPLE, WALL_SAMPLE) if interval else ()
+        return (each for each in samples if each.is_wall_clock == only_wall and not each.is_asleep), interval or 0
 
     def _records(self, *type_names: str) -> bool:
         return any(self._chunk.has_events(name) or self._settings.is_enabled(name) for name in type_names)
 
-    def _samples(self, measure: str) -> tuple[dict[_Sampled, int], int]:
-        """Return how often each stack was seen, and what one sample weighs."""
-        settings = self._settings
+    def _samples(self, measure: str) -> tuple[Iterator[Sampled], int]:
+        """Return a measure's samples, and what each weighs."""
+        if measure == "time":
+            return self.running_samples()
         if measure == "native_samples":
-            counts = Counter(
-                _Sampled(event["stackTrace"], event["sampledThread"], False)
-                for event in self._chunk.events(NATIVE_SAMPLE)
-            )
-            return {key: count for key, count in counts.items() if not _is_idle(self.names.stack(key.stack_id))}, 1
-        cpu, wall = self.cpu_and_wall_samples()
+            return (each for each in self._sampled(NATIVE_SAMPLE) if not self._is_idle(each.stack_id)), 1
         if measure == "wall":
-            return self._without_idle(wall), settings.wall_interval_ns or 0
-        if measure == "samples":
-            return cpu if cpu or settings.cpu_interval_ns else self._without_idle(wall), 1
-        if settings.samples_only_wall_clock:
-            return {key: count for key, count in wall.items() if not key.is_asleep}, settings.wall_interval_ns or 0
-        return cpu, settings.cpu_interval_ns or 0
+            return self._wall_samples(), self._settings.wall_interval_ns or 0
+        if self._settings.samples_only_wall_clock or not self._records(EXECUTION_SAMPLE):
+            return self._wall_samples(), 1
+        return (each for each in self._sampled(EXECUTION_SAMPLE) if not each.is_wall_clock), 1
 
-    def cpu_and_wall_samples(self) -> tuple[Counter[_Sampled], Counter[_Sampled]]:
-        cpu: Counter[_Sampled] = Counter()
-        wall: Counter[_Sampled] = Counter()
+    def _sampled(self, *type_names: str) -> Iterator[Sampled]:
         only_wall, has_wall = self._settings.samples_only_wall_clock, bool(self._settings.wall_interval_ns)
-        for type_name in (EXECUTION_SAMPLE, WALL_SAMPLE):
+        for type_name in type_names:
             for event in self._chunk.events(type_name):
                 state = self.names.state(event.get("state"))
                 is_asleep = state == "STATE_SLEEPING"
                 # Where async-profiler writes both kinds as one type, only those of the wall clock have a state.
                 is_wall = type_name == WALL_SAMPLE or only_wall or is_asleep or (has_wall and state != "STATE_DEFAULT")
-                key = _Sampled(event["stackTrace"], event["sampledThread"], is_asleep)
-                (wall if is_wall else cpu)[key] += event.get("samples", 1)
-        return cpu, wall
+                nanoseconds, repeats = self._chunk.nanoseconds(int(event["startTime"])), int(event.get("samples", 1))
+                yield Sampled(nanoseconds, event["stackTrace"], event["sampledThread"], is_wall, is_asleep, repeats)
 
-    def _without_idle(self, wall: Counter[_Sampled]) -> dict[_Sampled, int]:
+    def _wall_samples(self) -> Iterator[Sampled]:
         """Sleep counts only in a thread that also ran, and only where it was not waiting for work."""
-        ran = {key.thread_id for key in wall if not key.is_asleep}
-        if not self._settings.samples_only_wall_clock:
-            ran |= {event["sampledThread"] for event in self._chunk.events(EXECUTION_SAMPLE) if self._is_awake(event)}
-        return {
-            key: count
-            for key, count in wall.items()
-            if not (key.is_asleep and (key.thread_id not in ran or _is_idle(self.names.stack(key.stack_id))))
-        }
-
-    def _is_awake(self, event: dict[str, int]) -> bool:
-        return self.names.state(event.get("state")) != "STATE_SLEEPING"
+        ran = {each.thread_id for each in self._sampled(EXECUTION_SAMPLE, WALL_SAMPLE) if not each.is_asleep}
+        for each in self._sampled(EXECUTION_SAMPLE, WALL_SAMPLE):
+            if each.is_wall_clock and not (
+                each.is_asleep and (each.thread_id not in ran or self._is_idle(each.stack_id))
+            ):
+                yield each
 
     def _lock_waits(self) -> Iterator[Charge]:
         for type_name in (MONITOR_ENTER, PARK):

@@ -16,13 +16,14 @@ class Names:
         self._chunk = chunk
         self._frame = functools.cache(self._spell_frame)
         self.stack = functools.cache(self._spell_stack)
+        self.state = functools.cache(self._spell_state)
 
     def thread(self, thread_id: int | None) -> str:
         thread = self._chunk.constant("java.lang.Thread", thread_id)
         name = self._chunk.text(thread.get("javaName")) or self._chunk.text(thread.get("osName"))
         return name or ("(virtual)" if thread.get("virtual") else "")
 
-    def state(self, state_id: int | None) -> str:
+    def _spell_state(self, state_id: int | None) -> str:
         return self._chunk.text(self._chunk.constant("jdk.types.ThreadState", state_id).get("name"))
 
     def java_class(self, class_id: int | None) -> str:

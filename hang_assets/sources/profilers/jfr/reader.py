@@ -8,6 +8,7 @@ from collections import Counter
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.jfr.chunks import read_chunks
+from hang_assets.sources.profilers.jfr.event_loops import add_long_tasks
 from hang_assets.sources.profilers.jfr.events import Events
 from hang_assets.sources.profilers.jfr.settings import Settings
 from hang_assets.sources.profilers.jfr.values import damaged
@@ -51,10 +52,16 @@ def _read(stream: io.BufferedReader, request: Request) -> Profile:
         if tally and tally.measure in measures and chunk.start_ns not in durations_by_start:
             durations_by_start[chunk.start_ns] = chunk.duration_ns
             _add(events, tally, request)
+            if tally.measure == "hangs":
+                add_long_tasks(events, tally, request)
             if chunk.has_events("jdk.DataLoss"):
                 losses.add("the recorder dropped events")
-    if not tally:
-        raise _lacking(request, list(offered))
+    if not offered:
+        raise UnreadableInputError(
+            f"{_HOLDER} has no samples, allocations or lock waits. Record with `settings=profile`"
+        )
+    # With no tally yet, the recording lacks the measure, and this refuses it.
+    tally = tally or Tally("jfr", request, list(offered), _HOLDER, "it has neither lock waits nor timed samples")
     profile = tally.to_profile(
         recorded=from_unix_ms(min(durations_by_start) // 10**6),
         duration_ms=sum(durations_by_start.values()) / 1e6,
@@ -82,12 +89,3 @@ def _add(events: Events, tally: Tally, request: Request) -> None:
             tally.add(names.stack(charge.stack_id), round(charge.amount / per_weight), 1, key[1])
     for key, amount in amounts.items():
         tally.add(names.stack(key[0]), round(amount / per_weight), counts[key], key[1])
-
-
-def _lacking(request: Request, offered: list[str]) -> UnreadableInputError:
-    if not offered:
-        return UnreadableInputError(
-            f"{_HOLDER} has no samples, allocations or lock waits. Record with `settings=profile`"
-        )
-    reason = " did not record lock waits, so it" if request.measure == "hangs" else ""
-    return UnreadableInputError(f"{_HOLDER}{reason} has no measure '{request.measure}'; it has: {', '.join(offered)}")

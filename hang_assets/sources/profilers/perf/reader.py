@@ -43,12 +43,9 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
     if not script.events:
         raise UnreadableInputError("the output of `perf script` has no samples")
     readings = _readings(script)
-    if request.measure == "hangs":
-        raise UnreadableInputError(
-            "perf sees a thread only while it runs, and not where a task ends, so it cannot show hangs; "
-            f"this file has: {', '.join(readings)}"
-        )
-    tally = Tally("perf", request, {name: reading.unit for name, reading in readings.items()}, "this perf script")
+    units = {name: reading.unit for name, reading in readings.items()}
+    why_no_hangs = "perf sees a thread only while it runs, and not where a task ends"
+    tally = Tally("perf", request, units, "this perf script", why_no_hangs)
     names, unit = readings[tally.measure]
     for event in map(script.events.__getitem__, names):
         for (thread, rows), count in event.counts.items():

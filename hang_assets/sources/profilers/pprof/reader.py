@@ -25,6 +25,7 @@ from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, LabelMessag
 from hang_assets.sources.profilers.pprof.signature import TEXT_FORM
 from hang_assets.sources.profilers.weighing.frames import make_annotations, storable
 from hang_assets.sources.profilers.weighing.request import Request
+from hang_assets.sources.profilers.weighing.sleep import is_asleep
 from hang_assets.sources.profilers.weighing.tally import Tally, check_size
 from hang_assets.stacks.columns import Ints, encode_rows, sum_by
 from hang_assets.stacks.profile import MAX_TOTAL, UNKNOWN_PROCESS, Annotations, Profile, SampleTable
@@ -83,12 +84,9 @@ class _File:
 
     def read(self, request: Request) -> Profile:
         message, strings = self._message, self._strings
-        if request.measure == "hangs":
-            raise UnreadableInputError(
-                f"a pprof file has no times, so it cannot show hangs; it has: {', '.join(self._columns(None))}"
-            )
         columns = self._columns(request.measure)
-        tally = Tally("pprof", request, {name: column.unit for name, column in columns.items()}, "this pprof file")
+        units = {name: column.unit for name, column in columns.items()}
+        tally = Tally("pprof", request, units, "this pprof file", why_no_hangs="its samples have no times")
         is_snapshot = tally.measure in (*_SNAPSHOTS, "goroutines")
         is_sampled_heap = columns[tally.measure].unit == "bytes" and strings[message.period_type.unit] == "bytes"
         comments = [storable(strings[comment]) for comment in message.comment]
@@ -191,14 +189,18 @@ class _File:
 
 
 def _without_idle(table: SampleTable) -> SampleTable:
-    """Leave out Node's idle samples, and the goroutines of a wall-clock profile that were never seen awake."""
-    leaves, roots = table.stacks.values[table.stacks.ends - 1], table.stacks.values[table.stacks.starts]
-    names = [frame.name for frame in table.frames]
+    """Leave out Node's idle samples, and the threads and goroutines that were never seen awake."""
+    stacks, names = table.stacks, [frame.name for frame in table.frames]
+    leaves = stacks.values[stacks.ends - 1]
     is_idle = np.array([name == "(idle)" for name in names], np.bool_)[leaves]
-    is_asleep = np.array([name in _SLEEPS for name in names], np.bool_)[leaves]
-    if is_asleep.any():
-        # A goroutine is known by the function that it started in.
-        has_body = np.array([name == "runtime.goexit" for name in names])[roots] & (table.stacks.lengths > 1)
-        starts = np.unique(names, return_inverse=True)[1][table.stacks.values[table.stacks.starts + has_body]]
-        is_idle |= ~np.isin(starts, starts[~is_asleep])
+    sleeps = np.array([frame.name in _SLEEPS or is_asleep((frame,)) for frame in table.frames], np.bool_)[leaves]
+    if sleeps.any():
+        # A thread with no name is known by the function that it started in.
+        has_body = np.array([name == "runtime.goexit" for name in names])[stacks.values[stacks.starts]]
+        starts = stacks.values[stacks.starts + (has_body & (stacks.lengths > 1))].tolist()
+        threads = [
+            dict(pairs).get("thread", names[start]) for pairs, start in zip(table.annotations, starts, strict=True)
+        ]
+        awake = set(itertools.compress(threads, ~sleeps))
+        is_idle |= np.array([thread not in awake for thread in threads])
     return table.take(np.flatnonzero(~is_idle)) if is_idle.any() else table
