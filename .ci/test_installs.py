@@ -125,7 +125,7 @@ def test_all_brings_every_extra(install):
     run_one_ping(installed)
     assert installed.run(*READ_TRACE).stdout
     modules = "hang_assets.orchestration.cluster, dagster_postgres, redis, s3fs, gcsfs, google.cloud.bigquery_storage"
-    installed.run("-c", f"import {modules}", name="python")
+    installed.run("-c", f"import {modules}, symbolic.proguard", name="python")
 
 
 def test_a_missing_extra_names_a_command_that_installs_it(install):

@@ -24,11 +24,13 @@ from hang_assets.settings import (
     DatasetSettings,
     LinkSettings,
     Settings,
+    is_url,
     names_a_file,
     read_settings_file,
     validated,
 )
 from hang_assets.sources.kinds import SourceKind, traits_of
+from hang_assets.stacks.identity import redact
 from hang_assets.stacks.rules import Rules, load_rules
 from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
@@ -170,8 +172,8 @@ class Dataset:
 
     @property
     def symbols_fingerprint(self) -> str:
-        """It changes with the places where symbols are looked for."""
-        return fingerprint(self.settings.symbols)
+        """It changes with the places where symbols are looked for. It is stored, so no password goes into it."""
+        return fingerprint([redact(place) if is_url(place) else place for place in self.settings.symbols])
 
     def _default_rules(self) -> str:
         parts = self.manifest().parts

@@ -93,6 +93,35 @@ def test_lookups_in_real_symbol_files(data, tmp_path):
         assert (chain.split("\x1e") if chain else []) == [name[:200] for name in case["frames"]], case
 
 
+def test_places_in_real_symbol_files_are_those_that_reading_every_record_gives(data, tmp_path):
+    stores, revisions = SymbolStores([str(data / "samples/symbols")], tmp_path, 0, 1), set()
+    for path in (data / "samples/symbols").glob("*/*/*.sym"):
+        records = [line.split(" ") for line in path.read_text().splitlines() if " " in line]
+        files = {record[1]: " ".join(record[2:]) for record in records if record[0] == "FILE"}
+        calls, expected = [], {}
+        for record in records:
+            if record[0] == "FUNC":
+                calls = []
+            elif record[0] == "INLINE":
+                ranges = [int(word, 16) for word in record[5:]]
+                calls += [(int(record[1]), *record[2:4], *span) for span in zip(ranges[::2], ranges[1::2], strict=True)]
+            elif not record[0].isupper() and int(record[1], 16):
+                address = int(record[0], 16)
+                places = [call[1:3] for call in sorted(calls) if call[3] <= address < call[3] + call[4]]
+                expected.setdefault(address, [*places, record[2:]])
+        for address, places in list(expected.items())[::7]:
+            found = stores.resolve(Module(*path.parts[-3:-1]), np.array([address]))
+            names, spelled = (column[0].as_py().split("\x1e") for column in (found.chains, found.places))
+            for name, place, (line, file) in zip(names, spelled, places, strict=True):
+                plain = files[file].split(":")[2] if files[file].startswith(("hg:", "git:")) else files[file]
+                assert place == f"{plain}\x1f{line}" or names.count(name) > 1, (path, hex(address))
+            revisions.add(found.revision)
+    assert revisions > {
+        "hg:hg.mozilla.org/releases/mozilla-release:c4fe2b219941",
+        "git:github.com/mozilla-firefox/firefox:ced8f3c97c2b119aee3c230611bbb6e9c679abb7",
+    }
+
+
 def test_a_real_ping_in_each_shape(data, tmp_path):
     counts = []
     for path in sorted((data / "samples/pings").iterdir()):

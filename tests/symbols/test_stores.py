@@ -201,9 +201,9 @@ def test_lost_answers_are_asked_for_again_or_else_the_day_stays_as_it_was(folder
 
     damage(answers)
     shutil.rmtree(folder / "served" / XUL[0])
-    for _ in range(2):
-        with pytest.raises(HangAssetsError, match=r"symbols\.parquet is lost or damaged.*xul\.pdb.*Restore") as caught:
+    for results in ("processed_profile", "hotspot_history"):
+        with pytest.raises(HangAssetsError, match=rf"symbols\.parquet is lost.*xul\.pdb.*Restore.*delete.*{results}"):
             stacks(folder, folder / "served")
-    assert published_bytes(folder / "out") == published
-    shutil.rmtree(str(caught.value).rpartition("delete ")[2].rstrip("."))
+        assert published_bytes(folder / "out") == published
+        shutil.rmtree(folder / "out/warehouse/firefox" / results)
     assert stacks(folder, folder / "served") == ["<unsymbolicated>@xul"]
