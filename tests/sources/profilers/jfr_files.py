@@ -21,6 +21,7 @@ TYPES = {
     "jdk.ActiveSetting": "startTime:long id:long name:java.lang.String value:java.lang.String",
     "jdk.ExecutionSample": _SAMPLE,
     "profiler.WallClockSample": f"{_SAMPLE} samples:long",
+    "jdk.CPUTimeSample": f"{_EVENT} samplingPeriod:long",
     "jdk.ThreadPark": f"{_EVENT} duration:long parkedClass:*java.lang.Class",
     "jdk.ObjectAllocationSample": f"{_EVENT} weight:long",
     "jdk.ObjectAllocationInNewTLAB": f"{_EVENT} tlabSize:long",

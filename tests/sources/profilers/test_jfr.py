@@ -74,6 +74,12 @@ def test_time_is_not_made_up(event):
         read(chunk.build(), "hangs")
 
 
+def test_cpu_time_samples_carry_their_own_period_and_replace_the_others():
+    chunk = ChunkBuilder().setting(SAMPLE, period="20 ms").add(SAMPLE, "main", "A.run", 0)
+    chunk.add("jdk.CPUTimeSample", "main", "A.run", 7_000_000)
+    assert (total(read(chunk.build())), total(read(chunk.build(), "samples"))) == (7000, 1)
+
+
 def test_what_was_allocated_before_the_recording_or_recorded_twice_does_not_count():
     chunk = ChunkBuilder()
     for stack, weight in [("A.first", 10**12), ("A.later", 3000), ("A.later", 1000)]:

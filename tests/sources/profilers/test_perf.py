@@ -30,8 +30,9 @@ def test_events_are_kept_apart(name):
         TWO_EVENTS.replace("\n\n", "\n").rstrip(),
         re.sub(r"(?m)^[ \t]+| +$", "", TWO_EVENTS),
         TWO_EVENTS.encode("utf-16"),
+        TWO_EVENTS.replace(" ", "\xa0"),
     ],
-    ids=["crlf", "spaces", "no blank lines", "stripped", "utf-16"],
+    ids=["crlf", "spaces", "no blank lines", "stripped", "utf-16", "no-break spaces"],
 )
 def test_copied_text_reads_the_same(text):
     assert read(text) == read(TWO_EVENTS)

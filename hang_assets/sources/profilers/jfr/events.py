@@ -12,6 +12,7 @@ from hang_assets.sources.profilers.weighing.frames import JAVA_LIB
 from hang_assets.stacks.profile import Frame
 
 WALL_SAMPLE = "profiler.WallClockSample"
+CPU_TIME_SAMPLE = "jdk.CPUTimeSample"
 NATIVE_SAMPLE = "jdk.NativeMethodSample"
 MONITOR_ENTER, PARK = "jdk.JavaMonitorEnter", "jdk.ThreadPark"
 ALLOCATION_SAMPLE = "jdk.ObjectAllocationSample"
@@ -75,6 +76,8 @@ class Events:
         settings, measures = self._settings, []
         if settings.samples_only_wall_clock:
             measures += ["wall", "time", "samples"]
+        elif self._records(CPU_TIME_SAMPLE):
+            measures += ["time", "samples"]
         elif self._records(EXECUTION_SAMPLE):
             measures += ["time", "samples"] if settings.cpu_interval_ns else ["samples"]
             measures += ["wall"] if settings.wall_interval_ns else []
@@ -82,7 +85,7 @@ class Events:
             measures += ["samples"]
         if self._records(MONITOR_ENTER, PARK):
             measures += ["waits"]
-        if "waits" in measures or "time" in measures:
+        if "waits" in measures or ("time" in measures and self.running_samples()[1]):
             measures += ["hangs"]
         if self._records(ALLOCATION_SAMPLE, *TLAB_SIZES):
             measures += ["allocated"]
@@ -95,6 +98,8 @@ class Events:
             return self._lock_waits()
         if measure == "allocated":
             return self._allocations()
+        if measure in ("time", "samples") and self._records(CPU_TIME_SAMPLE):
+            return self._cpu_time_samples(is_timed=measure == "time")
         samples, interval = self._samples(measure)
         return (Charge(each.stack_id, each.thread_id, each.repeats * interval, each.repeats) for each in samples)
 
@@ -139,6 +144,11 @@ class Events:
                 each.is_asleep and (each.thread_id not in ran or self._is_idle(each.stack_id))
             ):
                 yield each
+
+    def _cpu_time_samples(self, is_timed: bool) -> Iterator[Charge]:
+        for event in self._chunk.events(CPU_TIME_SAMPLE):
+            amount = self._chunk.nanoseconds(int(event["samplingPeriod"])) if is_timed else 1
+            yield Charge(event["stackTrace"], event["eventThread"], amount)
 
     def _lock_waits(self) -> Iterator[Charge]:
         for type_name in (MONITOR_ENTER, PARK):

@@ -54,7 +54,7 @@ def _read(stream: io.BufferedReader, request: Request) -> Profile:
             _add(events, tally, request)
             if tally.measure == "hangs":
                 add_long_tasks(events, tally, request)
-            if chunk.has_events("jdk.DataLoss"):
+            if chunk.has_events("jdk.DataLoss") or chunk.has_events("jdk.CPUTimeSamplesLost"):
                 losses.add("the recorder dropped events")
     if not offered:
         raise UnreadableInputError(

@@ -55,7 +55,8 @@ class Script:
         sample: re.Match[str] | None = None
         stack: list[tuple[str, Frame]] = []
         line = ""
-        for number, line in lines:
+        for number, copied in lines:
+            line = copied.replace("\xa0", " ")  # A web page turns spaces into no-break ones.
             # perf starts a frame with a tab. Copied text may have lost it, so frames are tried again below.
             if sample and line.startswith("\t") and (frame := self._parse_frame(line)):
                 stack.append(frame)
@@ -75,7 +76,8 @@ class Script:
             ):
                 stack.append(frame)
             else:
-                raise UnreadableInputError(f"line {number} is not a sample or a frame of `perf script`: {quote(line)}")
+                shown = "it has a terminal's colour codes" if "\x1b[" in line else quote(line)
+                raise UnreadableInputError(f"line {number} is not a sample or a frame of `perf script`: {shown}")
             if len(stack) > MAX_DEPTH:
                 check_size(len(stack))
         # Where frames have modules, a whole line ends with one, or is a source line.

@@ -43,7 +43,7 @@ def is_perf(head: bytes) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    return line.startswith("# ") or line.strip() == "#"
+    return line[:2].rstrip() == "#"
 
 
 def parse_frame(text: str) -> tuple[str, Frame] | None:
