@@ -4,13 +4,20 @@ Format 1 holds twelve days of pings, with a regression in Layout::Reflow, a fixe
 days of folded stacks. Its input is gone, and so are the page and the Dagster instance, which any run makes again.
 """
 
+import itertools
 import json
+import shutil
+import subprocess
 import tarfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.support.stores import command, published_bytes
+from hang_assets.warehouse.workspace import open_workspace
+from tests.support.daemon import wait_for
+from tests.support.kills import FINISHED, kill, stopped_at_rename
+from tests.support.stores import COMMAND, command, published_bytes
 from tests.support.stories import Cause, write_story
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -61,3 +68,26 @@ def test_format_1_is_redone_without_its_input_and_takes_a_new_day(store, tmp_pat
     assert series["totalUsers"]["d28"] == 120
     assert listing(store, "findings")[0]["id"] == "0724fb5c"
     assert command("status", "--alerts", "--out", store).stdout.count("regression in Layout::Reflow") == 1
+
+
+@pytest.mark.service
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_migration_that_is_killed_at_any_point_loses_nothing(store, tmp_path):
+    before = published_bytes(store)
+    for rename_number in itertools.count(step=3):
+        copy = shutil.copytree(store, tmp_path / f"killed-{rename_number}")
+        status = stopped_at_rename(rename_number, kill, partial(open_workspace, copy))
+        workspace = open_workspace(copy)
+        assert [len(dataset.manifest().days) for dataset in workspace.datasets()] == [12, 2]
+        assert workspace.dataset().settings.symbols == ("/srv/example/symbols",)
+        assert published_bytes(copy) == before
+        if status == FINISHED:
+            break
+    assert rename_number > 0
+
+    # The rebuild that follows is killed too, once its first day is done.
+    rebuild = subprocess.Popen([*COMMAND, "status", "--out", store], stderr=subprocess.DEVNULL)
+    wait_for(lambda: list(store.glob("warehouse/firefox/hotspot_history/*/record.json")))
+    rebuild.kill()
+    rebuild.wait()
+    test_format_1_answers_as_it_stands(store)

@@ -1,11 +1,8 @@
 """A build stopped just before any one of its renames, the only moments at which what is stored changes."""
 
-import errno
 import itertools
 import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -13,33 +10,9 @@ from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.rollups.timeseries import publish_current
 from hang_assets.planning.days import why_out_of_date
 from hang_assets.warehouse.history import History
+from tests.support.kills import FINISHED, STOPPED, fill_disk, kill, stopped_at_rename
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, open_dataset, published_bytes
-
-FINISHED, STOPPED = 0, 9
-
-
-def kill():
-    os._exit(STOPPED)
-
-
-def fill_disk():
-    raise OSError(errno.ENOSPC, "No space left on device")
-
-
-def build_until(folder, rename_number, stop):
-    """In a child process, so that a kill leaves behind whatever a real one would."""
-    if child := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    renames, replace = itertools.count(), Path.replace
-    Path.replace = lambda path, target: stop() if next(renames) >= rename_number else replace(path, target)
-    try:
-        build_days(folder)
-    except OSError:
-        os._exit(STOPPED)
-    except BaseException:  # noqa: BLE001
-        os._exit(1)
-    os._exit(FINISHED)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -61,7 +34,7 @@ def test_the_next_run_finishes_the_job(tmp_path, redo, stop, stride):
     for rename_number in itertools.count(step=stride):
         shutil.rmtree(out)
         shutil.copytree(before, out)
-        if (status := build_until(tmp_path, rename_number, stop)) == FINISHED:
+        if (status := stopped_at_rename(rename_number, stop, lambda: build_days(tmp_path))) == FINISHED:
             break
         assert status == STOPPED
         files = published_bytes(out)
