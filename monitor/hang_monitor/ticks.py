@@ -4,6 +4,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from hang_monitor.gil import Nudge
@@ -51,13 +53,18 @@ class Ticker:
 
     def __iter__(self) -> Iterator[Tick]:
         start, cpu, waits = self._start, time.process_time(), _waits()
-        stopped = False
+        queued, stopped = _queued_seconds(), False
         try:
             while not stopped:
                 self._nudge.postpone(self.interval)
                 stopped = self._stopped.acquire(timeout=self.interval)
                 end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
-                yield explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
+                tick = explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
+                if tick.paused:
+                    tick = tick._replace(paused=max(0, tick.paused - (_queued_seconds() - queued)))
+                yield tick
+                if tick.paused or int(end) != int(start):
+                    queued = _queued_seconds()
                 start, cpu, waits = end, cpu_now, waits_now
         finally:
             self._nudge.close()
@@ -83,3 +90,13 @@ def _waits() -> int:
     if sys.platform == "win32":
         return 0
     return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nvcsw
+
+
+def _queued_seconds() -> float:
+    """Return how long this thread has waited for a processor, which is no pause. Only Linux says.
+
+    Reading it gives up the GIL, so it is read only after a pause, and once a second.
+    """
+    with suppress(OSError, ValueError, IndexError):
+        return int(Path("/proc/thread-self/schedstat").read_bytes().split()[1]) / 1e9
+    return 0
