@@ -65,13 +65,14 @@ PATHS = {
     "ruby:set.rb": ["/usr/local/lib/ruby/3.3.0/set.rb"],
     "crates/serde_json/src/de.rs": ["/home/~/.cargo/registry/src/index-6f17d22b/serde_json-1.0.114/src/de.rs"],
     "pkg/mod/code.example/lib/pq/conn.go": ["/root/go/pkg/mod/code.example/lib/pq@v1.10.9/conn.go"],
-    "node:fs": ["fs.js", "node:fs"],
+    "node:fs": ["node:fs"],
     "fs.js": ["/app/fs.js"],
 }
 
 
 @pytest.mark.parametrize(("path", "locations"), PATHS.items(), ids=PATHS)
 def test_a_script_has_one_path(path, locations):
+    locations = [path, *locations]
     assert {location: script_path(location) for location in locations} == dict.fromkeys(locations, path)
 
 

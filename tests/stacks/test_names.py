@@ -182,8 +182,8 @@ def test_a_users_rewrites_come_first(tmp_path):
         ("io.netty.Channel.write", ["java.util.HashMap.get", "Feed$$Lambda$1/0x1f.run", "itable stub"]),
         ("net/sf/Cache.get", ["java/lang/String.equals_[j]", "do_syscall_64_[k]"]),
         (
-            "serve file:///app/util.js:3",
-            ["op ext:deno_web/02_timers.js:7", "read fs.js:12", "x internal/fs/utils.js:9"],
+            call("serve", "file:///app/util.js"),
+            [call("op", url) for url in ("ext:deno_web/02_timers.js", "fs.js", "internal/fs/utils.js")],
         ),
         ("__str__ (shop/json/codec.py:3)", ["loads (json/__init__.py:346)", "_load (<frozen importlib._bootstrap>:1)"]),
         ("save store/db.py", ["match re/__init__.py", "run subprocess.py", "(garbage collection)"]),

@@ -102,8 +102,9 @@ def test_the_extra_is_asked_for_only_when_there_is_a_map(tmp_path, monkeypatch):
         mapped(tmp_path, stacks_of("esbuild"))
 
 
-def test_a_proguard_mapping(tmp_path):
-    put(tmp_path, "mapping.txt", "mapping.txt")
+@pytest.mark.parametrize("line_end", ["\n", " \r\n"])
+def test_a_proguard_mapping(tmp_path, line_end):
+    (tmp_path / "mapping.txt").write_text((MAPS / "mapping.txt").read_text().replace("\n", line_end))
     frames = ["a.a.a:2", "a.a.a:4", "a/a.b_[j]", "a.a.a", "a.a.kept", "a.b.a(I)V", "a.b.b", "java.lang.Thread.run"]
     stores = SymbolStores([str(tmp_path)], tmp_path, 0, 1)
     assert named_stacks(*([frame] for frame in frames), stores=stores) == [

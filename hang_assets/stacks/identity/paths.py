@@ -11,6 +11,7 @@ from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Rewrite, apply_a
 
 
 class _PathRules(Struct, forbid_unknown_fields=True):
+    old_node: list[Rewrite]
     spelling: list[Rewrite]
     roots: list[Rewrite]
     guesses: list[Rewrite]
@@ -36,6 +37,10 @@ def script_path(location: str) -> str:
     """Return the path as a function's name has it, which is never absolute."""
     path = source_path(location)
     return apply_first(_RULES.guesses, path) or path
+
+
+def with_node_scheme(address: str) -> str:
+    return apply_all(_RULES.old_node, address)
 
 
 def has_content_hash(path: str) -> bool:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from hang_assets.stacks.columns import Ints, Mask, encode, map_distinct, numbers
 from hang_assets.stacks.functions import Functions, clean_name
-from hang_assets.stacks.identity.paths import script_path, source_path
+from hang_assets.stacks.identity.paths import script_path, source_path, with_node_scheme
 from hang_assets.stacks.identity.redaction import MAY_BE_PRIVATE, redact, redact_column
 from hang_assets.stacks.identity.scripts import SCRIPT_EXTENSION, is_script, split_script_frame
 from hang_assets.stacks.naming import hotspot_name
@@ -61,6 +61,8 @@ def _spell(name: str, file: str | None, line: int | None, rules: Rules) -> tuple
     if not rules.names.relative_paths:
         return (name, file or script.path, line or script.line or None) if script else (name, file, line)
     if script:
+        if file == script.path:
+            script = script._replace(path=(file := with_node_scheme(script.path)))
         return str(script._replace(path=script_path(script.path))), file or script.path, line or script.line or None
     # Scripts have no namespaces, so only its file tells a function from its namesakes.
     if file and is_script(file):

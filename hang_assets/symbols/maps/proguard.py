@@ -13,7 +13,8 @@ _UNKNOWN_METHOD = "<obfuscated>"
 
 def apply_mapping(content: bytes, frames: Sequence[Position]) -> list[Chain]:
     with tempfile.NamedTemporaryFile() as file:
-        file.write(content)
+        # A space at the end of a line would be read as part of a name.
+        file.write(re.sub(rb"(?m)(?<![ \t])[ \t]++\r?$", b"", content))
         file.flush()
         mapper = ProguardMapper.open(file.name)
         return [_chain(mapper, frame) for frame in frames]
