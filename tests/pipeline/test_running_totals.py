@@ -59,6 +59,14 @@ def test_a_day_holds_what_was_added_since_an_earlier_day_even_if_that_comes_late
     assert totals(dataset) == {1: 107, 2: 1000, 3: 105}
 
 
+def test_an_empty_first_file_does_not_make_a_dataset_of_mutex_profiles_one_of_waits(tmp_path):
+    scrape(tmp_path, 1, ONE)
+    scrape(tmp_path, 2, ONE, Unlock=5)
+    assert totals(build(tmp_path)) == {1: 5}
+    dataset = build(tmp_path)
+    assert (dataset.manifest().measure.name, dataset.manifest().stored(DAY)) == ("contention", 2)
+
+
 def counted(*profiles, process=UNKNOWN_PROCESS, labels=""):
     """Each profile is its stacks' weights, in the order in which they were recorded."""
     snapshots = [

@@ -58,7 +58,9 @@ def ingest(
     client_key = prepare_store(dataset.workspace.store)
     with locked(dataset.store.lock_file("ingestion")):
         catalog, listed = Catalog(dataset.store, dataset.workspace.workers), list_with_sealed_uploads(dataset)
-        parser = Parser(dataset.store, dataset.settings, client_key, today(), catalog.manifest.run + 1)
+        parser = Parser(
+            dataset.store, dataset.settings, client_key, today(), catalog.manifest.run + 1, catalog.manifest.measure
+        )
         was_lost = restore_index(catalog)
         if lost := damaged_parts(catalog):
             restore_parts(dataset, catalog, lost, listed, parser)

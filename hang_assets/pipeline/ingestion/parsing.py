@@ -35,6 +35,7 @@ _MEASURES: dict[SourceKind, DatasetMeasure] = {
     "pings": FIREFOX_HANGS,
     "reports": DatasetMeasure("an application's hangs", "ms", "hang-report"),
 }
+_LOCK_MEASURES = ("waits", "contention")
 
 
 class Shelf(NamedTuple):
@@ -75,6 +76,8 @@ class Parser:
     client_key: bytes = field(repr=False)
     today: dt.date
     run: int
+    held: DatasetMeasure | None
+    """The dataset's earlier files decided on this."""
 
     def parse(self, pieces: list[Piece]) -> BatchResult:
         batch = _Batch(self)
@@ -155,12 +158,23 @@ class _Batch:
         entry, settings = result.input, self._parser.settings
         content = ProfileHash(file)
         profile = read_profile(file, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
+        if not settings.measure and not profile.samples and set(_LOCK_MEASURES) <= set(profile.measures):
+            profile = replace(profile, measure=self._lock_measure())
         date = profile_date(entry.file.location, entry.root, profile, entry.date)
         if not FIRST_BUILD_DATE <= date <= self._parser.today + dt.timedelta(days=1):
             raise UnreadableInputError(f"its date, {date}, is before 2017 or in the future. Put it in a dated folder")
         row = profile_row(profile, content.key(date, origin.labels), origin)
         result.content, result.recorded = content.value, row.recorded
         self._shelve_profile(profile, date, row, result)
+
+    def _lock_measure(self) -> str:
+        """An empty profile of Go's locks could be of either kind, so it must not decide what a dataset holds."""
+        if self._parser.held and self._parser.held.name in _LOCK_MEASURES:
+            return self._parser.held.name
+        raise UnreadableInputError(
+            "it is empty, and could be a block or a mutex profile. "
+            "It will count once another file, or `--measure waits` or `contention`, says which"
+        )
 
     def _read_segment(self, file: BinaryIO, result: FileResult) -> None:
         entry, settings = result.input, self._parser.settings

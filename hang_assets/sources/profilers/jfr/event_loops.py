@@ -38,7 +38,7 @@ def add_long_tasks(events: Events, tally: Tally, request: Request) -> None:
         stacks = [names.stack(stack_id) for stack_id in rows]
         timeline = Timeline(stacks, stack_of, starts, weights, make_annotations(thread=thread))
         is_unclear = timeline.where(not any(frame.lib == JAVA_LIB for frame in stack) for stack in stacks)
-        timeline.add_hangs(tally, find_hangs(timeline, list(map(_from_callback, stacks)), is_unclear, request))
+        timeline.add_hangs(tally, find_hangs(timeline, list(map(_from_callback, stacks)), request, is_unclear))
 
 
 def _from_callback(stack: Stack) -> Stack:
