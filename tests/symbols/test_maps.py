@@ -46,6 +46,19 @@ def test_each_way_to_write_a_function(tmp_path, bundler):
     assert mapped(tmp_path, stacks_of(bundler)) == FUNCTIONS
 
 
+def test_without_a_map_the_letters_of_a_minified_script_are_one_function_and_its_properties_keep_their_names():
+    bundle, plain = "file:///app/app.js", "file:///app/plain.js"
+    names = ["a", "X$e", "#t", "i.e", "i.legacy", "add"]
+    stacks = [[call(name, bundle, 1, 200 + n)] for n, name in enumerate(names)] + [[call("a", plain, 9, 9)]]
+    assert [name for (name,) in named_stacks(*stacks)] == [
+        *["(minified) app.js"] * 4,
+        "legacy app.js",
+        "add app.js",
+        "a plain.js",
+    ]
+    assert named_stacks([stacks[0][0], call("", bundle, 1, 300)]) == [["(minified) app.js", "(anonymous) app.js"]]
+
+
 def test_a_map_without_its_sources(tmp_path):
     content = json.loads((MAPS / "esbuild.js.map").read_text())
     (tmp_path / "app.js.map").write_text(json.dumps(content | {"sourcesContent": None}), encoding="utf-8-sig")

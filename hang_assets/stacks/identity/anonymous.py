@@ -43,6 +43,7 @@ def name_by_callers(calls: Calls, stacks: Ragged, rules: Rules) -> tuple[Calls, 
     telling = is_meaningful[callers] & (
         ~rules.dependencies.matches(functions)[callers] | (file_rows[callers] == file_rows[callees])
     )
+    telling &= ~numbers(pc.starts_with(functions.names, "(minified "))[callers]
     telling &= caller_at >= stacks.starts[np.searchsorted(stacks.ends, positions, side="right")]
     positions, callers = positions[telling], callers[telling]
 

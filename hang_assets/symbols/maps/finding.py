@@ -20,6 +20,9 @@ _MOST_FOLDERS = 8
 _MINIFIED_COLUMN = 160
 """Nobody starts a function so far to the right by hand."""
 _MINIFIED_METHOD = re.compile(r"(?:^|[./$])[a-z]{1,2}\d?\.[a-z]{1,2}\d?(?![\w.$/])")
+_LETTERS = r"#?(?:[\w$]{1,2}|(?![a-z]{3})[\w$]{3})"
+_MINIFIED_FUNCTION = re.compile(rf"^(?:{_LETTERS}\.)*{_LETTERS}(?= )")
+_MINIFIED_OWNER = re.compile(rf"^(?:{_LETTERS}\.)+")
 
 
 class WantedMap(NamedTuple):
@@ -62,6 +65,11 @@ def has_appeared(stores: SymbolStores, name: str, version: str, ask_remotes: boo
         return wanted.find(stores, ask_remotes) is not None
     except HangAssetsError:
         return False  # A store that cannot say does not have it for now.
+
+
+def without_map(name: str) -> str:
+    """Mark the letters that a minifier chose for a script's function, since the next build gives them to another."""
+    return _MINIFIED_OWNER.sub("", _MINIFIED_FUNCTION.sub(r"(minified \g<0>)", name))
 
 
 def map_for(frame: Position, release: str) -> WantedMap | None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from hang_assets.pipeline.daily.processing.job import Job
 from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.functions import FRAME_SEPARATOR, LIB_SEPARATOR, clean_name, place_text
-from hang_assets.symbols.maps import Chain, Position, WantedMap, map_for, unminify
+from hang_assets.symbols.maps import Chain, Position, WantedMap, map_for, unminify, without_map
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def resolve_named_frames(job: Job, texts: list[str]) -> NamedFrames:
     for wanted, rows in rows_of_map.items():
         answers = {row: earlier[texts[row]] for row in rows if texts[row] in earlier}
         own = [frames[row] for row in rows]
-        is_needed = bool(job.stores or answers) and wanted.is_needed_for(own)
+        is_needed = wanted.is_needed_for(own)
         # A map that is not named for its build may since have been replaced by the next build's, so answers stand.
         if job.stores and (len(answers) < len(rows) or not same_stores):
             chains = unminify(wanted, own, job.stores)
@@ -62,7 +62,10 @@ def resolve_named_frames(job: Job, texts: list[str]) -> NamedFrames:
             if chains and any(chains):
                 new = dict(zip(rows, map(_joined, chains, own), strict=True))
                 answers = new | answers if same_stores else new
-        needs_map[rows] = is_needed
+        needs_map[rows] = is_needed and bool(job.stores or answers)
+        if is_needed and wanted.script and job.rules.names.relative_paths:
+            for row in rows:
+                names[row] = without_map(names[row])
         for row, answer in answers.items():
             is_mapped[row], (names[row], places[row]) = True, answer
 

@@ -1,5 +1,6 @@
 """Process profiles in memory, with no store, exactly as the pipeline would."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.symbols.stores import SymbolStores
 
+log = logging.getLogger(__name__)
+
 
 def process_profiles(profiles: Sequence[Profile], rules: Rules, stores: SymbolStores | None = None) -> ThreadProfile:
     """Sum one or more profiles of one measure. A hang's `ping_key` and `client` are its profile's position."""
@@ -25,7 +28,10 @@ def process_profiles(profiles: Sequence[Profile], rules: Rules, stores: SymbolSt
         traits_of("profiles", profiles[0].measure),
         stores or SymbolStores([], Path(), cache_bytes=0, cores=1),
     )
-    threads = Threads.of(job, symbolicate_frames(job))
+    frames = symbolicate_frames(job)
+    for wanted in frames.named.missing_maps:
+        log.warning("No symbol store has %s, so its functions stay minified.", wanted.path)
+    threads = Threads.of(job, frames)
     return threads.profile(PROFILE_THREAD, np.arange(len(threads.day.hangs)))
 
 
