@@ -1,4 +1,4 @@
-"""Some profiles hold totals since their process started. Each must count only for what it adds to the one before."""
+"""Some profiles hold totals since their process or its recording started. Each counts only for what it adds."""
 
 import datetime as dt
 import itertools
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
+from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.profiles import tabulate_profile
 from hang_assets.sources.tables import FRAMES, PingRow
 from hang_assets.stacks.columns import Digests, Floats, Ints, encode, numbers
@@ -18,6 +19,7 @@ from hang_assets.stacks.functions import placed_digests, text_digests
 from hang_assets.stacks.labels import labels_text
 from hang_assets.stacks.profile import UNKNOWN_PROCESS, Profile
 from hang_assets.stacks.ragged import Ragged
+from hang_assets.stacks.traits import Traits
 
 MAX_UNKNOWN_PROCESSES = 1000
 """This many processes can be followed at once among profiles that have neither addresses nor labels to tell them by."""
@@ -39,6 +41,7 @@ class Snapshot:
     stacks: Digests
     weights: Ints
     counts: Floats
+    duration_ms: float | None = None
 
     @cached_property
     def total(self) -> int:
@@ -67,11 +70,18 @@ class Snapshot:
         added = np.maximum(self.weights - weights, 0)
         return added, np.where(added > 0, np.maximum(self.counts - counts, 1), 0)
 
+    def duration_after(self, earlier: "Snapshot") -> float | None:
+        if self.duration_ms is None or earlier.duration_ms is None:
+            return None
+        return max(self.duration_ms - earlier.duration_ms, 0)
+
 
 def predecessors(snapshots: Sequence[Snapshot]) -> dict[Snapshot, Snapshot]:
     """Return the same process's previous snapshot, for each that has one."""
     groups = defaultdict(list)
-    for snapshot in sorted(snapshots, key=lambda each: (each.moment, each.total, int(each.stacks.sum()))):
+    for snapshot in sorted(
+        snapshots, key=lambda each: (each.moment, each.total, each.duration_ms or 0, int(each.stacks.sum()))
+    ):
         groups[snapshot.process, snapshot.labels if snapshot.process == UNKNOWN_PROCESS else ""].append(snapshot)
     return {
         later: earlier
@@ -87,14 +97,19 @@ def as_increases(profiles: Sequence[Profile]) -> list[Profile]:
         if profile.totals_of_process is not None:
             tables = tabulate_profile(profile, PingRow(0, 0, 0, None))
             moment = dt.date.min, int(profile.recorded.timestamp() * 1e6) if profile.recorded else position
-            amounts = stack_digests(tables.hangs, tables.frames), profile.table.weights, numbers(tables.hangs["count"])
+            digests = stack_digests(tables.hangs, tables.frames, traits_of("profiles", profile.measure))
+            amounts = digests, profile.table.weights, numbers(tables.hangs["count"]), profile.duration_ms
             snapshots[position] = Snapshot(profile.totals_of_process, labels_text(profile.labels), moment, *amounts)
     previous, increases = predecessors(list(snapshots.values())), list(profiles)
     for position, snapshot in snapshots.items():
         if snapshot in previous:
             weights, counts = snapshot.increase_over(previous[snapshot])
             table = replace(profiles[position].table, weights=weights, events=counts.astype(np.int64))
-            increases[position] = replace(profiles[position], samples=table.take(np.flatnonzero(weights)))
+            increases[position] = replace(
+                profiles[position],
+                samples=table.take(np.flatnonzero(weights)),
+                duration_ms=snapshot.duration_after(previous[snapshot]),
+            )
     return increases
 
 
@@ -116,12 +131,14 @@ def _of_unknown_processes(snapshots: list[Snapshot]) -> Iterator[tuple[Snapshot,
         latest = [*latest[-MAX_UNKNOWN_PROCESSES + 1 :], snapshot]
 
 
-def stack_digests(hangs: pa.Table, frames: pa.Table) -> Digests:
+def stack_digests(hangs: pa.Table, frames: pa.Table, traits: Traits) -> Digests:
     """Return a hash of each row's stack and annotations, which is the same whichever tables hold them."""
     rows = zip(*(frames[name].to_pylist() for name in FRAMES.names), strict=True)
     frame_digests = np.array([xxh3_64_intdigest(repr(row).encode()) for row in rows], np.uint64)
     annotation_of_hang, annotations = encode(hangs["annotations"])
     digests = text_digests(annotations)[annotation_of_hang]
+    if traits.has_single_events:  # Hangs of one stack are told apart by their lengths.
+        digests += numbers(hangs["weight"]).astype(np.uint64)
     for rows_of_slab, slab in Ragged.from_packed(hangs["stack"]).slabs():
         depths = np.arange(len(slab.values)) - slab.spread(slab.starts)
         placed = placed_digests(frame_digests.take(slab.values), depths)

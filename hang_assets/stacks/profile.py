@@ -134,7 +134,7 @@ class Profile:
     measures: tuple[str, ...] = ()
     """The file can be read for any of these. The first is its default."""
     totals_of_process: int | None = None
-    """With a value, the weights have been adding up since a process started, and the value stands for that process."""
+    """With a value, the weights have been adding up since a process or its recording started. The value says which."""
 
     @cached_property
     def table(self) -> SampleTable:

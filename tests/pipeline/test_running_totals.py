@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from hang_assets.planning.days import due_days
 from hang_assets.queries.status import dataset_status
 from hang_assets.sources.running_totals import Snapshot, as_increases, predecessors
 from hang_assets.stacks.profile import UNKNOWN_PROCESS
+from hang_assets.warehouse.records import RawRecord, read_record
 from tests.sources.profilers.pprof_files import APRIL_1, GO_BLOCK, pprof
 from tests.sources.profilers.profile_files import FIXTURES, fixture, read, total
 from tests.support.stores import DAY, build_days
@@ -44,6 +46,17 @@ def test_real_profiles_of_a_process_add_up_to_its_last(tmp_path):
 def test_profiles_in_memory_count_as_in_a_store():
     last, other, first = profiles = [read(fixture(f"shop_allocs_{name}.pb.gz")) for name in (3, "other_process", 1)]
     assert list(map(total, as_increases(profiles))) == [total(last) - total(first), total(other), total(first)]
+
+
+@pytest.mark.parametrize("measure", ["time", "hangs"])
+def test_dumps_of_one_jfr_recording_add_up_to_the_last(tmp_path, measure):
+    (tmp_path / "in/2026-04-01").mkdir(parents=True)
+    for name in ("jdk17_stalls.jfr.gz", "jdk17_two_runs.jfr.gz"):  # The second starts with the first.
+        shutil.copy(FIXTURES / name, tmp_path / "in/2026-04-01")
+    dataset = build_days(tmp_path, name="app", profiles=[str(tmp_path / "in")], measure=measure)
+    last = read(fixture("jdk17_two_runs.jfr.gz"), measure)
+    assert totals(dataset) == {1: total(last) / 1000}
+    assert read_record(dataset.store, RawRecord, DAY).usage_hours == pytest.approx(last.duration_ms / 3_600_000)
 
 
 def test_a_day_holds_what_was_added_since_an_earlier_day_even_if_that_comes_late(tmp_path):

@@ -13,7 +13,7 @@ from hang_assets.errors import HangAssetsError
 from hang_assets.history.hang_rates import day_rate, release_rates
 from hang_assets.pipeline.daily.increases import find_increases
 from hang_assets.sources.daily_files import MS_PER_HOUR
-from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts, sum_by
+from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import DatasetStore
@@ -64,9 +64,8 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
 
     def read(part: str) -> pa.Table:
         pings = tables.INGESTED_PINGS.read_part(dataset.store, date, part).replace_schema_metadata()
-        for name in ("weight", "count") if part in increases else ():
-            totals = sum_by(numbers(increases[part]["ping"]), numbers(increases[part][name]), len(pings))
-            pings = pings.set_column(pings.schema.get_field_index(name), name, pa.array(totals))
+        for name, column in increases[part].ping_columns.items() if part in increases else ():
+            pings = pings.set_column(pings.schema.get_field_index(name), name, column)
         return pings.append_column("part", constant(part, len(pings)))
 
     read_pings = list(map_in_threads(read, parts, dataset.workspace.workers)) or [tables.PINGS.schema.empty_table()]
@@ -90,7 +89,7 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         tables.PINGS.write(folder, pings)
         if increases:
-            tables.INCREASES.write(folder, pa.concat_tables(increases.values()))
+            tables.INCREASES.write(folder, pa.concat_tables(part.hangs for part in increases.values()))
         if len(pings):
             count_pings(pings, record)
         write_record(folder, record)

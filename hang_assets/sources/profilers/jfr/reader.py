@@ -67,7 +67,9 @@ def _read(stream: io.BufferedReader, request: Request) -> Profile:
         duration_ms=sum(durations_by_start.values()) / 1e6,
         losses=losses,
     )
-    return dataclasses.replace(profile, measures=tuple(offered))
+    # Each dump of a running JDK recording repeats the one before, from its first chunk on.
+    process = None if settings.is_async_profiler else min(durations_by_start) % 2**63 or None
+    return dataclasses.replace(profile, measures=tuple(offered), totals_of_process=process)
 
 
 def _add(events: Events, tally: Tally, request: Request) -> None:

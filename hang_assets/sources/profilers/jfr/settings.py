@@ -34,6 +34,10 @@ class Settings:
         return self._values.get((type_name, "enabled")) == "true"
 
     @property
+    def is_async_profiler(self) -> bool:
+        return ("jdk.ActiveRecording", "event") in self._values
+
+    @property
     def samples_only_wall_clock(self) -> bool:
         return self._event == "wall" or (not self._event and self._period("wall") is not None)
 
