@@ -29,9 +29,18 @@ def test_hangs_of_a_node_program_reach_the_daily_file(tmp_path):
     where = place(tmp_path, a="long_tasks.cpuprofile", again="long_tasks.cpuprofile")
     dataset = build_days(tmp_path, measure="hangs", **where)
     (status,) = dataset_status(dataset)
-    assert (status.pings, status.duplicates, status.hangs, round(status.total)) == (1, 1, 2, 802)
+    assert (status.pings, status.duplicates, status.hangs, round(status.total)) == (1, 1, 2, 800)
     assert dataset.store.published == tmp_path / "out/site/data/app"
     assert sum(daily_file(dataset)["threads"][0]["dates"][0]["sampleHangCount"]) == 2
+
+
+def test_one_folder_feeds_a_dataset_for_each_measure_and_names_the_users_code(tmp_path):
+    where = place(tmp_path, a="pyspy_threads.speedscope.json.gz", b="pyinstrument.speedscope.json.gz")
+    datasets = (build_days(tmp_path, **where | {"name": measure}, measure=measure) for measure in ("time", "wall"))
+    time, wall = ({row.function: row.total for row in top_hotspots(dataset, None, None, 99)} for dataset in datasets)
+    assert next(iter(time)) == "parse threads.py"
+    assert "[self]" not in time
+    assert round(sum(wall.values()) - sum(time.values())) == 1800 + 230 + 302  # A sleeper, and waits for other threads.
 
 
 def test_bytes_are_kept_apart_from_time_and_from_mozillas_format(tmp_path):

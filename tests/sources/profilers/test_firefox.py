@@ -87,3 +87,8 @@ def test_weights_have_their_types():
 def test_refusals_name_their_cause(document, measure, cause):
     with pytest.raises(UnreadableInputError, match=cause):
         read_json(document, measure)
+
+
+def test_the_engines_labels_have_its_lib():
+    libs = {frame.name: frame.lib for frame in read(fixture("busy_page.processed.json.gz")).frames()}
+    assert (libs["Array.prototype.sort"], libs["Minor GC"], libs["sortRows"]) == ("spidermonkey", "spidermonkey", "")

@@ -9,12 +9,15 @@ import msgspec
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Count, Time
 from hang_assets.sources.profilers.weighing.call_tree import CallTree
-from hang_assets.sources.profilers.weighing.frames import make_frame, native_frame, storable
+from hang_assets.sources.profilers.weighing.frames import UNKNOWN, make_frame, native_frame, storable
 from hang_assets.stacks.profile import MAX_OFFSET, Annotations, Frame
 
 ROOT_SCOPE = "(root scope)"
 
 _IDLE_CATEGORY = "Idle"
+_ENGINE_CATEGORIES = ("JavaScript", "GC / CC")
+_ENGINE_LIB = "spidermonkey"
+"""The engine's labels, such as `Array.prototype.sort`, get this lib, so that rules can look past them."""
 
 
 class Category(CamelCase):
@@ -103,6 +106,11 @@ class Recording:
         if len(parents) != len(frame_rows):
             raise UnreadableInputError("the columns of a Firefox Profiler stack table differ in length")
         idle = {row for row, category in enumerate(meta.categories or ()) if category.name == _IDLE_CATEGORY}
+        engine = {row for row, category in enumerate(meta.categories or ()) if category.name in _ENGINE_CATEGORIES}
+        frames = [
+            frame._replace(lib=_ENGINE_LIB) if category in engine and frame == Frame(frame.name) != UNKNOWN else frame
+            for frame, category in zip(frames, categories or [None] * len(frames), strict=False)
+        ]
         nodes = range(len(self.tree.frames), len(self.tree.frames) + len(parents))
         for row, (node, parent, frame) in enumerate(zip(nodes, parents, frame_rows, strict=True)):
             self.tree.frames[node] = (frames[frame],)

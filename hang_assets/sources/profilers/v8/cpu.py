@@ -17,9 +17,6 @@ from hang_assets.sources.profilers.weighing.tasks import find_hangs
 from hang_assets.sources.profilers.weighing.timeline import Stack, Task, Timeline
 from hang_assets.stacks.profile import Annotations, Frame
 
-_BUN_WAIT_INTERVALS, _OTHER_WAIT_INTERVALS = 5, 25
-"""A gap of more intervals than this is a wait. A file that may be V8's needs more, since its sampler stalls."""
-
 _RUNTIME_SCRIPTS = ("node:", "internal/")
 _SWIFT_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
 
@@ -34,7 +31,8 @@ class Thread:
     annotations: Annotations = ()
     tasks: Sequence[tuple[float, float]] = ()
     """A Chrome trace gives the start and length of each task."""
-    is_from_bun: bool = False
+    wait_intervals: int | None = None
+    """Where the profiler takes no samples during a wait, a gap of more intervals than this is one."""
 
     def __post_init__(self) -> None:
         if len(self.nodes) != len(self.times):
@@ -54,10 +52,8 @@ class Thread:
         order = np.argsort(times, kind="stable")
         stack_of, starts = np.fromiter(map(rows.__getitem__, self.nodes), np.int64)[order], times[order]
         timeline = Timeline(stacks, stack_of, starts, np.diff(starts, append=starts[-1:]), self.annotations)
-        # Bun writes V8's format with none of V8's own nodes, and takes no samples while it waits.
-        if {(IDLE,), (PROGRAM,), (COLLECTOR,)}.isdisjoint(self.tree.frames.values()) and timeline.usual_interval:
-            intervals = _BUN_WAIT_INTERVALS if self.is_from_bun else _OTHER_WAIT_INTERVALS
-            is_wait = timeline.weights > intervals * timeline.usual_interval
+        if self.wait_intervals and timeline.usual_interval:
+            is_wait = timeline.weights > self.wait_intervals * timeline.usual_interval
             return dataclasses.replace(timeline, weights=np.where(is_wait, timeline.usual_interval, timeline.weights))
         return timeline
 

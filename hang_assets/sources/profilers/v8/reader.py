@@ -10,7 +10,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import decoding, read_document
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.v8 import chrome_trace, cpu, hermes
-from hang_assets.sources.profilers.v8.nodes import build_tree, flatten
+from hang_assets.sources.profilers.v8.nodes import COLLECTOR, IDLE, PROGRAM, build_tree, flatten
 from hang_assets.sources.profilers.v8.schema import Document, NestedNode, TraceEvent
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
@@ -20,6 +20,8 @@ from hang_assets.stacks.units import MICROSECONDS_PER_MS
 _MICROSECONDS_PER_SECOND = 1_000_000
 _UNIX_CLOCK = 1.5e15
 """No machine has been up for this many microseconds, which is over 47 years."""
+_BUN_WAIT_INTERVALS, _OTHER_WAIT_INTERVALS = 5, 25
+"""A file that may be a short one of V8's needs the longer gap, since its sampler stalls now and then."""
 _DECODER = msgspec.json.Decoder(Document | list[TraceEvent])
 
 
@@ -69,7 +71,11 @@ def _cpu_profile(document: Document, request: Request) -> Profile:
     recorded = (
         from_unix_ms(round(document.start_time / MICROSECONDS_PER_MS)) if document.start_time > _UNIX_CLOCK else None
     )
-    return _weigh([cpu.Thread(build_tree(nodes), sampled, times, is_from_bun=bool(recorded))], request, recorded)
+    tree, wait_intervals = build_tree(nodes), None
+    # Bun writes none of V8's own nodes, and takes no samples while it waits.
+    if {(IDLE,), (PROGRAM,), (COLLECTOR,)}.isdisjoint(tree.frames.values()):
+        wait_intervals = _BUN_WAIT_INTERVALS if recorded else _OTHER_WAIT_INTERVALS
+    return _weigh([cpu.Thread(tree, sampled, times, wait_intervals=wait_intervals)], request, recorded)
 
 
 def _weigh(threads: list[cpu.Thread], request: Request, recorded: dt.datetime | None) -> Profile:

@@ -57,7 +57,7 @@ def find_hangs(
     stack_of = timeline.stack_of if is_unclear is None else _with_unclear_bridged(timeline.stack_of, calls, is_unclear)
     is_taken = np.zeros(len(stack_of), np.bool_)
     hangs = []
-    pending: list[tuple[int, Ints, Ints, list[_Runs]]] = [(0, np.arange(len(stack_of)), timeline.waits_before, [])]
+    pending = [(0, np.arange(len(stack_of)), timeline.waits_before, np.zeros((2, 0)))]
     while pending:
         level, caller_rows, caller_runs, caller_rivals = pending.pop()
         callees = (
@@ -65,11 +65,15 @@ def find_hangs(
             for own in _by_callee(stack_of[caller_rows], calls, level)
         )
         siblings = [runs for runs in callees if runs.is_long.any()]
+        rivals = np.hstack(
+            [caller_rivals, *(np.stack([runs.starts, runs.lengths])[:, runs.is_long] for runs in siblings)]
+        )
         for runs in siblings:
             is_open = runs.is_long & ~is_taken[runs.firsts]
-            rivals = caller_rivals + [sibling for sibling in siblings if sibling is not runs]
             swift = is_swift is not None and bool(is_swift[runs.firsts[0]])
-            is_hang = is_open & runs.are_single_tasks(_series(runs, rivals if swift else [], timeline), swift)
+            is_hang = is_open & runs.are_single_tasks(
+                _series(runs, rivals if swift else rivals[:, :0], timeline), swift
+            )
             if swift:
                 is_hang &= ~_fills_a_restless_recording(runs, timeline, calls)
             for at in np.flatnonzero(is_hang):
@@ -127,12 +131,20 @@ class _Runs:
         return single
 
 
-def _series(runs: _Runs, rivals: Sequence[_Runs], timeline: Timeline) -> Ints:
-    """Number the groups of runs that each started at once after the last, or after a rival's long run between them."""
-    held_up = np.zeros(len(runs.starts) + 1)
-    for rival in rivals:
-        np.maximum.at(held_up, np.searchsorted(runs.starts, rival.starts[rival.is_long]), rival.lengths[rival.is_long])
-    gaps = np.diff(runs.starts) - runs.lengths[:-1] - _HELD_UP_LEEWAY * held_up[1:-1]
+def _series(runs: _Runs, rivals: Floats, timeline: Timeline) -> Ints:
+    """Number the groups of runs that each started at once after the last, or after a rival's long run between them.
+
+    `rivals` has a row of starts and a row of lengths.
+    """
+    gaps = np.diff(runs.starts) - runs.lengths[:-1]
+    if len(gaps):
+        gap_of = np.clip(np.searchsorted(runs.starts, rivals[0]) - 1, 0, len(gaps) - 1)
+        is_inside = (rivals[0] >= (runs.starts + runs.lengths)[gap_of]) & (
+            rivals.sum(axis=0) <= runs.starts[gap_of + 1]
+        )
+        held_up = np.zeros(len(gaps))
+        np.maximum.at(held_up, gap_of[is_inside], rivals[1, is_inside])
+        gaps -= _HELD_UP_LEEWAY * held_up
     is_at_once = gaps <= _AT_ONCE_US
     if timeline.is_exact:
         is_at_once |= gaps <= _AT_ONCE_SAMPLES * (timeline.usual_interval or 0)
