@@ -28,7 +28,7 @@ def demo(
 ) -> None:
     """Build sample data, and serve it.
 
-    Makes four weeks of pings and heap profiles, builds them, then serves the dashboard and the Dagster UI.
+    Makes pings, heap profiles and hang reports, builds them, then serves the dashboard and the Dagster UI.
     """
     from hang_assets.dashboard.server import serving  # These would slow every other command's start.
     from hang_assets.demo.workspace import demo_workspace

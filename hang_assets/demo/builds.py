@@ -1,4 +1,4 @@
-"""A sample nightly: it gives each call an address, and then writes the symbol files that resolve them."""
+"""A sample nightly gives each call an address, and then writes the symbol files that resolve them."""
 
 import json
 import random

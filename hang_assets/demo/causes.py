@@ -1,4 +1,4 @@
-"""What the sample Firefox hangs on. Names are in the style of its source; the stacks and weights are made up."""
+"""The sample Firefox hangs on these. Names are in the style of its source; the stacks and weights are made up."""
 
 import itertools
 import random
@@ -11,11 +11,11 @@ Call = tuple[str, Binary]
 REGRESSED_FUNCTION = "mozilla::places::Database::BackupAndReplaceDatabaseFile"
 FIXED_FUNCTION = "gfxPlatformFontList::InitOtherFamilyNames"
 HOSTILE_FUNCTION = '=HYPERLINK("x") <img src=x onerror=alert`1`> modules/Untrusted.sys.mjs'
-"""Shows that names stay text, in the page and in a spreadsheet."""
+"""It shows that names stay text, in the page and in a spreadsheet."""
 
 
 def _calls(text: str, binary: Binary = "xul") -> tuple[Call, ...]:
-    """Calls separated by ` > `, caller first. One that names a script is a label."""
+    """Read calls that are separated by ` > `, caller first. One that names a script is a label."""
     return tuple((name, "label" if ".mjs" in name or name[0] == "(" else binary) for name in text.split(" > "))
 
 
@@ -63,7 +63,7 @@ class Cause:
         return self.calls[-1][0].startswith(function)
 
 
-# Share, typical milliseconds past 128, entries, usual leaf, and the calls.
+# A row has a share, the typical milliseconds past 128, the entries, the usual leaf and the calls.
 _MAIN = (
     (9, 190, "nsTimerEvent IdleRunnable", "itself", "nsJSContext::RunCycleCollectorSlice(TimeStamp)"
      " > nsCycleCollector::Collect(CCReason) > nsCycleCollector::MarkRoots(SliceBudget&)"),
@@ -110,7 +110,7 @@ _VERBS = ("Flush", "Rebuild", "Load", "Sort", "Decode", "Notify", "Sweep", "Merg
 
 
 def make_causes(minor_count: int, rng: random.Random) -> list[Cause]:
-    """The named causes, and then a long tail of minor ones."""
+    """Return the named causes, and then a long tail of minor ones."""
     causes = [
         Cause(thread, share, ms, tuple(entries.split()), _calls(calls), leaf)
         for thread, rows in (("Gecko", _MAIN), ("Gecko_Child", _CHILD))

@@ -1,4 +1,4 @@
-"""Sample V8 heap profiles of a small web service, whose cache grows from the day of the story's regression."""
+"""Sample V8 heap profiles show a small web service, whose cache grows from the day of the story's regression."""
 
 import json
 import random
@@ -9,10 +9,10 @@ from hang_assets.demo.pings import Story
 
 LEAKING_FUNCTION = "rememberResponse"
 
-_DAYS = 18
+_DAYS = 14
 _PROFILES_PER_DAY = 6
 _LEAK_FACTOR = 3
-# Typical live kilobytes, and the calls that allocated them.
+# A site has its typical live kilobytes, and the calls that allocated them.
 _SITES = (
     (5200, "handleRequest server.js > renderPage render.js > compileTemplate templates.js"),
     (3100, f"handleRequest server.js > fetchProducts catalog.js > {LEAKING_FUNCTION} cache.js"),
@@ -25,7 +25,7 @@ _SITES = (
 
 
 def write_heap_profiles(story: Story, folder: Path) -> None:
-    """One dated folder a day."""
+    """Write one dated folder for each day."""
     rng = random.Random(story.seed)
     for date in story.dates[-_DAYS:]:
         (folder / str(date)).mkdir(parents=True)

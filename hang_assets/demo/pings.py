@@ -1,4 +1,4 @@
-"""Sample pings as BigQuery would export them, a file for each day of submission, with their symbols."""
+"""Sample pings are written as BigQuery would export them, in a file for each day of submission, with their symbols."""
 
 import datetime as dt
 import itertools
@@ -48,7 +48,7 @@ class Story:
 
     @property
     def regressed_on(self) -> dt.date:
-        """Within the last week, so that the check on findings still warns of it."""
+        """It is within the last week, so that the check on findings still warns of it."""
         return self.last_day - dt.timedelta(days=6)
 
     @property
@@ -63,7 +63,7 @@ class Story:
 
 
 def write_pings(story: Story, folder: Path, today: dt.date, progress: Progress = no_progress) -> None:
-    """Into `folder/pings` and `folder/symbols`. Pings that would arrive after `today` have not come yet."""
+    """Write `folder/pings` and `folder/symbols`. Pings that would arrive after `today` have not come yet."""
     rng = random.Random(story.seed)
     causes = make_causes(max(120, story.pings_per_day // 25), rng)
     usual_total = sum(cause.share for cause in causes)

@@ -1,10 +1,10 @@
-"""A workspace of sample data, for `hang-assets demo`."""
+"""`hang-assets demo` works on a store of sample data."""
 
 import datetime as dt
 from pathlib import Path
 
 from hang_assets.clock import today
-from hang_assets.demo import FIXED_FUNCTION, Story, write_heap_profiles, write_pings
+from hang_assets.demo import FIXED_FUNCTION, Story, write_heap_profiles, write_notes, write_pings
 from hang_assets.errors import UsageError
 from hang_assets.settings import SETTINGS_FILE
 from hang_assets.storage.atomic import replacing_folder
@@ -13,8 +13,9 @@ from hang_assets.warehouse.workspace import Workspace, open_workspace
 from hang_assets.workers import Progress
 
 DEMO_OUT = Path("hang-demo")
-"""Not the usual default, so that real data never lands among the samples."""
+"""It is not the usual default, so that real data never lands among the samples."""
 HEAP_DATASET = "shop-heap"
+NOTES_DATASET = "notes"
 DEMO_BUG = "demo-1"
 
 _SETTINGS = f"""\
@@ -24,6 +25,10 @@ symbols = "symbols"
 
 [datasets.{HEAP_DATASET}]
 profiles = "heap"
+
+[datasets.{NOTES_DATASET}]
+pings = "notes/reports"
+repository = "notes/repository"
 
 [[bugs]]
 id = "{DEMO_BUG}"
@@ -44,5 +49,6 @@ def demo_workspace(out: Path | None, progress: Progress) -> Workspace:
         with replacing_folder(samples) as folder:
             write_pings(story, folder, today(), progress)
             write_heap_profiles(story, folder / "heap")
+            write_notes(story, folder / "notes")
             (folder / SETTINGS_FILE).write_text(_SETTINGS.format(fixed_on=story.fixed_on), encoding="utf-8")
     return open_workspace(store.root, samples / SETTINGS_FILE)
