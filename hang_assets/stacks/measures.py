@@ -15,6 +15,7 @@ MEASURES: dict[str, Measure] = {
     "wall": Measure("ms", "time that passed, sleep included"),
     "hangs": Measure("ms", "tasks or waits that lasted longer than the threshold, one by one"),
     "waits": Measure("ms", "time spent waiting for locks, charged to the stack that waited"),
+    "blocked": Measure("ms", "time spent waiting for anything, the next job included"),
     "contention": Measure("ms", "time spent waiting for locks, charged to the stack that held them"),
     "samples": Measure("samples", "the number of samples"),
     "live": Measure("bytes", "memory that was still held at the end"),

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.conformance
 PPROF_MEASURES = {
     "samples": "samples",
     "cpu": "time",
-    "contentions": "wait_count",
-    "delay": "waits",
+    "contentions": "blocked_count",
+    "delay": "blocked",
     "alloc_objects": "allocations",
     "alloc_space": "allocated",
     "inuse_objects": "objects",

@@ -31,9 +31,15 @@ def test_inlined_calls_are_frames_in_order():
 
 
 def test_block_and_mutex_profiles_are_never_one_measure():
-    assert read(fixture("shop_block.pb.gz")).measures == ("waits", "wait_count")
+    assert read(fixture("shop_block.pb.gz")).measures == ("waits", "wait_count", "blocked", "blocked_count")
     assert read(fixture("shop_mutex.pb.gz")).measures == ("contention", "contention_count")
     assert not read(pprof(GO_BLOCK, []), "contention").samples
+
+
+def test_waits_leave_out_goroutines_that_wait_for_work():
+    content = fixture("shop_block.pb.gz")
+    assert self_weights(read(content)) == {"sync.(*Mutex).Lock": 93_367}
+    assert total(read(content, "blocked")) == pytest.approx(186_038, abs=2)
 
 
 def test_the_file_names_its_default_and_only_totals_name_their_process():

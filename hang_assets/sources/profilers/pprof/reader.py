@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.blocks import read_at_most
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
+from hang_assets.sources.profilers.pprof.idle import without_sleepers, without_waits_for_work
 from hang_assets.sources.profilers.pprof.locations import Locations
 from hang_assets.sources.profilers.pprof.sample_types import (
     COUNTED_BY,
@@ -25,7 +26,6 @@ from hang_assets.sources.profilers.pprof.schema import LOSS_COMMENT, LabelMessag
 from hang_assets.sources.profilers.pprof.signature import TEXT_FORM
 from hang_assets.sources.profilers.weighing.frames import make_annotations, storable
 from hang_assets.sources.profilers.weighing.request import Request
-from hang_assets.sources.profilers.weighing.sleep import is_asleep
 from hang_assets.sources.profilers.weighing.tally import Tally, check_size
 from hang_assets.stacks.columns import Ints, encode_rows, sum_by
 from hang_assets.stacks.profile import MAX_TOTAL, UNKNOWN_PROCESS, Annotations, Profile, SampleTable
@@ -51,7 +51,6 @@ _DROPPED_LABELS = frozenset(
     }
 )
 _UNLOCKS = ("Unlock", "runtime.unlock", "runtime._LostContendedRuntimeLock")
-_SLEEPS = ("runtime.gopark", "runtime.notetsleepg")
 
 
 def read(stream: io.BufferedReader, request: Request) -> Profile:
@@ -105,8 +104,9 @@ class _File:
         columns = columns_by_measure(self._message, self._strings)
         if self._types == GO_CONTENTION and columns.keys() == {"waits", "wait_count"}:
             held = {"contention": columns["waits"], "contention_count": columns["wait_count"]}
+            waited = columns | {"blocked": columns["waits"], "blocked_count": columns["wait_count"]}
             # An empty file could be a block or a mutex profile.
-            columns = columns | held if not self._samples else held if self._is_mutex_profile() else columns
+            columns = waited | held if not self._samples else held if self._is_mutex_profile() else waited
         lowest = self._values.min(axis=0, initial=0)
         changes = [name for name, column in columns.items() if lowest[column.position] < 0]
         if self._types == GO_HEAP and self._message.duration_nanos > 0 and self._locations.is_go:
@@ -143,7 +143,9 @@ class _File:
             sum_by(merged, np.maximum(events[rows], 1), len(firsts)),
             [annotations[code] for code in annotation_codes[firsts].tolist()],
         )
-        return _without_idle(table) if "wall" in columns and measure in ("wall", "samples") else table
+        if "blocked" in columns and measure in ("waits", "wait_count"):
+            return without_waits_for_work(table)
+        return without_sleepers(table) if "wall" in columns and measure in ("wall", "samples") else table
 
     def _weights(self, column: Column) -> Ints:
         values = self._values[:, column.position]
@@ -186,21 +188,3 @@ class _File:
             return UNKNOWN_PROCESS
         build_id = self._strings[self._message.mapping[0].build_id]
         return xxh3_64_intdigest(repr((paths_and_starts[0], build_id, start)).encode()) >> 1
-
-
-def _without_idle(table: SampleTable) -> SampleTable:
-    """Leave out Node's idle samples, and the threads and goroutines that were never seen awake."""
-    stacks, names = table.stacks, [frame.name for frame in table.frames]
-    leaves = stacks.values[stacks.ends - 1]
-    is_idle = np.array([name == "(idle)" for name in names], np.bool_)[leaves]
-    sleeps = np.array([frame.name in _SLEEPS or is_asleep((frame,)) for frame in table.frames], np.bool_)[leaves]
-    if sleeps.any():
-        # A thread with no name is known by the function that it started in.
-        has_body = np.array([name == "runtime.goexit" for name in names])[stacks.values[stacks.starts]]
-        starts = stacks.values[stacks.starts + (has_body & (stacks.lengths > 1))].tolist()
-        threads = [
-            dict(pairs).get("thread", names[start]) for pairs, start in zip(table.annotations, starts, strict=True)
-        ]
-        awake = set(itertools.compress(threads, ~sleeps))
-        is_idle |= np.array([thread not in awake for thread in threads])
-    return table.take(np.flatnonzero(~is_idle)) if is_idle.any() else table

@@ -29,6 +29,7 @@ COUNTED_BY = {
     "time": "samples",
     "wall": "samples",
     "waits": "wait_count",
+    "blocked": "blocked_count",
     "contention": "contention_count",
     "allocated": "allocations",
     "live": "objects",
