@@ -10,7 +10,7 @@ import typer
 
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, Out, date_option
-from hang_assets.cli.printing import complain, counted, note, print_table, progress_bars, warn
+from hang_assets.cli.printing import complain, counted, note, print_table, progress_bars
 from hang_assets.clock import dates_between
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.orchestration.local.forgetting import finish_forgetting
@@ -102,7 +102,8 @@ def _print_selections(selections: dict[Dataset, Selection], is_done: bool) -> bo
         for date in sorted({*own.recordings, *own.quarantined}, key=str)
     ]
     if not rows:
-        warn("The store has no recording that matches.")
+        unfinished = is_done and any(dataset.store.forgetting_file.exists() for dataset in selections)
+        note("No recording is left to forget. Clearing the traces." if unfinished else "No recording matches.")
         return False
     print_table(("dataset", "build date", ">recordings", ">quarantined lines"), rows)
     total = counted(sum(own.recordings.total() for own in selections.values()), "recording")

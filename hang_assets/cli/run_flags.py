@@ -1,4 +1,4 @@
-"""What `run`'s flags ask for, checked before anything is written or remembered."""
+"""Check what `run`'s flags ask for, before anything is written or remembered."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""The headline of an application that reports its quiet time too: seconds hung per hour, and the clients that hung."""
+"""An application that reports its quiet time has a headline: seconds hung per hour, and the clients that hung."""
 
 from collections.abc import Iterable, Mapping
 
@@ -20,7 +20,7 @@ class HangRate(Struct, frozen=True):
     seconds_per_hour: float | None
     """This is None where no time was observed."""
     share_of_clients: float | None
-    """The share of clients that had a hang, or None where the recordings name no clients."""
+    """This share had a hang. It is None where the recordings name no clients."""
     seconds_hung: float
     hours: float
     clients_hung: int

@@ -1,1 +1,1 @@
-"""One module or package per input format. Each yields the same tables, so nothing downstream knows the format."""
+"""Each input format has one module or package here. All yield the same tables, so no later step knows the format."""

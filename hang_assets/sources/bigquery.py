@@ -1,4 +1,4 @@
-"""Pings from BigQuery, a submission day at a time. Each row arrives as the JSON that an export would hold."""
+"""Read pings from BigQuery, a submission day at a time. Each row arrives as the JSON that an export would hold."""
 
 import datetime as dt
 import os
@@ -55,7 +55,7 @@ _REMEDIES = {"bytesBilledLimitExceeded": "Raise max_bytes_billed", "accessDenied
 class DayQuery:
     settings: BigQuerySettings
     day: dt.date
-    """The day of submission, in UTC. The table has one partition for each."""
+    """The table has one partition for each day of submission, in UTC."""
 
     @property
     def location(self) -> str:

@@ -1,4 +1,4 @@
-"""Mozilla's published daily files as a source. They hold sums of trimmed stacks, with no pings or clients."""
+"""Read Mozilla's published daily files. They hold sums of trimmed stacks, with no pings or clients."""
 
 import datetime as dt
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The kinds of recording, and what each declares of itself. Reports are read from where pings are."""
+"""Each kind of recording declares its traits here. Reports are read from where pings are."""
 
 from typing import Literal
 

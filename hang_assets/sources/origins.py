@@ -1,4 +1,4 @@
-"""Where a recording came from, and the labels that it has from there."""
+"""A recording has labels of its own, and others from where it was found."""
 
 import re
 from functools import lru_cache
@@ -21,9 +21,9 @@ _PLATFORMS = {"windows": "Windows", "windows_nt": "Windows", "darwin": "Darwin",
 
 class Origin(NamedTuple):
     source: int
-    """The id of the input file."""
+    """It names the input file."""
     labels: str | None = None
-    """The labels from its folders and from `--label`, as `labels_text` gives them."""
+    """They come from its folders and from `--label`, and are as `labels_text` gives them."""
     salt: int = 0
     """This joins a ping's version, so that a file which is moved to a folder with other labels takes them."""
 

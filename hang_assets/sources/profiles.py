@@ -1,4 +1,4 @@
-"""A profiler's recording as one ping, so that rates are per profile."""
+"""A profiler's recording becomes one ping, with a date, a key and labels."""
 
 import datetime as dt
 import functools

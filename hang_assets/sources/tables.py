@@ -1,4 +1,4 @@
-"""The three tables that every source yields for a build date.
+"""Every source yields these three tables for a build date.
 
 A *ping* is whatever arrives as one piece and is counted once: a hang ping, a profile, or a thread of a daily file.
 """
@@ -23,11 +23,11 @@ UNKNOWN_PLATFORM = "Unknown"
 
 class PingRow(NamedTuple):
     key: int
-    """A hash of the document id, or of the content where there is none. Pings with one key are copies."""
+    """It is a hash of the document id, or of the content where there is none. Pings with one key are copies."""
     version: int
-    """A hash of the content, which tells a correction from a copy."""
+    """This hash of the content tells a correction from a copy."""
     source: int
-    """The id of the file that it came from."""
+    """It names the file that the ping came from."""
     client: int | None
     platform: str = UNKNOWN_PLATFORM
     os_version: str | None = None
@@ -36,13 +36,13 @@ class PingRow(NamedTuple):
     document_id: str | None = None
     usage_ms: float | None = None
     labels: str | None = None
-    """As `labels_text` gives them. The platform is not among them, since a daily file has one for each row."""
+    """They are as `labels_text` gives them. The platform is not among them, since a daily file has one for each row."""
     recorded: dt.datetime | None = None
-    """When it was recorded or, failing that, sent."""
+    """It says when the ping was recorded or, failing that, sent."""
     late: bool | None = False
-    """Whether it is a straggler: a ping that was sent too long after its build to make a day."""
+    """A straggler is a ping that was sent too long after its build to make a day."""
     losses: str | None = None
-    """What its profiler says that it lost, as a JSON list."""
+    """This JSON list has what its profiler says that it lost."""
     sampling_interval: int | None = None
     totals_of_process: int | None = None
     """It is as in a Profile. The hangs of such a ping are stored as they were read, and `raw_pings` subtracts."""

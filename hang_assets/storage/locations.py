@@ -1,4 +1,4 @@
-"""Input that lives in a folder or in a bucket."""
+"""List and open input, which lives in a folder or in a bucket."""
 
 import os
 import re
@@ -21,12 +21,12 @@ _NOT_DATA = re.compile(r"\..*|_SUCCESS.*|_(started|committed)_.*|_temporary|__MA
 @dataclass(frozen=True)
 class ListedFile:
     location: str
-    """Its path or URL, with any byte that is not UTF-8 spelled as an escape."""
+    """In this path or URL, any byte that is not UTF-8 is spelled as an escape."""
     size: int
     stamp: str
     """This changes whenever the content may have."""
     path: bytes = b""
-    """The path of a local file, as the system spells it."""
+    """A local file also has its path as the system spells it."""
 
     def open(self) -> BinaryIO:
         return Path(os.fsdecode(self.path)).open("rb") if self.path else BucketPath(self.location).open()

@@ -1,4 +1,4 @@
-"""Which input files have been read. It only saves reading them again: a ping that is read twice still counts once."""
+"""The log lists the files that were read. It only saves reading them again: a ping counts once even without it."""
 
 import datetime as dt
 
@@ -12,34 +12,35 @@ from hang_assets.warehouse.paths import DatasetStore
 
 
 class ReadFile(Struct, omit_defaults=True):
-    """The last reading of one file, or of a query that stands for one."""
+    """It describes the last reading of one file, or of a query that stands for one."""
 
     location: str
     kind: SourceKind
     stamp: str
     digest: int = 0
-    """The sum of its pings' versions, modulo 2**64. Of a profile, that is its key."""
+    """It is the sum of its pings' versions, modulo 2**64. Of a profile, that is its key."""
     days: list[dt.date] = []
     duplicates: dict[dt.date, int] = {}
     root: str = ""
     folder_labels: dict[str, str] = {}
     flag_labels: dict[str, str] = {}
     content: int = 0
-    """A hash of a profile's bytes alone."""
+    """It is a hash of a profile's bytes alone."""
     recorded: dt.datetime | None = None
-    """The time that a profile states."""
+    """A profile may state this time."""
     read_again_on: dt.date | None = None
     """From this day on, a ping that was quarantined as from the future will count."""
     sample_fraction: float | None = None
-    """The share of its partition that a query has read."""
+    """A query has read this share of its partition."""
+    was_overwritten: bool = False
     forgotten: bool = False
-    """Whether some of it was forgotten, so that it must not be read again as it stands."""
+    """Once some of it is forgotten, it must not be read again as it stands."""
 
 
 class InputLog(Struct):
     run: int
     files: dict[int, ReadFile]
-    """By their id, which is a hash of their location."""
+    """A file's id is a hash of its location."""
 
 
 def read_input_log(store: DatasetStore) -> InputLog | None:

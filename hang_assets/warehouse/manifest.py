@@ -1,4 +1,4 @@
-"""The list of a dataset's ingested parts. Writing it is what makes new input count.
+"""The manifest lists a dataset's ingested parts. Writing it is what makes new input count.
 
 Between them, the parts that it names hold each ping exactly once. Its size follows the days, not the input files.
 """
@@ -37,7 +37,7 @@ class Manifest(Struct, dict=True, omit_defaults=True):
     """Its answers are cached, so change one only through `Catalog`."""
 
     run: int
-    """The number of the last run that read input."""
+    """It numbers the last run that read input."""
     parts: list[PartSummary]
     measure: DatasetMeasure | None = None
     duplicates: dict[dt.date, int] = {}
@@ -45,15 +45,15 @@ class Manifest(Struct, dict=True, omit_defaults=True):
     queries: dict[int, QueriedDay] = {}
     unreadable: dict[str, Unreadable] = {}
     key_files: dict[str, int] = {}
-    """The size of each file of the key index."""
+    """It has the size of each file of the key index."""
     forgotten: dict[int, ReadFile] = {}
-    """A copy of the input log's entries for what was forgotten, which would come back if the log were lost."""
+    """These repeat the input log's entries for what was forgotten, which would come back if the log were lost."""
     is_rebuilt: bool = False
-    """Whether it was rebuilt from the parts, which may then still hold copies of a ping."""
+    """If it was rebuilt from the parts, they may still hold copies of a ping."""
 
     @cached_property
     def days(self) -> dict[dt.date, list[PartSummary]]:
-        """The parts that count on each build date. A date that has only stragglers is not among them."""
+        """List the parts that count on each build date. A date that has only stragglers is not among them."""
         return {date: parts for date, stored in self._parts_by_date.items() if (parts := self._counting(date, stored))}
 
     def stored(self, date: dt.date) -> int:
@@ -62,7 +62,7 @@ class Manifest(Struct, dict=True, omit_defaults=True):
 
     @cached_property
     def stragglers(self) -> dict[dt.date, int]:
-        """How many pings of each date are set aside, because they make no day or are a fraction of an imported one."""
+        """Count each date's pings that are set aside, because they make no day or are a fraction of an imported one."""
         counts = {
             date: sum(part.pings for part in parts if part.kind == "pings")
             for date, parts in self._parts_by_date.items()

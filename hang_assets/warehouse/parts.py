@@ -1,4 +1,4 @@
-"""Ingested parts. A part is three tables of one build date. It is never changed, and it says itself what it holds."""
+"""An ingested part is three tables of one build date. It is never changed, and it says itself what it holds."""
 
 import datetime as dt
 import secrets
@@ -24,7 +24,7 @@ _NOTED_THREADS = 16
 
 
 class DatasetMeasure(Struct, frozen=True):
-    """What a dataset's weights mean. The first file decides."""
+    """It says what a dataset's weights mean. The first file decides."""
 
     name: str
     unit: Unit
@@ -35,11 +35,11 @@ class PartHeader(Struct, frozen=True):
     kind: SourceKind
     measure: DatasetMeasure
     run: int
-    """The number of the run that read its pings."""
+    """It numbers the run that read the part's pings."""
 
 
 class PartSummary(Struct, array_like=True):
-    """What the manifest keeps of a part. One without `sizes` was already damaged when the manifest was rebuilt."""
+    """The manifest keeps this of a part. One without `sizes` was already damaged when the manifest was rebuilt."""
 
     date: dt.date
     name: str
@@ -48,14 +48,14 @@ class PartSummary(Struct, array_like=True):
     sizes: tuple[int | None, ...] = ()
     pings: int = 0
     digest: int = 0
-    """The sum of the pings' versions, modulo 2**64, which is the same in any order."""
+    """The pings' versions are summed modulo 2**64, which gives the same in any order."""
     hangs: dict[str, float] = {}
-    """The hangs of each of its busiest threads."""
+    """They are counted for each of its busiest threads."""
     timely: int = 0
-    """The pings that are no stragglers."""
+    """So many pings are no stragglers."""
     timely_from_files: int = 0
     queried: dict[int, int] = {}
-    """The pings from each query, by its id."""
+    """It counts the pings from each query, by its id."""
     processes: list[int] = []
     """It holds running totals of these."""
 

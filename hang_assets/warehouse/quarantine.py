@@ -1,4 +1,4 @@
-"""The quarantine, which has one file for each input file with lines that could not be counted."""
+"""The quarantine has one file for each input file with lines that could not be counted."""
 
 import datetime as dt
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ _decode = msgspec.json.Decoder(QuarantinedLine).decode
 class QuarantineSummary(Struct):
     size: int = 0
     days: dict[dt.date, dict[str, int]] = {}
-    """Each day's lines, by reason."""
+    """It counts each day's lines by reason."""
 
     def count(self, line: QuarantinedLine) -> None:
         if line.day:

@@ -12,11 +12,14 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
+from hang_assets.alerts.events import Condition
+from hang_assets.alerts.ledger import announce
 from hang_assets.cli.app import app
 from hang_assets.orchestration.local import forgetting
 from hang_assets.pipeline.forgetting.removal import remove_recordings
 from hang_assets.pipeline.forgetting.selection import ForgetRequest
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.warehouse.paths import DatasetStore, Store
 from tests.support.pings import hang, ping, uuid, write_pings, write_symbols
 from tests.support.stores import DAY, open_dataset, stored_totals
 
@@ -82,6 +85,8 @@ def test_without_yes_it_says_what_would_go(folder):
 
 
 def test_a_client_leaves_no_trace_and_the_rest_keeps_its_symbols(folder):
+    alert = Condition(key="finding 1", kind="regression", name=f"{SECRET}Label", failing=True)
+    announce(DatasetStore(Store(folder / "out"), "firefox"), [alert])
     cli(folder, "forget", "--client", uuid(7), "--yes")
     assert traces(folder) == []
     assert [row["function"] for row in json.loads(cli(folder, "top", "--json"))] == ["Work"]

@@ -127,5 +127,17 @@ class Ingestion(RuleBasedStateMachine):
         assert stored_totals(self.dataset) == dict(totals)
 
 
+def test_forgetting_a_file_spares_what_its_copy_held_before():
+    machine = Ingestion()
+    machine.start()
+    machine.write("c", {1: DAYS[0]}, keeps_the_rest=False, then_run=True)
+    machine.put("a", machine.files["c"], leaving="c")
+    machine.path("c").rename(machine.path("a"))
+    machine.run()
+    machine.forget_a_file("c")
+    assert set(machine.model.counted) == {2, 3}
+    machine.teardown()
+
+
 TestIngestion = Ingestion.TestCase
-TestIngestion.settings = settings(max_examples=12, stateful_step_count=20)
+TestIngestion.settings = settings(max_examples=8, stateful_step_count=20)

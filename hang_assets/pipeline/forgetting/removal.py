@@ -22,7 +22,7 @@ from hang_assets.warehouse.workspace import Dataset
 
 
 class Forgetting(Struct):
-    """The note that stays until nothing derived from the forgotten data is left."""
+    """This note stays until nothing derived from the forgotten data is left."""
 
     dates: set[dt.date] = set()
     sources: set[int] = set()

@@ -21,10 +21,10 @@ class ForgetRequest:
     """With nothing named, it asks for the whole dataset."""
 
     places: tuple[str, ...] = ()
-    """The locations of files, or of folders of them."""
+    """Each is a file, or a folder of files."""
     dates: frozenset[dt.date] = frozenset()
     clients: frozenset[int] = frozenset()
-    """The keyed hashes of client ids."""
+    """They are the keyed hashes of client ids."""
 
     @property
     def is_whole(self) -> bool:
@@ -76,11 +76,13 @@ def select(catalog: Catalog, request: ForgetRequest) -> Selection:
 
 
 def _sources(catalog: Catalog, request: ForgetRequest) -> set[int]:
-    """Return the files that are named, and those with the very same content."""
+    """Return the files that are named, and those that never held anything but the very same content."""
     named = {source for source, file in catalog.files.items() if request.takes_file(file.location)}
     named |= set(map(location_id, request.places))
     digests = {file.digest for source, file in catalog.files.items() if source in named and file.days}
-    return named | {source for source, file in catalog.files.items() if file.digest in digests}
+    return named | {
+        source for source, file in catalog.files.items() if file.digest in digests and not file.was_overwritten
+    }
 
 
 def _copies_from(catalog: Catalog, sources: set[int]) -> Digests:

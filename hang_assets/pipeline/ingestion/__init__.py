@@ -1,4 +1,4 @@
-"""The step before `raw_pings`: each input file is parsed once, into parts of Parquet by build date.
+"""Before `raw_pings`, each input file is parsed once, into parts of Parquet by build date.
 
 `listing` says which files are new, `pieces` deals them to workers, and `parsing` is what a worker does. `catalog`
 then makes their pings count, one copy of each, and `repair` mends what a store has lost.

@@ -1,4 +1,4 @@
-"""A dataset's manifest, input log and key index while they are being changed, under the ingestion lock.
+"""A catalog changes a dataset's manifest, input log and key index, under the ingestion lock.
 
 New parts are written beside the old, and `save` then switches from one set to the other, so a kill loses nothing.
 """

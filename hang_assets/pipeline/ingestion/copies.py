@@ -20,13 +20,13 @@ _NEW, _CONFIRMED, _READ_AGAIN, _STORED = range(4)
 @dataclass(frozen=True)
 class Choice:
     counts: Mask
-    """Whether each copy that was just read counts."""
+    """Each mask has a row for each copy that was just read."""
     is_duplicate: Mask
-    """Whether it lost to another, unless that is itself from an earlier reading of its file."""
+    """A duplicate lost to another copy, which is not itself from an earlier reading of its file."""
     is_news: Mask
-    """Whether the index has yet to hear of this version from this file."""
+    """The index has yet to hear of these versions from these files."""
     replaced: Digests
-    """The stored copies that no longer count."""
+    """These stored copies no longer count."""
 
 
 def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int]) -> Choice:

@@ -38,7 +38,7 @@ class Ingested:
     files: int = 0
     quarantined: int = 0
     unreadable: dict[str, str] = field(default_factory=dict)
-    """The cause for each input file that cannot be read, whether that was found now or earlier."""
+    """It has the cause for each input file that cannot be read, whether that was found now or earlier."""
 
 
 def has_work(dataset: Dataset, listed: list[Input]) -> bool:
@@ -86,7 +86,7 @@ def _new(listed: list[Input], catalog: Catalog) -> list[Input]:
 
 
 class _Run:
-    """Enters files into the catalog as they are read, and commits them now and then."""
+    """It enters files into the catalog as they are read, and commits them now and then."""
 
     def __init__(self, catalog: Catalog, profiles: ProfileHistory, ingested: Ingested) -> None:
         self._catalog = catalog
@@ -147,7 +147,8 @@ class _Run:
         else:
             if entry.kind == "profiles" and not entry.is_segment:
                 self._replaced_keys |= self._profiles.replaced_keys(file)
-            file.duplicates = earlier.duplicates if earlier else {}
+            if earlier:
+                file.duplicates, file.was_overwritten = earlier.duplicates, True
             catalog.files[entry.id] = self._changed[entry.id] = file
         if entry.query and file.sample_fraction:
             catalog.manifest.queries[entry.id] = QueriedDay(entry.query.day, file.sample_fraction)

@@ -1,4 +1,4 @@
-"""An index of every copy of a ping that was read, which finds the part that holds a key without opening any part.
+"""The index lists every copy of a ping that was read, and finds the part that holds a key without opening any.
 
 It is a few sorted arrays that are mapped, not read. Small ones are merged, so that runs do not make it slower.
 """
@@ -16,7 +16,7 @@ from hang_assets.warehouse.parts import PartSummary
 from hang_assets.warehouse.paths import DatasetStore
 
 KEY, VERSION, SOURCE, PART = range(4)
-"""The rows of an array of copies."""
+"""An array of copies has these rows."""
 NO_PART = 0
 """A copy with this part was read, and another counts in its place."""
 NO_COPIES: Digests = np.empty((4, 0), np.uint64)

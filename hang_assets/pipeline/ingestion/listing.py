@@ -24,15 +24,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Input:
-    """One file, or one query that stands for a file, as it is about to be read."""
+    """An input is one file, or one query that stands for a file."""
 
     file: ListedFile
     kind: SourceKind
     root: str
-    """The location that it was found under."""
+    """It was found under this location."""
     query: DayQuery | None = None
     date: dt.date | None = None
-    """The date of a profile that has none of its own."""
+    """A profile that has no date of its own takes this one."""
     flag_labels: Labels = field(default_factory=dict)
     earlier_folder_labels: Labels | None = None
     """These stand in for its folders' labels, to read it exactly as it was read before."""

@@ -1,4 +1,4 @@
-"""What a worker does with a batch: parse it, and write one part for each build date in it."""
+"""A worker parses a batch, and writes one part for each build date in it."""
 
 import datetime as dt
 import io
@@ -48,7 +48,7 @@ class Shelf(NamedTuple):
 
 @dataclass
 class FileResult:
-    """What a batch held of one file."""
+    """It says what a batch held of one file."""
 
     input: Input
     ends_file: bool = False

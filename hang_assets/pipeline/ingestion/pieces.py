@@ -15,7 +15,7 @@ WHOLE_FILE_COST = 8
 
 @dataclass(frozen=True)
 class WholeFile:
-    """A profile, a daily file or a segment of uploads, which is not cut."""
+    """A profile, a daily file or a segment of uploads is not cut."""
 
     size: int
 

@@ -77,7 +77,7 @@ class FileReading:
 
 
 class ReadSoFar(NamedTuple):
-    """Whole files, and the parts that hold their pings and no others."""
+    """These files are whole, and these parts hold their pings and no others."""
 
     files: list[FileReading]
     parts: list[NewPart]

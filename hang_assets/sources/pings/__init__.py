@@ -1,1 +1,1 @@
-"""Firefox hang pings in their three shapes: from lines of JSON to tables by build date."""
+"""Turn lines of JSON into tables by build date: Firefox's pings in their three shapes, and our own hang report."""

@@ -1,4 +1,4 @@
-"""What every shape of ping is read into, and how its loosely typed fields are read."""
+"""Every shape of ping is read into these types, and its loosely typed fields by these functions."""
 
 import datetime as dt
 import hashlib
@@ -35,7 +35,7 @@ class Ping(NamedTuple):
     row: PingRow
     hangs: Hangs
     modules: bytes
-    """The list of modules, as JSON."""
+    """The list of modules stays JSON."""
     kind: SourceKind = "pings"
 
 

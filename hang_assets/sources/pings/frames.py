@@ -1,4 +1,4 @@
-"""The frames of many pings as one table of labels and addresses."""
+"""Gather the frames of many pings into one table of labels and addresses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ UNKNOWN_MODULE = "unknown"
 class ParsedStacks:
     stacks: Ragged
     frames: dict[str, Any]
-    """Columns of the frames table."""
+    """These are columns of the frames table."""
     unusable: Mask
     label_too_long: Mask
 
@@ -57,7 +57,7 @@ def parse_stacks(stacks: pa.ChunkedArray, ping_of_stack: Ints, module_lists: Seq
 
 
 def _modules(module_lists: Sequence[bytes]) -> tuple[Ints, Ragged, list[tuple[str, str]]]:
-    """Each ping's row among the distinct lists; those lists, by slot; and the (debug name, debug id) that they name."""
+    """Return each ping's row among the distinct lists, those lists by slot, and each module's debug name and id."""
     list_of_ping, texts = encode(pa.array(module_lists, pa.large_binary()))
     modules = {("", ""): LABEL, (UNKNOWN_MODULE, ""): UNKNOWN}
 

@@ -1,4 +1,4 @@
-"""The pings of one build date as tables. A bad hang keeps its row, with the reason why it does not count."""
+"""Turn one build date's pings into tables. A bad hang keeps its row, with the reason why it does not count."""
 
 import math
 from collections.abc import Sequence

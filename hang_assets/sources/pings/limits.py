@@ -1,4 +1,4 @@
-"""The most that pings may hold. Each is well above what Firefox sends."""
+"""These limits on a ping are all well above what Firefox sends."""
 
 MAX_PING_BYTES = 16 * 2**20
 """Mozilla's ingestion caps a ping at 8 MB."""

@@ -1,4 +1,4 @@
-"""What one JSON frame says: a label, or an offset into one of its ping's modules."""
+"""A JSON frame is a label, or an offset into one of its ping's modules."""
 
 import re
 from typing import Any

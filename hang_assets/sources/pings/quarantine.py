@@ -1,4 +1,4 @@
-"""Lines that could not be counted, kept so that someone can see why."""
+"""A line that cannot be counted is kept, so that someone can see why."""
 
 import datetime as dt
 import re
@@ -38,9 +38,9 @@ class QuarantinedLine(Struct):
     """This is None where it cannot be made out."""
     text: str
     client: int | None = None
-    """The keyed hash of the client id that was masked in its text."""
+    """This is the keyed hash of the client id that was masked in its text."""
     day: dt.date | None = None
-    """The day that it is counted for."""
+    """It is counted for this day."""
 
 
 def quarantined(

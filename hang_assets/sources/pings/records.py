@@ -1,4 +1,4 @@
-"""Cutting a file of pings into pieces that workers can parse side by side, and pieces into one record a ping."""
+"""Cut a file of pings into pieces that workers can parse side by side, and a piece into its pings."""
 
 import io
 import re
@@ -15,18 +15,18 @@ from hang_assets.streams import is_plain, open_content
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
 _FOREIGN_LINES = 5000
-"""So that a stray log or symbol file is refused at once, and not copied into quarantine line by line."""
+"""A stray log or symbol file is refused after so many, and not copied into quarantine line by line."""
 _OBJECT_START = re.compile(rb'\{\s*"')
 _ARRAY_START = re.compile(rb"\[\s*\{")
 _WHOLE_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
 PADDING = " \t\r\n\N{BYTE ORDER MARK}".encode()
-"""What may stand around a ping. Joining files with `cat` leaves their marks between the lines."""
+"""These may stand around a ping. Joining files with `cat` leaves their marks between the lines."""
 _BETWEEN_PINGS = b"[]," + PADDING
 
 
 @dataclass(frozen=True)
 class Span:
-    """The lines that start between two bytes of a plain file. The worker reads them itself."""
+    """A worker itself reads the lines that start between these two bytes of a plain file."""
 
     start: int
     end: int
@@ -40,7 +40,7 @@ class Span:
 class Records:
     texts: list[bytes]
     first_lines: list[int] | None = None
-    """The line of the file at which each starts; None when they are simply its next lines."""
+    """Each starts at this line of the file. It is None when they are simply the file's next lines."""
 
     @property
     def size(self) -> int:
@@ -74,14 +74,14 @@ def read_span(file: BinaryIO, span: Span) -> Records:
 
 
 def _spans_lines(head: bytes) -> bool:
-    """An array, pretty-printed pings or lines that end in CR, rather than JSON Lines whose first line may be broken."""
+    """Tell an array, pretty-printed pings or lines that end in CR from JSON Lines, which may start broken."""
     if _ARRAY_START.match(head) or (b"}\r{" in head and b"\n" not in head):
         return True
     return head.startswith(b"{") and bool(re.search(rb'\n\s*"', head)) and not _WHOLE_LINE.search(head)
 
 
 def _read_lines(file: BinaryIO, size: int) -> list[bytes]:
-    """The lines that start in the next `size` bytes. One that is too long is cut just past the limit."""
+    """Read the lines that start in the next `size` bytes. One that is too long is cut just past the limit."""
     lines = []
     while size > 0 and (line := file.readline(MAX_PING_BYTES + 1)):
         lines.append(line)
@@ -103,7 +103,7 @@ def _skip_line(file: BinaryIO, most: int) -> int:
 
 
 def _documents(content: BinaryIO) -> Iterator[Records]:
-    """The outermost objects of a JSON text, found by their braces so that the text is never held whole."""
+    """Find the outermost objects of a JSON text by their braces, so that the text is never held whole."""
     text, line, open_arrays = b"", 1, 0
     while block := content.read(PIECE_BYTES // 3):
         text += block

@@ -1,4 +1,4 @@
-"""Our own hang report, which any application can write. docs/hang-report.schema.json describes it."""
+"""Read our own hang report, which any application can write. docs/hang-report.schema.json describes it."""
 
 import datetime as dt
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Stacks of JSON frames as rows of integers, reading each distinct frame only once."""
+"""Turn stacks of JSON frames into rows of integers, reading each distinct frame only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ _decode_elements = msgspec.json.Decoder(list[Raw]).decode
 @dataclass(frozen=True)
 class Tokens:
     stacks: Ragged
-    """Rows of `frames`."""
+    """Their values are rows of `frames`."""
     frames: Ints
-    """As `FramePlacer` places them."""
+    """They are as `FramePlacer` places them."""
     labels: list[str]
     not_a_list: Mask
 
@@ -64,14 +64,14 @@ def tokenize(stacks: pa.ChunkedArray) -> Tokens:
 
 
 def joined(fields: Sequence[Raw]) -> pa.Array:
-    """Undecoded fields as a binary column."""
+    """Join undecoded fields into a binary column."""
     bounds = np.zeros(len(fields) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)), out=bounds[1:])
     return binary_values(bounds, b"".join(fields))
 
 
 def _cut(stacks: pa.Array) -> tuple[pa.Array, Ints]:
-    """The pieces, and how many each stack has."""
+    """Return the pieces, and how many each stack has."""
     _, offsets, text = stacks.buffers()
     bounds = np.frombuffer(offsets, np.int64)
     is_cut = np.empty(len(text) + 1, np.bool_)
@@ -82,7 +82,7 @@ def _cut(stacks: pa.Array) -> tuple[pa.Array, Ints]:
 
 
 def list_elements(content: bytes) -> list[Raw] | None:
-    """Of valid JSON; None if it is not a list."""
+    """Split valid JSON that is a list. Return None for any other."""
     try:
         return _decode_elements(content)
     except (msgspec.ValidationError, RecursionError):
