@@ -1,1 +1,1 @@
-"""Where things are under `--out`, and how they get there whole. Nothing here knows what the files mean."""
+"""Files that appear whole, locks, folders and buckets. Nothing here knows what the files mean."""

@@ -1,10 +1,12 @@
 """The Dagster UI that `hang-assets ui` starts."""
 
 import datetime as dt
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
+from hang_assets.alerts.ledger import read_ledger
 from hang_assets.orchestration.activity import PARTITION_TAG
 from hang_assets.orchestration.local.instance import open_instance
 from hang_assets.planning.rollups import rollups_out_of_date
@@ -16,39 +18,99 @@ from tests.support.pings import hang, ping, write_pings, write_symbols
 pytestmark = pytest.mark.browser
 
 DAYS = [dt.date(2026, 4, day) for day in (1, 2, 3)]
-ASSETS = ["raw_pings", "processed_profile", "leaf_groups", "dashboard_artifacts", "hotspot_history", "findings"]
+ASSETS = [
+    "ingested_input",
+    "raw_pings",
+    "processed_profile",
+    "leaf_groups",
+    "dashboard_artifacts",
+    "hotspot_history",
+    "findings",
+]
 # With no day young enough for the sensor, only the backfill builds any.
 SETTINGS = 'out = "out"\npings = "pings"\nsymbols = "symbols"\n[automation]\nmax_age_days = 0\npoll_seconds = 5\n'
 PATIENCE_MS = 90_000
 
 
-def test_a_backfill_from_the_asset_graph_ends_green(tmp_path, page, monkeypatch):
-    monkeypatch.setenv("HANG_ASSETS_TODAY", "2026-04-04")
-    (tmp_path / "hang-assets.toml").write_text(SETTINGS)
-    write_symbols(tmp_path / "symbols", "FUNC 1000 100 0 Paint<b>")
-    write_pings(tmp_path / "pings/a.jsonl", [ping(hang(0x1010), hang("Reflow", 0x1010), date=day) for day in DAYS])
+@pytest.fixture(scope="module")
+def ui(tmp_path_factory):
+    """Three days are ingested, and none is built. The first has a module without symbols."""
+    folder = tmp_path_factory.mktemp("dagster-ui")
+    (folder / "hang-assets.toml").write_text(SETTINGS)
+    write_symbols(folder / "symbols", "FUNC 1000 100 0 Paint<b>")
+    pings = [ping(hang(0x1010), hang("Reflow", 0x1010), date=day) for day in DAYS]
+    write_pings(folder / "pings/a.jsonl", [*pings, ping(hang(1), date=DAYS[0], modules=[["xul.pdb", "AB"]])])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HANG_ASSETS_TODAY", "2026-04-04")
+        with running_ui(folder) as address, open_instance(open_workspace(folder / "out").store) as instance:
+            wait_for(lambda: instance.get_dynamic_partitions("firefox_build_dates") and settled(instance))
+            yield SimpleNamespace(folder=folder, address=address, instance=instance)
+
+
+@pytest.fixture(autouse=True)
+def _patient(page):
     page.set_default_timeout(PATIENCE_MS)
+    yield
+    page.goto("about:blank")  # Or it would go on polling a server that has stopped.
 
-    with running_ui(tmp_path) as address, open_instance(open_workspace(tmp_path / "out").store) as instance:
-        page.goto(f"{address}/asset-groups")
-        for asset in ASSETS:
-            page.get_by_text(asset, exact=True).first.wait_for()
-        page.get_by_role("button", name="Materialize all").click()
-        dialog = page.get_by_role("dialog")
-        dialog.get_by_role("button", name="Show all partitions").click()
-        dialog.get_by_role("textbox").first.fill(f"[{DAYS[0]}...{DAYS[-1]}]")
-        dialog.get_by_role("textbox").first.press("Enter")
-        dialog.get_by_role("button", name="Launch backfill").click()
 
-        (backfill,) = wait_for(lambda: [b for b in instance.get_backfills() if b.status.value != "REQUESTED"])
-        assert backfill.status.value == "COMPLETED_SUCCESS"
-        dataset = open_workspace(tmp_path / "out").dataset()
-        wait_for(lambda: not rollups_out_of_date(dataset))
-        runs = [run for run in instance.get_runs() if run.job_name != "firefox_ingest"]
-        assert sorted(run.tags.get(PARTITION_TAG, "rollups") for run in runs) == [*map(str, DAYS), "rollups"]
-        days = [(day.state, [check.passed for check in day.checks]) for day in dataset_status(dataset)]
-        assert days == [("published", [True] * 6)] * 3
+def settled(instance):
+    return all(run.is_finished for run in instance.get_runs())
 
-        page.goto(f"{address}/assets/firefox/leaf_groups?view=partitions&partition={DAYS[1]}")
-        expect(page.get_by_role("cell", name="Paint<b>", exact=True)).to_be_visible(timeout=PATIENCE_MS)
-        page.goto("about:blank")  # Or it would go on polling a server that has stopped.
+
+def dataset_of(ui):
+    return open_workspace(ui.folder / "out").dataset()
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible(timeout=PATIENCE_MS)
+
+
+def test_the_sensor_names_the_days_that_it_leaves(ui, page):
+    page.goto(f"{ui.address}/locations/hang_assets.definitions/sensors/firefox_follow_up")
+    shows(page, f"Out of date, but past max_age_days: {DAYS[0]} (not built)")
+
+
+def test_a_backfill_from_the_asset_graph_ends_green(ui, page):
+    page.goto(f"{ui.address}/asset-groups")
+    for asset in ASSETS:
+        page.get_by_text(asset, exact=True).first.wait_for()
+    page.get_by_role("button", name="Materialize all").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="All", exact=True).click()
+    dialog.get_by_role("button", name="Launch backfill").click()
+
+    (backfill,) = wait_for(lambda: [b for b in ui.instance.get_backfills() if b.status.value != "REQUESTED"])
+    assert backfill.status.value == "COMPLETED_SUCCESS"
+    wait_for(lambda: not rollups_out_of_date(dataset_of(ui)) and settled(ui.instance))
+    built = [run.tags[PARTITION_TAG] for run in ui.instance.get_runs() if PARTITION_TAG in run.tags]
+    assert sorted(built) == list(map(str, DAYS))
+    days = [(day.state, [c.name for c in day.checks if not c.passed]) for day in dataset_status(dataset_of(ui))]
+    assert days == [("published", ["symbol_coverage"]), ("published", []), ("published", [])]
+
+    page.goto(f"{ui.address}/assets/firefox/leaf_groups?view=partitions&partition={DAYS[1]}")
+    expect(page.get_by_role("cell", name="Paint<b>", exact=True)).to_be_visible(timeout=PATIENCE_MS)
+
+
+def test_one_check_lists_the_days_in_trouble_and_an_alert_links_to_its_own(ui, page):
+    page.goto(f"{ui.address}/assets/firefox/dashboard_site?view=checks&checkDetail=healthy_days")
+    shows(page, f"In trouble: {DAYS[0]} (symbol_coverage)")
+
+    (alert,) = wait_for(lambda: read_ledger(dataset_of(ui).store).log)
+    assert alert.link.startswith(ui.address)
+    page.goto(alert.link)
+    shows(page, "Upload the symbols of the modules that it names")
+
+
+def test_a_daily_assets_checks_can_be_executed_alone(ui, page):
+    before = len(ui.instance.get_runs())
+    page.goto(f"{ui.address}/assets/firefox/leaf_groups?view=checks")
+    page.get_by_role("button", name="Execute all").click()
+    wait_for(lambda: len(ui.instance.get_runs()) > before and settled(ui.instance))
+    assert {run.status.value for run in ui.instance.get_runs()} == {"SUCCESS"}
+
+
+def test_a_dataset_that_is_added_to_the_settings_appears_by_itself(ui):
+    (ui.folder / "2026-04-04.folded").write_text("main;serve 3\n")
+    (ui.folder / "hang-assets.toml").write_text(f'{SETTINGS}[datasets.server]\nprofiles = "2026-04-04.folded"\n')
+    wait_for((ui.folder / "out/site/dashboard/server/index.json").exists)
