@@ -94,6 +94,11 @@ def test_frames():
     ]
 
 
+def test_a_name_that_would_demangle_to_megabytes_stays_mangled():
+    name = "_Z1f1AIiiE" + "".join(f"1BIS{part}_S{part}_S{part}_E" for part in "02468ACEG")
+    assert self_weights(read(f"a 9 1.5: cycles:\n\t11 {name} (/a)\n")) == {name: 1}
+
+
 def test_source_lines():
     profile = read(
         "a 9 1.5: cycles:\n\t1159 mix+0x2\n  shop.c:7 (inlined)\n\t1159 main+0x2 (/app/shop)\n  shop.c:16\n"

@@ -157,6 +157,7 @@ def changed(change):
         (pprof("cpu/seconds", [("a", [2**62])]), "add up to more than"),
         (pprof("samples/count", [("a;" * (MAX_DEPTH + 1), [1])]), "frames deep"),
         (pprof("cpu/nanoseconds", [("a", [5]), ("b", [-5])]), "difference between two profiles.*hang-assets diff"),
+        (pprof("a\x1b/count", []), "not a short text"),
         (b"heap profile: 1: 16 [2: 32] @ heap/1048576\n", "without `debug=1`"),
         (b"goroutine profile: total 4\n", "without `debug=1`"),
     ],
@@ -165,6 +166,11 @@ def changed(change):
 def test_refusals_name_their_cause(content, cause):
     with pytest.raises(UnreadableInputError, match=cause):
         read(content)
+
+
+def test_millions_of_empty_entries_are_refused_before_they_fill_memory():
+    with pytest.raises(UnreadableInputError, match="may have about 4,000,000 samples"):
+        read(GOOD + b"\x12\x00" * 4_000_001)
 
 
 def test_hangs_are_refused_with_the_reason():

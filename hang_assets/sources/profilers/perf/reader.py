@@ -10,7 +10,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.lines import numbered_lines
 from hang_assets.sources.profilers.perf.script import Script
 from hang_assets.sources.profilers.perf.syntax import RAW_MAGIC
-from hang_assets.sources.profilers.weighing.frames import make_annotations, storable
+from hang_assets.sources.profilers.weighing.frames import make_annotations
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.labels import PLATFORM
@@ -72,7 +72,7 @@ def _readings(script: Script) -> dict[str, _Reading]:
         if is_first and unit == "ms" and _plain(name) in _CLOCKS:
             readings["time"] = _Reading(events, unit)
         elif name and not (is_first and unit == "samples" and _plain(name) in _LIKELY_DEFAULTS):
-            readings[storable(name)] = _Reading(events, unit)
+            readings[name] = _Reading(events, unit)
         readings.setdefault("samples", _Reading(events, "samples"))
     return readings
 

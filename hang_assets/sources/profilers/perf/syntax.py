@@ -16,7 +16,7 @@ INLINED = "inlined"
 # A command may hold spaces and digits, so it ends only where the rest of the line fits.
 _THREAD = r"\s*+(?P<command>.{1,64}?)\s++(?:-?\d{1,10}/)?(?P<thread>-?\d{1,10})\s++(?:\[-?\d++\]\s++)?"
 _TIME = r"(?:[A-Za-z]{1,6}\s++)?(?:\d{4}-\d\d-\d\d [\d:.]++\s++)?(?P<seconds>\d{1,12}\.\d{1,9}):(?!\S)"
-_PERIOD_AND_EVENT = r"\s*+(?:(?P<period>\d{1,20})\s++)?(?![\d.]++:)(?P<event>[^\s:]\S{0,200}):(?!\S)"
+_PERIOD_AND_EVENT = r"\s*+(?:(?P<period>\d{1,20})\s++)?(?![\d.]++:)(?P<event>[!-9;-~][!-~]{0,200}):(?!\S)"
 SAMPLE = re.compile(rf"{_THREAD}(?:{_TIME})?(?:{_PERIOD_AND_EVENT}|(?(seconds)|(?!)))")
 """This matches the start of a sample's first line. It needs a time or an event."""
 

@@ -31,9 +31,15 @@ from hang_assets.stacks.columns import Ints, encode_rows, sum_by
 from hang_assets.stacks.profile import MAX_TOTAL, UNKNOWN_PROCESS, Annotations, Profile, SampleTable
 from hang_assets.stacks.ragged import Ragged
 
-MAX_BYTES = 128 * 2**20
+MAX_BYTES = 64 * 2**20
+MAX_ENTRIES = 4_000_000
+"""An empty sample, location or string takes two bytes in the file, and some fifty in memory."""
+
 MAX_SAMPLE_TYPES = 100
 
+# Each entry starts with one of these bytes, so their number bounds the entries' before any is decoded.
+_ENTRY_TAGS = bytes(field << 3 | 2 | more for field in range(1, 7) for more in (0, 0x80))
+_LONGEST_TYPE = 200
 _SNAPSHOTS = ("live", "objects")
 _THREAD_NAMES = ("thread", "thread_name")
 # These labels are different for every request or run, and would keep equal stacks apart.
@@ -59,6 +65,8 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
         raise UnreadableInputError("it is the text form of a Go profile. Fetch it again without `debug=1`")
     if len(content) > MAX_BYTES:
         raise UnreadableInputError(f"a pprof file may be at most {MAX_BYTES >> 20} MiB, once it is decompressed")
+    if len(content) > MAX_ENTRIES and len(content) - len(content.translate(None, _ENTRY_TAGS)) > MAX_ENTRIES:
+        raise UnreadableInputError(f"a pprof file may have about {MAX_ENTRIES:,} samples, labels, locations and names")
     try:
         return _File(ProfileMessage.FromString(content)).read(request)
     except DecodeError as error:
@@ -74,12 +82,17 @@ class _File:
         if self._strings[:1] != [""] or not 0 < len(message.sample_type) <= MAX_SAMPLE_TYPES:
             raise damaged(f"it needs a string table, and from 1 to {MAX_SAMPLE_TYPES} sample types")
         self._types = [self._strings[value_type.type] for value_type in message.sample_type]
+        names = [*self._types, self._strings[message.period_type.type]]
+        if not all(name.isprintable() and len(name) <= _LONGEST_TYPE for name in names):
+            raise damaged("a sample type's name is not a short text")
         self._locations = Locations(message, self._strings)
         self._samples = message.sample[:]
-        values = [sample.value[:] for sample in self._samples]
-        if set(map(len, values)) - {len(self._types)}:
-            raise damaged("a sample does not have one value for each sample type")
-        self._values = np.fromiter(itertools.chain.from_iterable(values), np.int64).reshape(-1, len(self._types))
+        values: list[int] = []
+        for sample in self._samples:
+            if len(own := sample.value[:]) != len(self._types):
+                raise damaged("a sample does not have one value for each sample type")
+            values += own
+        self._values = np.array(values, np.int64).reshape(-1, len(self._types))
 
     def read(self, request: Request) -> Profile:
         message, strings = self._message, self._strings
