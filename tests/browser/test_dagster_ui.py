@@ -44,6 +44,7 @@ def ui(tmp_path_factory):
         patch.setenv("HANG_ASSETS_TODAY", "2026-04-04")
         with running_ui(folder) as address, open_instance(open_workspace(folder / "out").store) as instance:
             wait_for(lambda: instance.get_dynamic_partitions("firefox_build_dates") and settled(instance))
+            wait_for(lambda: "max_age_days" in last_skip_reason(instance))
             yield SimpleNamespace(folder=folder, address=address, instance=instance)
 
 
@@ -58,6 +59,12 @@ def settled(instance):
     return all(run.is_finished for run in instance.get_runs())
 
 
+def last_skip_reason(instance):
+    states = [state for state in instance.all_instigator_state() if state.instigator_name == "firefox_follow_up"]
+    ticks = [tick for state in states for tick in instance.get_ticks(state.instigator_origin_id, state.selector_id)]
+    return next(filter(None, (tick.skip_reason for tick in ticks)), "")
+
+
 def dataset_of(ui):
     return open_workspace(ui.folder / "out").dataset()
 
@@ -68,6 +75,7 @@ def shows(page, text):
 
 def test_the_sensor_names_the_days_that_it_leaves(ui, page):
     page.goto(f"{ui.address}/locations/hang_assets.definitions/sensors/firefox_follow_up")
+    page.get_by_role("button", name="0 runs requested").first.click()
     shows(page, f"Out of date, but past max_age_days: {DAYS[0]} (not built)")
 
 

@@ -91,7 +91,7 @@ def dashboard_site(dataset: Dataset, daily_checks: Sequence[dg.AssetCheckSpec]) 
     healthy_days = check_spec(
         spec,
         HEALTHY_DAYS,
-        "Every day is built, and passes all its checks. A daily check's own tile shows only the day that ran last.",
+        "No day has failed its run or a check. A daily check's own tile shows only the day that ran last.",
         "Open the check that it names, on that day's partition.",
     )
 
