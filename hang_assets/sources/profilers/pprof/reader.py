@@ -86,11 +86,12 @@ class _File:
         if not all(name.isprintable() and len(name) <= _LONGEST_TYPE for name in names):
             raise damaged("a sample type's name is not a short text")
         self._locations = Locations(message, self._strings)
-        self._samples = message.sample[:]
+        self._samples: list[Message] = []
         values: list[int] = []
-        for sample in self._samples:
+        for sample in message.sample:
             if len(own := sample.value[:]) != len(self._types):
                 raise damaged("a sample does not have one value for each sample type")
+            self._samples.append(sample)
             values += own
         self._values = np.array(values, np.int64).reshape(-1, len(self._types))
 
