@@ -19,7 +19,7 @@ class BugzillaBug(Struct):
     resolution: str | None = None
     whiteboard: str = ""
     cf_last_resolved: dt.datetime | None = None
-    """A field of Mozilla's own Bugzilla. Others leave it out."""
+    """This is a field of Mozilla's own Bugzilla. Others leave it out."""
 
 
 class _Page(Struct):

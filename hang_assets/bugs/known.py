@@ -7,17 +7,17 @@ from hang_assets.bugs.bugzilla import BugzillaBug, fetch_tagged_bugs
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.known_bugs import KnownBug, whiteboard_tags
 from hang_assets.settings import DEFAULT_DATASET, Bug, is_url
-from hang_assets.storage.files import fingerprint, read_json, write_json
+from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.workspace import Dataset
 
 
 def known_bugs(dataset: Dataset) -> list[KnownBug]:
-    """Those of the settings, and then those that Bugzilla last gave. For one in both, the settings hold."""
+    """Return the settings' bugs, and then those that Bugzilla last gave. For one in both, the settings hold."""
     by_id: dict[str, KnownBug] = {}
     for bug in (_from_settings(bug) for bug in dataset.workspace.settings.bugs if bug.dataset == dataset.name):
         first = by_id.setdefault(bug.id, bug)
         first.tags, first.fixed_in = list(dict.fromkeys(first.tags + bug.tags)), first.fixed_in or bug.fixed_in
-    source, fetched = read_json(dataset.store.bugzilla_file, tuple[str, list[BugzillaBug]]) or ("", [])
+    source, fetched = read_derived_json(dataset.store.bugzilla_file, tuple[str, list[BugzillaBug]]) or ("", [])
     theirs = map(_from_bugzilla, fetched if source == fingerprint(bugzilla_url(dataset)) else [])
     return [*by_id.values(), *(bug for bug in theirs if bug.tags and bug.id not in by_id)]
 
@@ -28,7 +28,7 @@ def bugzilla_url(dataset: Dataset) -> str | None:
 
 
 def refresh_bugzilla(dataset: Dataset) -> str | None:
-    """Why it could not be read, if it could not. Its last answer then stands."""
+    """Return why it could not be read, if it could not. Its last answer then stands."""
     if url := bugzilla_url(dataset):
         try:
             bugs = fetch_tagged_bugs(url)
@@ -39,7 +39,7 @@ def refresh_bugzilla(dataset: Dataset) -> str | None:
 
 
 def bug_id(text: str) -> str:
-    """The number in `123`, `bug 123`, `#123` or a Bugzilla URL. Anything else is its own id."""
+    """Return the number in `123`, `bug 123`, `#123` or a Bugzilla URL. Anything else is its own id."""
     text = text.strip()
     number = re.fullmatch(r"(?i:bug)?\s*#?(\d+)|\w+://.*(?:show_bug\.cgi\?id=|bugzil\.la/)(\d+)(?:[#&].*)?", text)
     return str(int(number[1] or number[2])) if number else text

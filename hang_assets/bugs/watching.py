@@ -1,21 +1,25 @@
 """Watching the known bugs: their dead tags, their verdicts, and their returns."""
 
 import datetime as dt
+import math
 from collections.abc import Mapping
+
+import numpy as np
 
 from hang_assets.bugs.known import known_bugs
 from hang_assets.history.changes.returned_bugs import find_comebacks
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import DAYS_EACH_SIDE
-from hang_assets.history.known_bugs import KnownBug
+from hang_assets.history.known_bugs import KnownBug, no_match_text
 from hang_assets.history.rates.cells import Cells
+from hang_assets.history.rates.effects import per_day, rounded
 from hang_assets.history.rates.sums import DaySums, SubjectSum
 from hang_assets.history.rates.window import Window
 from hang_assets.stacks.naming import id_text
-from hang_assets.storage.files import read_json
+from hang_assets.storage.files import read_derived_json
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.tag_sums import Tags, heaviest_tagged, tag_sums
-from hang_assets.warehouse.verdicts import Case
+from hang_assets.warehouse.verdicts import Verdicts
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
 
@@ -24,13 +28,13 @@ LATELY_DAYS = 7
 
 def read_bugs(dataset: Dataset) -> list[KnownBug]:
     """Return the known bugs as the findings asset last left them."""
-    return read_json(dataset.store.bugs_file, list[KnownBug]) or []
+    return read_derived_json(dataset.store.bugs_file, list[KnownBug]) or []
 
 
 def watch_bugs(history: History, findings: list[Finding]) -> tuple[list[KnownBug], list[Finding]]:
-    """The bugs, and a finding for each return of a fixed one."""
+    """Return the bugs, and a finding for each return of a fixed one."""
     bugs = known_bugs(history.dataset)
-    if not bugs or not history.days:
+    if not bugs or not history.rate_days:
         return bugs, []
     wanted: dict[dt.date, set[Tags]] = {}
     for bug in bugs:
@@ -48,14 +52,22 @@ def watch_bugs(history: History, findings: list[Finding]) -> tuple[list[KnownBug
         days = _days_for_tags(history, bug)
         bug.dead_tags = [tag for tag in bug.tags if days and not any(sums[date][tag,] for date in days)]
         if bug.fixed_in:
-            bug.verdict = Case(history, bug.fixed_in, None, findings).of_tags(f"bug {bug.id}", tuple(bug.tags))
+            verdicts = Verdicts(history, bug.fixed_in, None, findings)
+            bug.verdict = verdicts.of_tags(f"bug {bug.id}", tuple(bug.tags))
+            if not bug.verdict.threads:
+                bug.verdict, bug.error = (
+                    None,
+                    no_match_text(bug.tags, f"from {verdicts.dates[0]} to {verdicts.dates[-1]}"),
+                )
             own = {date: sums[date][tuple(bug.tags)] for date in _watched_days(history, bug.fixed_in).dates}
-            returned += _comebacks(history, bug, bug.fixed_in, own)
+            comebacks = _comebacks(history, bug, bug.fixed_in, own)
+            bug.returned = any(not finding.recovered for finding in comebacks)
+            returned += comebacks
     return bugs, returned
 
 
 def _days_for_tags(history: History, bug: KnownBug) -> list[dt.date]:
-    """On which a tag ought to match. A closed bug's need not, unless there are days from before its fix."""
+    """Return the days on which a tag ought to match. A closed bug's need not, unless some are from before its fix."""
     dates = list(history.days)
     if bug.fixed_in:
         before = [date for date in dates if date < bug.fixed_in][-LATELY_DAYS:]
@@ -64,7 +76,7 @@ def _days_for_tags(history: History, bug: KnownBug) -> list[dt.date]:
 
 
 def _watched_days(history: History, fixed_in: dt.date) -> Window:
-    days = [day for day in history.rate_days if day.era == history.rate_days[-1].era]
+    days = [day for day in history.exposed_days if day.era == history.exposed_days[-1].era]
     return Window(days[max(sum(day.date < fixed_in for day in days) - DAYS_EACH_SIDE, 0) :])
 
 
@@ -78,4 +90,7 @@ def _comebacks(
         date, heaviest = max(rows, key=lambda item: item[1].weight)
         finding.function, hotspot = heaviest_tagged(history, date, heaviest.thread, tuple(bug.tags))
         finding.thread, finding.hotspot = heaviest.thread, id_text(hotspot)
+        totals = Cells.gather(cells.window, history.evidence(finding.thread).totals, [0]).series("weight", np.ones(1))
+        total = totals.sides(cells.window.position(finding.onset))[0].rate[0]
+        finding.share = rounded(finding.added_per_day / (per_day(total, cells.window) or math.inf))
     return found

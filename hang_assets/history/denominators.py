@@ -8,14 +8,16 @@ from msgspec import Struct
 
 from hang_assets.stacks.traits import Traits
 
-Per = Literal["ping", "usage hour", "profile", "day"]
+Per = Literal["ping", "usage hour", "recorded hour", "unit of work", "profile", "day"]
 
+_SCALED = "What nearly all functions do alike is taken for a change in how much was recorded, and is left out."
 BIASES: dict[Per, str] = {
-    "ping": "Only clients that hung send pings, so a change in how many clients hang at all is understated.",
-    "usage hour": "The hours are those that the source reports, which may cover only clients that hung.",
-    "profile": "Profiles are taken to record the same work each day.",
-    "day": "Neither pings nor usage hours are known, so more users cannot be told from more of every hang. Findings "
-    "and verdicts scale each day by the hangs of its lesser hotspots; diffs do not.",
+    "ping": f"Only clients that hung send pings. {_SCALED}",
+    "usage hour": f"The hours are those that the source reports. {_SCALED}",
+    "recorded hour": _SCALED,
+    "unit of work": "The work is what the label `work` states. A change in nearly all functions alike is left out.",
+    "profile": _SCALED,
+    "day": f"Neither pings nor usage hours are known. {_SCALED}",
 }
 
 
@@ -31,17 +33,28 @@ class Recorded(Struct, frozen=True):
 class DayBasis(Struct, frozen=True):
     date: dt.date
     kind: str
-    """The kind of source. It is compared between days, and says nothing else: for that there are the traits."""
+    """The kind of source is only compared between days. The traits say what follows from it."""
     traits: Traits
     rules: str
-    """A fingerprint."""
+    """It is a fingerprint."""
     pings: int
-    """Or profiles."""
+    """Profiles count as pings."""
     usage_hours: float | None
     platform_pings: dict[str, int] = {}
     coverage: dict[str, float] = {}
-    """By platform, the share of frames in own libs that have a symbol."""
+    """By platform, this is the share of frames in own libs that have a symbol."""
     has_clients: bool = False
+    recorded: dict[str, Recorded] = {}
+    """It is by platform."""
+
+    @property
+    def clients(self) -> int:
+        return sum(own.clients for own in self.recorded.values())
+
+    @property
+    def work(self) -> float | None:
+        amounts = [own.work for own in self.recorded.values()]
+        return None if None in amounts else sum(filter(None, amounts))
 
     def is_comparable(self, other: "DayBasis") -> bool:
         """Other rules charge the same hang to another hotspot, and another source counts other hangs."""
@@ -49,8 +62,36 @@ class DayBasis(Struct, frozen=True):
 
 
 def denominators(days: Sequence[DayBasis]) -> tuple[Per, list[float]]:
-    """For comparable days: usage hours if every one knows them; else pings or profiles; else 1 for a daily file."""
-    if all(day.usage_hours for day in days):
-        return "usage hour", [day.usage_hours or 0 for day in days]
+    """Return the best measure that all of some comparable days state: work, time, their recordings, or else 1."""
     traits = days[0].traits
+    if all(day.work for day in days):
+        return "unit of work", [day.work or 0 for day in days]
+    if all(day.usage_hours for day in days):
+        return "recorded hour" if traits.exposure == "profile" else "usage hour", [day.usage_hours or 0 for day in days]
     return traits.exposure, [float(day.pings) if traits.has_recordings else 1.0 for day in days]
+
+
+def is_true_exposure(per: Per, traits: Traits) -> bool:
+    """Say whether no change in the code can move it. A busy program's profile gets longer when the code slows down."""
+    return per == "unit of work" or (per != traits.exposure and traits.observes_quiet_time)
+
+
+def stated_exposures(days: Sequence[DayBasis], platform: str | None = None) -> list[list[float]]:
+    """Return each way in which the days' own figures say how much they were exposed, the best first.
+
+    Clients come before pings, since a client that hangs more sends more pings.
+    """
+    per, amounts = denominators(days)
+    if not days[0].traits.has_recordings:
+        return [amounts]
+
+    def stated(field: str) -> list[float]:
+        return [
+            sum(getattr(own, field) or 0 for name, own in day.recorded.items() if platform in (None, name))
+            for day in days
+        ]
+
+    best = stated("work" if per == "unit of work" else "clients" if per == days[0].traits.exposure else "usage_ms")
+    if not all(best):
+        return [stated("recordings")]
+    return [best] if is_true_exposure(per, days[0].traits) else [best, stated("recordings")]

@@ -10,11 +10,22 @@ from hang_assets.history.denominators import Per
 from hang_assets.stacks.units import Unit
 
 REGRESSIONS = "regressions"
-"""The check that fails while a regression is new."""
+"""This check fails while a regression is new."""
 
 FindingKind = Literal["regression", "improvement", "moved", "data"]
 Pattern = Literal[
-    "step", "creep", "duration", "new", "gone", "returned", "moved", "volume", "symbols", "loud_client", "basis"
+    "step",
+    "creep",
+    "duration",
+    "new",
+    "gone",
+    "returned",
+    "moved",
+    "volume",
+    "symbols",
+    "loud_client",
+    "basis",
+    "common",
 ]
 
 
@@ -25,7 +36,7 @@ class Effect(Struct, frozen=True):
     before: float
     after: float
     ratio: float | None
-    """After over before. None, like `high`, where there was nothing before."""
+    """It is after over before, and None, like `high`, where there was nothing before."""
     low: float
     high: float | None
 
@@ -35,31 +46,36 @@ class Finding(Struct, kw_only=True):
     kind: FindingKind
     pattern: Pattern
     thread: str = ""
-    """Empty, like `function` and `hotspot`, in a notice about a whole day."""
+    """It is empty, like `function` and `hotspot`, in a notice about a whole day."""
     function: str = ""
     hotspot: str = ""
-    """The id of the hotspot that changed most. It is `function`, or one that `function` calls."""
+    """This is the id of the hotspot that changed most: `function`, or one that `function` calls."""
     onset: dt.date
-    """The first bad build date."""
+    """This is the first bad build date."""
     last_good: dt.date | None = None
     raised: dt.date
-    """The first build date that shows it without any later one."""
+    """This is the first build date that shows it without any later one."""
     recovered: dt.date | None = None
-    """The first build date on which it was over."""
+    """This is the first build date on which it was over."""
+    lapsed: bool = False
+    """It is true where it ended only because new rules or a new source no longer show its function."""
     effect: Effect | None = None
     added_per_day: float = 0
-    """In `unit`, at the latest days' volume. Negative for an improvement."""
+    """It is in `unit` at the latest volume, and negative for an improvement. For a level, it is one profile's."""
+    share: float = 0
+    """This is what it adds, as a share of the thread's total before it."""
     unit: Unit = "ms"
     clients: int | None = None
-    """Distinct clients a day that hung in the hotspot."""
+    """This many distinct clients a day hung in the function."""
     platform: str | None = None
-    """Where the change concentrates, if it does. So is `annotation`, as `name=value`."""
+    labels: dict[str, str] = {}
     annotation: str | None = None
+    """These three say where the change concentrates, if it does. The platform is also among the labels."""
     folded: list[str] = []
-    """Other hotspots that changed for the same cause."""
+    """These other hotspots changed for the same cause."""
     moved_to: str | None = None
     bug: str | None = None
-    """The fixed bug that has returned."""
+    """This fixed bug has returned."""
     summary: str = ""
     releases: Releases | None = None
     builds: Releases | None = None

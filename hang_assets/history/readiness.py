@@ -3,10 +3,10 @@
 import datetime as dt
 from collections.abc import Sequence
 
+from hang_assets.history.rates.steps import FEWEST_DAYS_AFTER, FEWEST_DAYS_BEFORE
 from hang_assets.history.rates.symbols import normal_level
 from hang_assets.history.rates.window import WINDOW_DAYS, HistoryDay, window_up_to
 
-FEWEST_DAYS_BEFORE, FEWEST_DAYS_AFTER = 5, 2
 FEWEST_DAYS = FEWEST_DAYS_BEFORE + FEWEST_DAYS_AFTER
 
 

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 def order_releases(seen: Mapping[dt.date, Sequence[str]]) -> dict[str, dt.date]:
     """Return each release with the date on which it was first seen, in that order. `seen` is in order of date.
 
-    Releases that came on one day are ordered as version numbers. If they are not such, the one that stayed is the last.
+    Releases that came on one day are ordered as version numbers, if they are such. Of others, one that stayed longer
+    is the later, and then the one that was recorded later.
     """
     first: dict[str, dt.date] = {}
     last: dict[str, dt.date] = {}
@@ -18,8 +19,9 @@ def order_releases(seen: Mapping[dt.date, Sequence[str]]) -> dict[str, dt.date]:
             last[release] = date
 
     def rank(release: str) -> tuple[dt.date, dt.date, list[tuple[int, int, str]]]:
-        is_hash = re.fullmatch(r"(?=.*[a-f])[0-9a-f]{7,}", release)
-        return first[release], last[release] if is_hash else dt.date.min, _version_key(release)
+        if re.search(r"[0-9]", release) and not re.fullmatch(r"(?=.*[a-f])[0-9a-f]{7,}", release):
+            return first[release], dt.date.min, _version_key(release)
+        return first[release], last[release], []
 
     return {release: first[release] for release in sorted(first, key=rank)}
 

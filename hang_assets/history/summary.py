@@ -1,12 +1,12 @@
 """One thread's day, summed by hotspot and by function. Everything that looks across days reads these tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from hang_assets.history.summing.inclusive import InclusiveSummer
-from hang_assets.history.summing.loud_clients import loud_hangs
+from hang_assets.history.summing.loud_clients import FEWEST_CLIENTS, loud_hangs
 from hang_assets.history.summing.scatter import NO_SCATTER, scatter_columns
 from hang_assets.leaf_grouping.groups import meaningful_marks
 from hang_assets.stacks.columns import (
@@ -47,7 +47,7 @@ class ThreadSummaryTables:
     inclusive: pa.Table
     """For each function id and platform, it has the weight and count of the stacks that hold it, each counted once."""
     function_ids: pa.Table
-    """For each of the profile's functions, it has the `function_id` and the normalised `name`."""
+    """For each of the profile's functions, it has the `function_id`, its `name`, and what the rules call it."""
     signature_hotspots: pa.Table
     """For each signature, it has the `hotspot`, its `leaf_function` (or NONE), its sums, and the loud part of them."""
     loud_hangs: pa.Table
@@ -69,14 +69,16 @@ class ThreadSummaryTables:
         return dict(zip(platforms.to_pylist(), counts.tolist(), strict=True))
 
 
-def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits) -> ThreadSummaryTables:
+def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits, clients: int) -> ThreadSummaryTables:
+    """`clients` counts those that sent anything on the day, whether or not this thread hung for them."""
     has_durations = traits.has_single_events
     # One more function stands for the empty signature, where NONE finds it.
     names = [*map(hotspot_name, profile.functions.names.to_pylist()), NO_STACK]
     function_ids = np.fromiter(map(hotspot_id, names), np.int64, len(names))
     ids, id_of_function = np.unique(function_ids, return_inverse=True)
     signatures = profile.signatures
-    leaf_at = signatures.last_where(meaningful_marks(signatures, rules.noise_classes(profile.functions) != NONE))
+    is_noise = rules.noise_classes(profile.functions) != NONE
+    leaf_at = signatures.last_where(meaningful_marks(signatures, is_noise))
     leaves = np.append(signatures.values, NONE)[leaf_at]
 
     hangs = _Hangs.of(profile)
@@ -106,9 +108,14 @@ def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits) -> Th
         "weight": profile.weights,
         "count": profile.counts,
     }
-    loud = loud_hangs(cell_of_hang, hangs.sender) if traits.has_clients else np.zeros(len(cell_of_hang), np.bool_)
+    has_crowd = traits.has_clients and clients >= FEWEST_CLIENTS
+    loud = loud_hangs(cell_of_hang, hangs.sender) if has_crowd else np.zeros(len(cell_of_hang), np.bool_)
     cell_sums = _sums(cell_of_hang, len(cell_examples), hangs, has_durations)
     hotspot_index = _index_columns(cell_sums, cell_of_hang, hangs, loud)
+    if traits.has_clients and clients and not has_crowd:
+        by_recording = replace(hangs, sender=encode(profile.hangs["ping_key"])[0])
+        sums = _sums(cell_of_hang, len(cell_examples), by_recording, has_durations=False)
+        hotspot_index |= {name: sums[name] for name in ("count_squares", "weight_squares")}
 
     summer = InclusiveSummer(profile, id_of_function, platform_of_hang)
     keys, weights, counts = summer.sums(slice(None))
@@ -128,7 +135,14 @@ def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits) -> Th
         pa.table(hotspots | _sums(hotspot_of_hang, len(examples), hangs, has_durations)),
         pa.table(cells | cell_sums),
         pa.table(function_cells | {"weight": weights, "count": counts}),
-        pa.table({"function_id": function_ids[:-1], "name": normalised[:-1]}),
+        pa.table(
+            {
+                "function_id": function_ids[:-1],
+                "name": normalised[:-1],
+                "is_noise": is_noise,
+                "is_dependency": rules.dependencies.matches(profile.functions),
+            }
+        ),
         pa.table(signature_hotspots),
         pa.table({"row": np.flatnonzero(loud)}),
         pa.table(cells | hotspot_index),

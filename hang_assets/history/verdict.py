@@ -14,16 +14,18 @@ VerdictOutcome = Literal["fixed", "reduced", "moved", "unchanged", "worse", "too
 class Verdict(Struct, kw_only=True):
     verdict: VerdictOutcome
     subject: str
-    """The normalised name, or `bug 123`."""
+    """This is the normalised name, or `bug 123`."""
     matched_by: Literal["hotspot", "function", "tags"]
     threads: list[str]
     since: dt.date
+    release: str | None = None
+    """If a release was asked for, `since` is the date on which it was first seen."""
     days_before: int
     days_after: int
     unit: Unit
     effect: Effect | None = None
     moved_to: str | None = None
     more_days: int | None = None
-    """If it is too early: about how many more days it needs. None where no wait would help."""
+    """If it is too early, it needs about so many more days. It is None where no wait would help."""
     text: str = ""
-    """To paste into a bug."""
+    """This is for pasting into a bug."""

@@ -74,7 +74,7 @@ class _MatchingDays(History):
         return pings.filter(where.rows(pings))
 
     def label_sets(self, date: dt.date) -> pa.Table:
-        return sum_recordings(self.pings(date, PING_COLUMNS)).label_sets
+        return sum_recordings(self.pings(date, PING_COLUMNS), self.dataset.rules).label_sets
 
     def _counted(self, date: dt.date) -> HistoryRecord | None:
         day = self.whole.days[date]

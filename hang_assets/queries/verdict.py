@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hang_assets.bugs.known import bug_id, known_bugs
 from hang_assets.errors import UsageError
 from hang_assets.history.judging import DAYS_EACH_SIDE
-from hang_assets.history.known_bugs import whiteboard_tags
+from hang_assets.history.known_bugs import no_match_text, whiteboard_tags
 from hang_assets.history.verdict import Verdict
 from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.names import function_named
@@ -17,7 +17,7 @@ from hang_assets.stacks.naming import parse_id
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History, read_findings
 from hang_assets.warehouse.tag_sums import Tags
-from hang_assets.warehouse.verdicts import Case
+from hang_assets.warehouse.verdicts import Verdicts
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -41,7 +41,7 @@ def verdict(
 
     wanted = label_filter(history, where)
     history = narrowed(history, wanted, _days_around(matching_days(history, wanted), since))
-    verdicts = Case(history, since, thread, read_findings(dataset))
+    verdicts = Verdicts(history, since, thread, read_findings(dataset))
     tags = tuple(bug.tags if bug else whiteboard_tags(subject))
     if bug or tags:
         judged = verdicts.of_tags(f"bug {bug.id}" if bug else subject, tags)
@@ -59,21 +59,21 @@ def _days_around(history: History, since: dt.date) -> list[dt.date]:
     return [*before[-DAYS_EACH_SIDE:], *after[:1], *after[-DAYS_EACH_SIDE:]]
 
 
-def _of_name(verdicts: Case, subject: str, thread: str | None) -> Verdict:
+def _of_name(verdicts: Verdicts, subject: str, thread: str | None) -> Verdict:
     typed = function_name(subject, verdicts.history.dataset.rules)
     judged = verdicts.of_function(typed)
     if judged.threads:
         return judged
     if (hotspot := parse_id(subject)) is not None:
         return verdicts.of_hotspot(hotspot)
-    name = function_named(verdicts.history, typed, tables.FUNCTION_IDS, verdicts.window.dates, thread)
+    name = function_named(verdicts.history, typed, tables.FUNCTION_IDS, verdicts.dates, thread)
     return verdicts.of_function(name) if name else judged
 
 
-def _no_match(verdicts: Case, judged: Verdict, tags: Tags, where: LabelFilter) -> str:
-    dates = verdicts.window.dates
+def _no_match(verdicts: Verdicts, judged: Verdict, tags: Tags, where: LabelFilter) -> str:
+    dates = verdicts.dates
     when = f"from {dates[0]} to {dates[-1]}" + (f", with {where}," if where else "")
     if judged.matched_by == "tags":
-        return f"No function {when} contains {' or '.join(map(repr, tags)) or 'an empty tag'}. Letter case counts."
+        return no_match_text(tags, when)
     wanted = "hotspot {} has the id" if judged.matched_by == "hotspot" else "function {} is named like"
     return f"No {wanted.format(when)} {judged.subject!r}. See: {verdicts.history.dataset.command('top')}"

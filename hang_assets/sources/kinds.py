@@ -28,5 +28,6 @@ _TRAITS: dict[SourceKind, Traits] = {
 
 def traits_of(kind: SourceKind, measure: str = "") -> Traits:
     """A profile that is read for its hangs has single events, though its other measures are sums."""
-    traits = _TRAITS[kind]
-    return replace(traits, has_single_events=True, observes_quiet_time=True) if measure.startswith("hangs") else traits
+    if measure.startswith("hangs"):
+        return replace(_TRAITS[kind], has_single_events=True, observes_quiet_time=True)
+    return replace(_TRAITS[kind], is_level=measure.startswith(("live", "peak", "inuse")))

@@ -20,6 +20,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Whether the rules' limits on a hang's duration apply."""
     is_trimmed: bool = False
     """Whether the stacks were trimmed before they reached us."""
+    is_level: bool = False
+    """Whether a weight is how much was held at one moment, so that it does not add up over a day's recordings."""
     arrives_late: bool = False
     """Whether a day's recordings keep arriving for days after it."""
     observes_quiet_time: bool = False

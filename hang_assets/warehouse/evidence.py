@@ -1,68 +1,46 @@
-"""One thread's history, read as findings and verdicts ask for it."""
+"""One thread's day in the history, read as findings and verdicts ask for it."""
 
-import datetime as dt
-from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hang_assets.history.changes.evidence import DayStacks
+from hang_assets.history.causes.evidence import HANG_COLUMNS, DayStacks, quiet_hangs
 from hang_assets.history.rates.sums import DaySums
-from hang_assets.stacks.columns import encode, numbers, sum_by, whole
+from hang_assets.stacks.columns import Ints, Mask, numbers
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables
-from hang_assets.warehouse.history import History
-
-_MAPPED_DAYS, _DAYS_OF_STACKS = 512, 8
 
 
-class StoredEvidence:
-    def __init__(self, history: History, thread: str) -> None:
-        self._history, self._thread = history, thread
-        self._sums = lru_cache(2 * _MAPPED_DAYS)(self._map_sums)
-        self._stacks = lru_cache(_DAYS_OF_STACKS)(self._read_stacks)
+@dataclass(frozen=True)
+class StoredThread:
+    """This is a `ThreadDay` whose tables are read each time that they are asked for."""
 
-    def hotspots(self, date: dt.date) -> DaySums | None:
-        return self._sums(date, tables.HOTSPOT_INDEX)
+    read: Callable[[tables.Table, Sequence[str] | None], pa.Table]
+    read_label_sets: Callable[[], pa.Table]
 
-    def functions(self, date: dt.date) -> DaySums | None:
-        return self._sums(date, tables.FUNCTION_INDEX)
+    def hotspots(self) -> DaySums:
+        return DaySums.of(self.read(tables.HOTSPOT_INDEX, None), self.read(tables.HOTSPOT_SCATTER, None))
 
-    def stacks(self, date: dt.date) -> DayStacks | None:
-        return self._stacks(date)
+    def functions(self) -> DaySums:
+        return DaySums.of(self.read(tables.FUNCTION_INDEX, None), self.read(tables.FUNCTION_SCATTER, None))
 
-    def name(self, date: dt.date, hotspot: int) -> str:
-        table = self._table(date, tables.HOTSPOTS, "hotspot", "name")
+    def name(self, hotspot: int) -> str:
+        table = self.read(tables.HOTSPOTS, ["hotspot", "name"])
         return str(table["name"][pc.index(table["hotspot"], hotspot).as_py()].as_py())
 
-    def annotations(self, date: dt.date, hotspot: int) -> Counter[str]:
-        if not self._history.summary(date, self._thread):
-            return Counter()
-        is_own = numbers(self._table(date, tables.SIGNATURE_HOTSPOTS, "hotspot")["hotspot"]) == hotspot
-        hangs = self._table(date, tables.HANGS, "signature", "annotations", "count")
-        own = hangs.filter(is_own[numbers(hangs["signature"])])
-        rows, texts = encode(own["annotations"])
-        counts = np.rint(sum_by(rows, numbers(own["count"]), len(texts))).astype(np.int64)
-        return +Counter(dict(zip(texts.to_pylist(), counts.tolist(), strict=True)))
+    def function_ids(self) -> Ints:
+        return numbers(self.read(tables.FUNCTION_IDS, ["function_id"])["function_id"])
 
-    def _map_sums(self, date: dt.date, index: tables.Table) -> DaySums | None:
-        table = self._history.table(date, self._thread, index)
-        return None if table is None else DaySums.of(table)
-
-    def _read_stacks(self, date: dt.date) -> DayStacks | None:
-        if not self._history.summary(date, self._thread):
-            return None
-        functions = self._table(date, tables.FUNCTION_IDS, "function_id", "name")
-        signatures = self._table(date, tables.SIGNATURE_HOTSPOTS, "hotspot", "leaf_function", "count")
-        return DayStacks(
-            Ragged.from_arrow(self._table(date, tables.SIGNATURES, "functions")["functions"]),
-            numbers(functions["function_id"]),
-            whole(functions["name"]),
-            *map(numbers, signatures.columns),
+    def stacks(self) -> DayStacks:
+        signatures = Ragged.from_arrow(self.read(tables.SIGNATURES, ["functions"])["functions"])
+        return DayStacks.of(
+            signatures, self.read(tables.FUNCTION_IDS, None), self.read(tables.SIGNATURE_HOTSPOTS, None)
         )
 
-    def _table(self, date: dt.date, table: tables.Table, *columns: str) -> pa.Table:
-        """Of a day on which the thread hung."""
-        return self._history.table(date, self._thread, table, columns)
+    def hangs(self, signatures: Mask) -> pa.Table:
+        return quiet_hangs(self.read(tables.HANGS, HANG_COLUMNS), self.read(tables.LOUD_HANGS, None), signatures)
+
+    def label_sets(self) -> pa.Table:
+        return self.read_label_sets()

@@ -1,9 +1,11 @@
 """Reading `hotspot_history` across days, and the findings that were made of it."""
 
 import datetime as dt
+import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,21 +13,25 @@ import pyarrow as pa
 from hang_assets.clock import today
 from hang_assets.errors import UsageError
 from hang_assets.history import readiness
-from hang_assets.history.denominators import DayBasis, denominators
+from hang_assets.history.causes.evidence import Evidence
+from hang_assets.history.denominators import DayBasis, Per
 from hang_assets.history.finding import Finding
+from hang_assets.history.rates.effects import rounded
+from hang_assets.history.rates.exposure import LOOKED_BACK, with_exposure
 from hang_assets.history.rates.symbols import SymbolLevel
-from hang_assets.history.rates.window import HistoryDay
+from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
 from hang_assets.history.releases import order_releases
+from hang_assets.history.samples import Sample
 from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
-from hang_assets.storage.files import read_json
+from hang_assets.storage.files import fingerprint, read_derived_json, write_json
+from hang_assets.warehouse.evidence import StoredThread
 from hang_assets.warehouse.paths import thread_folder
-from hang_assets.warehouse.records import HistoryRecord, RawRecord, ThreadSummary, read_record
+from hang_assets.warehouse.records import RESULTS_VERSION, HistoryRecord, RawRecord, ThreadSummary, read_record
 from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table, read_thread_profile
 from hang_assets.warehouse.workspace import Dataset
 
-FEWEST_HOTSPOTS_TO_SIZE = 50
-"""With fewer, the lesser hotspots say too little of a day's size."""
+_PLAIN_DAYS = 7
 _DAYS_LOOKED_BACK, _ENOUGH_SHARE, _ALWAYS_ENOUGH = 7, 0.2, 5000
 
 
@@ -37,14 +43,14 @@ class History:
 
     @cached_property
     def days(self) -> dict[dt.date, HistoryRecord]:
-        """In order of date."""
+        """They are in order of date."""
         store = self.dataset.store
         records = {date: read_record(store, HistoryRecord, date) for date in store.days(HistoryRecord.asset)}
         return {date: record for date, record in records.items() if record and record.raw.pings}
 
     @cached_property
     def bases(self) -> dict[dt.date, DayBasis]:
-        """What `history.denominators` needs to know of each day."""
+        """This is what `history.denominators` needs to know of each day."""
         return {
             date: DayBasis(
                 date,
@@ -56,40 +62,89 @@ class History:
                 {platform: senders.pings for platform, senders in day.raw.platforms.items()},
                 {platform: coverage.share for platform, coverage in day.coverage.items()},
                 day.raw.clients > 0,
+                day.recorded,
             )
             for date, day in self.days.items()
         }
 
     @cached_property
     def rate_days(self) -> list[HistoryDay]:
-        """What findings and verdicts need to know of each day."""
-        dataset, days = self.dataset, []
-        first_files = next((day for day in self.days.values() if not day.raw.traits.has_recordings), None)
-        sized = first_files and sum(first_files.hotspots.values()) >= FEWEST_HOTSPOTS_TO_SIZE
+        """These are the days as findings and verdicts know them, but for their exposure."""
+        days = []
         for date, day in self.days.items():
-            basis, provisional = self.bases[date], dataset.is_provisional(date)
-            per, (volume,) = ("ping", [float(basis.pings)]) if basis.traits.has_clients else denominators([basis])
-            size = basis.pings if basis.traits.has_recordings else day.background_count
-            if per == "day" and first_files and sized:
-                volume = size / (first_files.background_count or 1)
+            basis = self.bases[date]
             symbols = {
                 platform: SymbolLevel(coverage.share, coverage.frames / basis.platform_pings[platform])
                 for platform, coverage in day.coverage.items()
-                if basis.traits.has_clients
+                if basis.platform_pings.get(platform)
             }
-            days.append(
-                HistoryDay(
-                    basis,
-                    dataset.unit,
-                    basis.traits.has_single_events,
-                    provisional,
-                    day.platform_counts,
-                    size,
-                    volume,
-                    symbols,
+            size = basis.pings if basis.traits.has_recordings else day.background_count
+            provisional = self.dataset.is_provisional(date)
+            if basis.traits.has_recordings or day.platform_counts:
+                days.append(
+                    HistoryDay(basis, self.dataset.unit, provisional, day.platform_counts, size, symbols, day.releases)
                 )
-            )
-        return [day for day in days if day.volume]
+        return days
+
+    @cached_property
+    def day_keys(self) -> list[str]:
+        """What is worked out from the days in order holds for as long as these do. There is one for each rate day."""
+        return [fingerprint(RESULTS_VERSION, day.date, self.days[day.date].fingerprint) for day in self.rate_days]
+
+    @cached_property
+    def exposed_days(self) -> list[HistoryDay]:
+        """These are the rate days with their exposures. What `keep_exposures` stored is not estimated again."""
+        kept = read_derived_json(self.dataset.store.exposures_file, list[tuple[str, DayExposure]]) or []
+        same = count_same(self.day_keys, [key for key, _ in kept])
+        days = [
+            replace(day, exposure=exposure) for day, (_, exposure) in zip(self.rate_days, kept[:same], strict=False)
+        ]
+        recent = [self._sample(day).hotspots() for day in days[-LOOKED_BACK:]] if same < len(self.rate_days) else []
+        for day in self.rate_days[same:]:
+            sums = self._sample(day).hotspots()
+            days.append(with_exposure(sums, recent))
+            recent = [*recent, sums._replace(day=days[-1])][-LOOKED_BACK:]
+        return days
+
+    def keep_exposures(self) -> None:
+        exposures = [day.exposure for day in self.exposed_days]
+        write_json(self.dataset.store.exposures_file, list(zip(self.day_keys, exposures, strict=True)))
+
+    def exposures(self, dates: Sequence[dt.date]) -> tuple[Per, list[dict[str, float]]]:
+        """Return what findings divide each date's sums by, for each platform whose figures are known.
+
+        They are scaled so that the first dates read as plain pings, profiles, hours or work. Dates with other rules or
+        another source are scaled apart, and `per` is that of the last.
+        """
+        by_date = {day.date: day for day in self.exposed_days}
+        eras: dict[str, list[HistoryDay]] = {}
+        for date in sorted(by_date.keys() & set(dates)):
+            eras.setdefault(by_date[date].era, []).append(by_date[date])
+        per: Per = "day"
+        scaled: dict[dt.date, dict[str, float]] = {}
+        for window in sorted(map(Window, eras.values()), key=lambda window: window.dates[-1]):
+            per, scale = window.per, window.exposure_per_unit(slice(_PLAIN_DAYS))
+            for day in window.days:
+                unknown = self.unknown_platforms.get(day.date, {})
+                amounts = day.exposure.platforms.items()
+                scaled[day.date] = {name: rounded(amount / scale) for name, amount in amounts if name not in unknown}
+        return per, [scaled.get(date, {}) for date in dates]
+
+    def samples(self, dates: Sequence[dt.date]) -> list[Sample]:
+        wanted = set(dates)
+        return [self._sample(day) for day in self.exposed_days if day.date in wanted]
+
+    def evidence(self, thread: str) -> Evidence:
+        return Evidence(partial(self._thread_day, thread=thread))
+
+    def _sample(self, day: HistoryDay) -> Sample:
+        threads = {name: own for name in self.threads if (own := self._thread_day(day.date, name))}
+        return Sample(day, threads, source=self)
+
+    def _thread_day(self, date: dt.date, thread: str) -> StoredThread | None:
+        if not self.summary(date, thread):
+            return None
+        return StoredThread(partial(self.table, date, thread), partial(self.label_sets, date))
 
     @cached_property
     def unknown_platforms(self) -> dict[dt.date, dict[str, str]]:
@@ -102,7 +157,7 @@ class History:
 
     @cached_property
     def threads(self) -> dict[str, str]:
-        """Each thread's tag, by name. The main thread is first."""
+        """These are the threads' tags, by name. The main thread is first."""
         tags = {thread.name: thread.tag for day in self.days.values() for thread in day.threads}
         return dict(sorted(tags.items(), key=lambda item: (item[1] != "main", item[0])))
 
@@ -141,21 +196,21 @@ class History:
         return dates
 
     def built_day(self, date: dt.date | None) -> dt.date:
-        """The date if it is known, and `shown_day` if there is none."""
+        """Return the date if it is known, and `shown_day` if there is none."""
         newest = self.newest()
         if date and date not in self.days:
             raise UsageError(f"{date} has not been built. The days run from {min(self.days)} to {newest}.")
         return date or self.shown_day()
 
     def thread_named(self, word: str) -> str:
-        """The thread that a user means by its name or its tag, in any letter case."""
+        """Return the thread that a user means by its name or its tag, in any letter case."""
         for name, tag in self.threads.items():
             if word.lower() in (name.lower(), tag):
                 return name
         raise UsageError(f"There is no thread {word!r}. There is: {', '.join(self.threads)}.")
 
     def summary(self, date: dt.date, thread: str) -> ThreadSummary | None:
-        """None where the thread did not hang on that day. The same holds for the methods below."""
+        """Return None where the thread did not hang on that day. The same holds for the methods below."""
         return next((summary for summary in self.days[date].threads if summary.name == thread), None)
 
     def table(self, date: dt.date, thread: str, table: Table, columns: Sequence[str] | None = None) -> pa.Table | None:
@@ -178,8 +233,13 @@ class History:
         return thread_folder(self.dataset.store.day(HistoryRecord.asset, date), summary.tag) if summary else None
 
 
+def count_same(keys: Sequence[str], earlier: Sequence[str]) -> int:
+    """Count the leading keys that are as they were."""
+    return sum(1 for _ in takewhile(bool, map(operator.eq, keys, earlier)))
+
+
 def read_findings(dataset: Dataset) -> list[Finding]:
     """Return them as the asset last left them, triaged as the settings now say. Open regressions come first."""
-    findings = read_json(dataset.store.findings_file, list[Finding]) or []
+    findings = read_derived_json(dataset.store.findings_file, list[Finding]) or []
     apply_triage(findings, dataset.workspace.settings, today())
     return sorted(findings, key=lambda finding: not finding.is_open_regression)

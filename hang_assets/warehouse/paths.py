@@ -146,6 +146,14 @@ class DatasetStore:
         return self.findings / "replay.json"
 
     @property
+    def exposures_file(self) -> Path:
+        return self.findings / "exposures.json"
+
+    @property
+    def finding_ids_file(self) -> Path:
+        return self.findings / "ids.json"
+
+    @property
     def bugs_file(self) -> Path:
         return self.findings / "bugs.json"
 

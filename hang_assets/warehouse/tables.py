@@ -118,7 +118,7 @@ _SUMS = {
 HOTSPOTS = _table("hotspots", hotspot=_ID, name=_NAME, function=_NAME, lib=_NAME, **_SUMS)
 HOTSPOT_PLATFORMS = _table("hotspot_platforms", hotspot=_ID, platform=TEXT, **_SUMS)
 INCLUSIVE = _table("inclusive", function_id=_ID, platform=TEXT, **_AMOUNTS)
-FUNCTION_IDS = _table("function_ids", function_id=_ID, name=_NAME)
+FUNCTION_IDS = _table("function_ids", function_id=_ID, name=_NAME, is_noise=pa.bool_(), is_dependency=pa.bool_())
 SIGNATURE_HOTSPOTS = _table(
     "signature_hotspots", hotspot=_ID, leaf_function=_ROW, **_AMOUNTS, loud_weight=pa.int64(), loud_count=pa.float64()
 )

@@ -1,118 +1,104 @@
 """The stored sums that a verdict is judged on."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
+import pyarrow as pa
+from msgspec import structs
 
 from hang_assets.history.finding import Finding
-from hang_assets.history.judging import judge, verdict_window
-from hang_assets.history.rates.cells import Cells
-from hang_assets.history.rates.series import Series
-from hang_assets.history.rates.sums import DaySums, SubjectSum
-from hang_assets.history.rates.window import Window
+from hang_assets.history.judging import DAYS_EACH_SIDE, Judge
+from hang_assets.history.rates.sums import SubjectSum
+from hang_assets.history.samples import Sample, Sides
+from hang_assets.history.summing.label_sets import PING_COLUMNS, label_values
 from hang_assets.history.verdict import Verdict
-from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name, id_text
-from hang_assets.warehouse.evidence import StoredEvidence
+from hang_assets.stacks.columns import encode
+from hang_assets.stacks.labels import RELEASE
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.tag_sums import Tags, tag_sums
+from hang_assets.warehouse.tag_sums import Tags, spelled_names, tag_sums, thread_sums
 from hang_assets.workers import map_in_threads
-
-MOVE_SLACK = dt.timedelta(days=3)
-"""A move counts if it began this little before the date given, since that may be a day or two off."""
-
-Sums = dict[dt.date, list[SubjectSum]]
 
 
 @dataclass(frozen=True)
-class Case:
-    """The days about one date, in one thread or in all."""
+class Verdicts:
+    """It gives verdicts since one date or release, in one thread or in all."""
 
     history: History
-    since: dt.date
+    since: dt.date | str
     thread: str | None
     findings: Sequence[Finding]
 
-    @cached_property
-    def window(self) -> Window:
-        return verdict_window(self.history.rate_days, self.since)
-
-    @cached_property
-    def _evidence(self) -> dict[str, StoredEvidence]:
-        return {
-            name: StoredEvidence(self.history, name) for name in self.history.threads if self.thread in (None, name)
-        }
-
-    def of_tags(self, subject: str, tags: Tags) -> Verdict:
-        def read(date: dt.date) -> list[SubjectSum]:
-            return [
-                row for row in tag_sums(self.history, date, [tags], keep=False)[tags] if row.thread in self._evidence
-            ]
-
-        rows = map_in_threads(read, self.window.dates, self.history.dataset.workspace.workers)
-        sums = dict(zip(self.window.dates, rows, strict=True))
-        return self._judge(subject, "tags", sums, 0, lambda name: any(hotspot_name(tag) in name for tag in tags))
+    @property
+    def dates(self) -> list[dt.date]:
+        return sorted({sample.day.date for sample in self._judge.sides.samples})
 
     def of_function(self, name: str) -> Verdict:
-        id = hotspot_id(name)
-        return self._judge(name, "function", self._sums(id, name != NO_STACK), self._clumping(id), name.__eq__)
+        return self._judge.of_function(name)
 
     def of_hotspot(self, id: int) -> Verdict:
-        sums = self._sums(id, inclusive=False)
-        seen = ((date, row.thread) for date, rows in sums.items() for row in rows)
-        name = next((self._evidence[thread].name(date, id) for date, thread in seen), id_text(id))
-        return self._judge(name, "hotspot", sums, self._clumping(id), name.__eq__)
+        return self._judge.of_hotspot(id)
 
-    def _sums(self, id: int, inclusive: bool) -> Sums:
-        def on(date: dt.date) -> Iterator[SubjectSum]:
-            for thread, evidence in self._evidence.items():
-                if day := (evidence.functions if inclusive else evidence.hotspots)(date):
-                    yield from day.subject(thread, id)
+    def of_tags(self, subject: str, tags: Tags) -> Verdict:
+        def read(sample: Sample) -> list[SubjectSum]:
+            date = sample.day.date
+            if sample.source is self.history:
+                rows = tag_sums(self.history, date, [tags], keep=False)[tags]
+            else:
+                names = {thread: spelled_names(self.history, date, thread) for thread in sample.threads}
+                rows = [
+                    row
+                    for name, own in sample.threads.items()
+                    for row in thread_sums(own, name, names[name], [tags])[0]
+                ]
+            return [row for row in rows if row.thread in self._judge.threads]
 
-        return {date: list(on(date)) for date in self.window.dates}
+        sums = map_in_threads(read, self._judge.sides.samples, self.history.dataset.workspace.workers)
+        return self._judge.of_tags(subject, tags, list(sums))
 
-    def _clumping(self, id: int) -> float:
-        """The hotspot's own, if there is one. Inclusive sums have only a usual one."""
-        cells = (Cells.gather(self.window, evidence.hotspots, [id]) for evidence in self._evidence.values())
-        return max(float(own.clumping("weight")[0]) for own in cells)
+    @cached_property
+    def _judge(self) -> Judge:
+        history, since = self.history, self.since
+        release, date = (since, history.releases[since]) if isinstance(since, str) else (None, since)
+        order = list(history.releases)
+        later = set(order[order.index(release) :] if release else ())
+        earlier = set(order) - later if release else set()
+        days = history.exposed_days
+        before = [day for day in days if day.date < date or earlier.intersection(day.releases)]
+        era = ([day for day in before if day.date <= date] or days)[-1].era
+        after = [
+            day for day in days if day.date >= date and (not earlier or not earlier.issuperset(day.releases or [""]))
+        ]
+        sides = [
+            [
+                part
+                for sample in history.samples([day.date for day in own if day.era == era][-DAYS_EACH_SIDE:])
+                if (part := self._part(sample, releases))
+            ]
+            for own, releases in ((before, earlier), (after, later))
+        ]
+        if not any(sides):
+            sides[0] = history.samples([days[-1].date])
+        threads = [name for name in history.threads if self.thread in (None, name)]
+        min_change = history.dataset.workspace.settings.findings.min_change
+        return Judge(Sides(*sides), date, release, threads, self.findings, min_change, history.newest())
 
-    def _weights(self, sums: Sums, clumping: float = 0) -> Series:
-        cells = Cells.gather(self.window, lambda date: DaySums.of_subject(sums[date]), [0])
-        return cells.series("weight", np.maximum(cells.clumping("weight"), clumping))
+    def _part(self, sample: Sample, releases: set[str]) -> Sample | None:
+        """Keep a day's recordings of some releases. A day with releases on both sides has to be summed again."""
+        history, day = self.history, sample.day
+        if not releases or releases.issuperset(day.releases):
+            return sample
 
-    def _gain(self, sums: Sums) -> float:
-        before, after = self._weights(sums).sides(self.window.position(self.since))
-        return float(after.rate[0] - before.rate[0])
+        def own(rows: pa.Table) -> pa.Table:
+            codes, texts = encode(rows["labels"])
+            return rows.filter(np.array([*(value in releases for value in label_values(texts, RELEASE)), False])[codes])
 
-    def _judge(
-        self,
-        subject: str,
-        matched_by: Literal["hotspot", "function", "tags"],
-        sums: Sums,
-        clumping: float,
-        is_subject: Callable[[str], bool],
-    ) -> Verdict:
-        dataset, seen = self.history.dataset, {row.thread for rows in sums.values() for row in rows}
-        blank = Verdict(
-            verdict="too_early",
-            subject=subject,
-            matched_by=matched_by,
-            threads=[thread for thread in self.history.threads if thread in seen],
-            since=self.since,
-            days_before=0,
-            days_after=0,
-            unit=dataset.unit,
-        )
-        bounds = (self.window, dataset.workspace.settings.findings.min_change, self.history.newest())
-        alone = judge(blank, self._weights(sums, clumping), *bounds)
-        moves = [f for f in self.findings if f.onset >= self.since - MOVE_SLACK and f.thread in self._evidence]
-        blank.moved_to = next((f.moved_to for f in moves if f.moved_to and is_subject(f.function)), None)
-        if not blank.moved_to or alone.verdict in ("unchanged", "worse"):
-            return alone
-        # A caller that it was inlined into gains nothing in inclusive time, and gains it all as a hotspot.
-        kinds = {False, matched_by != "hotspot"}
-        other = max((self._sums(hotspot_id(blank.moved_to), inclusive) for inclusive in sorted(kinds)), key=self._gain)
-        return judge(blank, self._weights({date: sums[date] + other[date] for date in sums}, clumping), *bounds)
+        if (pings := history.pings(day.date, PING_COLUMNS)) is None or not (pings := own(pings)):
+            return None
+        whole = filter(None, (history.profile(day.date, thread) for thread in sample.threads))
+        profiles = [replace(profile, hangs=hangs) for profile in whole if (hangs := own(profile.hangs))]
+        part = Sample.of(profiles, history.dataset.rules, day.basis.traits, day.unit, pings)
+        basis = structs.replace(part.day.basis, date=day.date)
+        return replace(part, day=replace(part.day, basis=basis, symbols=day.symbols))

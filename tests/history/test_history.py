@@ -20,8 +20,8 @@ def test_timeseries_have_zeros_gaps_true_unions_and_new_hangs(tmp_path):
     pings += [ping(hang("New", ms=130), date=date_of(9), client=50)]
     write_pings(tmp_path / "pings" / "all.jsonl", pings)
     dataset = build_days(tmp_path)
-    (name,) = publish_timeseries(dataset)
-    content = json.loads((dataset.store.published / name).read_bytes())
+    publish_timeseries(dataset)
+    content = json.loads((dataset.store.published / "hangs_timeseries_main.json").read_bytes())
     signatures = {signature["frames"][0][0]: signature for signature in content["signatures"]}
     assert len(signatures) == 500
     assert signatures["New"]["ms"][-10:] == [0, 0, *[None] * 7, 130]

@@ -1,17 +1,19 @@
 """Seeded properties of the series, and notices on days made by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hang_assets.history.changes.detection import Threshold, find_steps
-from hang_assets.history.changes.notices import basis_notices, volume_notices
 from hang_assets.history.denominators import DayBasis
 from hang_assets.history.diff import split_change
 from hang_assets.history.rates.effects import effect_of
 from hang_assets.history.rates.series import Series
-from hang_assets.history.rates.window import HistoryDay
+from hang_assets.history.rates.steps import Threshold, find_steps
+from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
+from hang_assets.history.reporting.notices import basis_notices, volume_notices
 from hang_assets.sources.kinds import traits_of
 from tests.support.stories import date_of
 
@@ -43,7 +45,8 @@ def test_a_large_step_is_found_on_its_day_and_a_spike_is_not(onset, ratio, seed)
 def test_intervals_hold_the_truth(mean):
     rng = np.random.default_rng(2)
     rows = rng.poisson(mean * np.where(np.arange(20) < 14, 1, 0.5), (300, 20))
-    effects = [effect_of(*series_of(row).sides(14), "ping", "samples") for row in rows]
+    window = Window([replace(day, exposure=DayExposure({"": 1})) for day in days_of([1] * 20)])
+    effects = [effect_of(*series_of(row).sides(14), window) for row in rows]
     assert sum(not effect.low <= 0.5 <= effect.high for effect in effects) <= 6
 
 
@@ -57,9 +60,7 @@ def test_the_parts_of_a_change_sum_to_it(rows):
 
 def days_of(volumes, provisional=0, kind="pings"):
     bases = [DayBasis(date_of(day), kind, traits_of(kind), "rules", volume, None) for day, volume in enumerate(volumes)]
-    return [
-        HistoryDay(b, "ms", True, day >= len(bases) - provisional, {}, b.pings, b.pings) for day, b in enumerate(bases)
-    ]
+    return [HistoryDay(b, "ms", day >= len(bases) - provisional, {}, b.pings) for day, b in enumerate(bases)]
 
 
 def weeks(count, weekend=600):

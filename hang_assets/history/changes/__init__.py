@@ -1,6 +1,5 @@
-"""This package goes from daily sums to findings.
+"""This package follows lasting changes from day to day.
 
-`replay` walks the days in order. On each, `detection` picks the series that stepped, `causes` finds the function behind
-each from its `surroundings`, and `recovery` closes what is over. `describing` then puts figures and words to the
-result. `notices` and `returned_bugs` add what concerns the data and fixed bugs.
+`replay` walks the days in order. On each, `detection` picks the series that stepped, `folding` gives those that a known
+change explains to it, `causes` is asked about the rest, and `recovery` closes what is over.
 """

@@ -5,22 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hang_assets.history.changes.describing import RECENT_DAYS, added_per_day
-from hang_assets.history.changes.detection import Threshold, find_steps, step_at
 from hang_assets.history.changes.recovery import recovery_date
-from hang_assets.history.changes.tracked import Step
 from hang_assets.history.finding import Finding
 from hang_assets.history.known_bugs import KnownBug
 from hang_assets.history.rates.cells import Cells
-from hang_assets.history.rates.effects import effect_of, effect_text
+from hang_assets.history.rates.effects import RECENT_DAYS, effect_of, effect_text, per_day
 from hang_assets.history.rates.series import Series
+from hang_assets.history.rates.steps import FEWEST_DAYS_AFTER, Step, Subject, Threshold, find_steps, step_at
 from hang_assets.history.rates.window import WINDOW_DAYS
-from hang_assets.history.readiness import FEWEST_DAYS_AFTER
 
 RETURN_SCORE = 4.0**2
-"""Lower than a regression's, since few bugs are watched, and each in one direction."""
+"""It is lower than a regression's, since few bugs are watched, and each in one direction."""
 RETURNED_SHARE = 0.25
-"""Of the rate before the fix. The rate must also have doubled."""
+"""The rate must reach this share of what it was before the fix, and must have doubled."""
 
 
 def find_comebacks(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: float) -> Iterator[Finding]:
@@ -36,12 +33,10 @@ def find_comebacks(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: f
                 open_return, start = None, window.position(recovered)
             continue
         series = seen.series("weight", seen.clumping("weight")).sides(max(start, last + 1 - WINDOW_DAYS))[1]
-        for row, onset, spread, score in find_steps(
-            series, "weight", Threshold(RETURN_SCORE, min_change), fewest_before=1
-        ):
-            before, after = series.sides(onset)
+        for found in find_steps(series, "weight", Threshold(RETURN_SCORE, min_change), fewest_before=1):
+            before, after = series.sides(found.onset)
             if after.rate[0] >= max(2 * before.rate[0], RETURNED_SHARE * unfixed):
-                open_return = step_at(seen, row, "weight", None, series, 0, onset, spread, score), window.dates[last]
+                open_return = step_at(seen, Subject(0), "weight", None, series, found), window.dates[last]
     if open_return:
         yield _finding(bug, *open_return, None, cells)
 
@@ -55,7 +50,7 @@ def _finding(bug: KnownBug, step: Step, raised: dt.date, recovered: dt.date | No
         return series.sides(first)[1].sides(stop)[0]
 
     before, after = between(window.position(step.baseline_from), onset), between(max(onset, end - RECENT_DAYS), end)
-    effect = effect_of(before, after, window.per, unit)
+    effect = effect_of(before, after, window)
     return Finding(
         kind="regression",
         pattern="returned",
@@ -64,7 +59,7 @@ def _finding(bug: KnownBug, step: Step, raised: dt.date, recovered: dt.date | No
         raised=raised,
         recovered=recovered,
         effect=effect,
-        added_per_day=added_per_day(effect, window),
+        added_per_day=per_day(after.rate[0] - before.rate[0], window),
         unit=unit,
         bug=bug.id,
         summary=f"Bug {bug.id}, fixed in {bug.fixed_in}, is back since {step.onset}: {effect_text(effect, unit)}.",

@@ -1,1 +1,1 @@
-"""Daily sums as rates with their noise. Findings and verdicts both stand on these, so they agree."""
+"""This package turns daily sums into rates with their noise. Findings, verdicts and comparisons all stand on it."""

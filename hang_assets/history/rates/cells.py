@@ -8,36 +8,37 @@ from functools import cache
 
 import numpy as np
 
-from hang_assets.history.rates.series import Series, divide
+from hang_assets.history.rates.series import USUAL_BURST, Series, divide
 from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.columns import Floats, Ints, Mask
 
 Lookup = Callable[[dt.date], DaySums | None]
 
-_USUAL_BURST = 2.0
-"""Hangs in a clump, where the source does not say who sent them."""
 _REGULAR_DAYS, _REGULAR_SHARE, _REGULAR_CLUMP = 4, 0.9, 0.01
 
 
 @dataclass(frozen=True)
 class Cells:
-    """By id, platform and day. A column is gathered when it is first asked for."""
+    """Cells hold sums by id, platform and day. A column is gathered when it is first asked for."""
 
     window: Window
     column: Callable[[str], Floats]
     platform_exposure: Floats
-    by_sender: bool
-    """Whether the squares of each sender's sums are known."""
+    known_columns: frozenset[str]
 
     @staticmethod
     def gather(window: Window, lookup: Lookup, ids: Ints | Sequence[int]) -> "Cells":
+        return Cells.of(window, [lookup(date) for date in window.dates], ids)
+
+    @staticmethod
+    def of(window: Window, days: Sequence[DaySums | None], ids: Ints | Sequence[int]) -> "Cells":
         wanted = np.asarray(ids, np.int64)
         shape = (len(wanted), len(window.platforms), len(window.days))
         found: list[tuple[DaySums, Ints]] = []
         places = [np.empty(0, np.int64)]
-        for day, date in enumerate(window.dates):
-            if sums := lookup(date):
+        for day, sums in enumerate(days):
+            if sums:
                 rows, positions = sums.find(wanted)
                 platforms = np.array(window.platform_rows(sums.platforms), np.int64)[sums.platform_of_row[rows]]
                 found.append((sums, rows))
@@ -48,10 +49,10 @@ class Cells:
             values = np.concatenate([np.empty(0), *(sums.columns[name][rows] for sums, rows in found)])
             return np.asarray(np.bincount(all_places, values, math.prod(shape)).reshape(shape) * (window.exposure > 0))
 
-        by_sender = window.days[0].basis.traits.has_clients and all(
-            "count_squares" in sums.columns for sums, _ in found
+        known_columns = (
+            frozenset.intersection(*(frozenset(sums.columns) for sums, _ in found)) if found else frozenset()
         )
-        return Cells(window, cache(column), window.exposure, by_sender)
+        return Cells(window, cache(column), window.exposure, known_columns)
 
     def __getitem__(self, name: str) -> Floats:
         return self.column(name)
@@ -63,7 +64,7 @@ class Cells:
         return replace(self, column=lambda name: self[name].sum(axis=0, keepdims=True))
 
     def only(self, known: Mask) -> "Cells":
-        """With the other days unknown. `known` is by day, or by platform and day."""
+        """Make the other days unknown. `known` is by day, or by platform and day."""
         return replace(self, column=lambda name: self[name] * known, platform_exposure=self.platform_exposure * known)
 
     def exposure(self, statistic: Statistic) -> Floats:
@@ -74,7 +75,7 @@ class Cells:
         )
 
     def series(self, statistic: Statistic, clumping: Floats, platform: str | None = None) -> Series:
-        """On one platform; or over all, where each one's exposure counts by how prone to the id it is."""
+        """Return the series on one platform; or over all, each of which counts by how prone to the id it is."""
         amount, exposure = self[statistic], self.exposure(statistic)
         if platform is not None:
             (row,) = self.window.platform_rows([platform])
@@ -86,7 +87,7 @@ class Cells:
         return Series(amount.sum(axis=1), np.einsum("ip,ipd->id", proneness, exposure), clumping)
 
     def clumping(self, statistic: Statistic) -> Floats:
-        """Hangs cluster by sender, so it comes from the squares of each sender's sums where those are known."""
+        """Return the variance of a unit of amount. Hangs cluster by sender, and a profile's weights by recording."""
 
         def total(name: str) -> Floats:
             return np.asarray(self[name].sum(axis=(1, 2)))
@@ -98,17 +99,27 @@ class Cells:
             variance = np.maximum(divide(total("log_duration_squares"), total("timed")) - mean**2, 0) + 0.5**2 / 12
             return divide(variance, mean) * self.clumping("count")
         size, daily = divide(total(statistic), total("count")), self[statistic].sum(axis=1)
-        if self.by_sender:
-            squares = self[f"{statistic}_squares"].sum(axis=1)
-            # One wild day must not make the hotspot look noisy for weeks.
-            is_wild = 2 * squares > squares.sum(axis=1, keepdims=True)
-            is_wild &= (daily > 0).sum(axis=1, keepdims=True) >= _REGULAR_DAYS
-            return np.maximum(divide((squares * ~is_wild).sum(axis=1), (daily * ~is_wild).sum(axis=1)), size)
-        if day.basis.traits.exposure != "profile" or day.has_durations:
-            return size * (_USUAL_BURST + (statistic == "weight"))
+        if day.basis.traits.has_clients and "count_squares" in self.known_columns:
+            return np.maximum(_without_wild_day(self[f"{statistic}_squares"].sum(axis=1), daily), size)
+        if not day.is_sampled:
+            return size * (USUAL_BURST + (statistic == "weight"))
         # A profile's event may be a sum, or one block that is allocated every time. If so, the days' scatter says more.
         present = daily > 0
         span = present.shape[1] - present.argmax(axis=1) - present[:, ::-1].argmax(axis=1)
         is_regular = present.sum(axis=1) >= np.maximum(_REGULAR_SHARE * span, _REGULAR_DAYS)
-        small = np.where(is_regular, _REGULAR_CLUMP * np.where(present, daily, np.inf).min(axis=1), np.inf)
-        return np.ones(len(size)) if day.unit == "samples" else np.minimum(size, small)
+        least = np.minimum(size, _REGULAR_CLUMP * np.where(present, daily, np.inf).min(axis=1))
+        if day.unit == "samples":
+            size = least = np.ones(len(size))
+        guessed = np.where(is_regular, least, size)
+        if "scatter" not in self.known_columns:
+            return guessed
+        scattered = self["scattered"].sum(axis=1)
+        own, usual = (_without_wild_day(self[name].sum(axis=1), scattered) for name in ("scatter", "usual_scatter"))
+        return np.where(scattered.any(axis=1), np.maximum(np.maximum(own, usual), least), guessed)
+
+
+def _without_wild_day(variances: Floats, amounts: Floats) -> Floats:
+    """Return each row's variance for a unit of amount. One wild day must not make it look noisy for weeks."""
+    is_wild = 2 * variances > variances.sum(axis=1, keepdims=True)
+    is_wild &= (amounts > 0).sum(axis=1, keepdims=True) >= _REGULAR_DAYS
+    return divide((variances * ~is_wild).sum(axis=1), (amounts * ~is_wild).sum(axis=1))

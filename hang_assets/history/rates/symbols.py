@@ -10,9 +10,9 @@ SETTLING_DAYS = 5
 
 class SymbolLevel(NamedTuple):
     share: float
-    """Of the frames in own libs that have a symbol."""
+    """This share of the frames in own libs has a symbol."""
     frames: float
-    """In own libs, for each ping."""
+    """A ping has this many frames in own libs."""
 
     def is_like(self, other: "SymbolLevel") -> bool:
         """Lost symbols turn resolved frames into others. More hangs in code with symbols, or without, only add some."""
@@ -24,7 +24,7 @@ class SymbolLevel(NamedTuple):
 
 
 def normal_level(levels: Sequence[SymbolLevel]) -> SymbolLevel:
-    """Of days in order: the latest that has held, or the median of them all while none has."""
+    """Return the latest level that has held, or the median of them all while none has."""
     for end in range(len(levels), SETTLING_DAYS - 1, -1):
         run = sorted(levels[end - SETTLING_DAYS : end])
         if run[0].is_like(run[-1]):

@@ -1,4 +1,4 @@
-"""A run of comparable days, and how much each platform was exposed to hangs on each."""
+"""A run of comparable days, and how much each platform was exposed on each."""
 
 import datetime as dt
 from bisect import bisect_left
@@ -9,54 +9,75 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
-from hang_assets.history.denominators import DayBasis, Per, denominators
-from hang_assets.history.rates.series import divide
+from hang_assets.history.denominators import DayBasis, Per, denominators, stated_exposures
 from hang_assets.history.rates.symbols import SymbolLevel, normal_level
 from hang_assets.stacks.columns import Floats, Mask
 from hang_assets.stacks.units import Unit
 
 Statistic = Literal["count", "weight", "log_duration"]
-"""How often it hangs, for how much in all, and how long one hang is."""
+"""A series tells how often something hangs, how much it weighs in all, or how long one hang is."""
 
 WINDOW_DAYS = 56
 MOST_PLATFORMS = 6
 OTHER_PLATFORMS = "other"
 
 
+class DayExposure(Struct, frozen=True):
+    platforms: dict[str, float] = {}
+    """The unit is that of the first comparable day. Only ratios between days have a meaning."""
+    has_bulk: bool = False
+    """It is true where many functions agreed on it."""
+    usual_log_duration: float | None = None
+    """This is the median over the commonest hotspots, where there are many and single hangs are known."""
+
+    @property
+    def total(self) -> float:
+        return sum(self.platforms.values())
+
+
 @dataclass(frozen=True)
 class HistoryDay:
     basis: DayBasis
     unit: Unit
-    has_durations: bool
     provisional: bool
     platform_counts: Mapping[str, float]
-    """Hangs, over all threads."""
+    """These are the hangs of all threads."""
     size: float
-    """Pings or profiles; or, of daily files, the hangs outside the commonest hotspots."""
-    volume: float
-    """The denominator. Where that is a day, it is the day's size beside that of the first."""
+    """It counts the recordings; or, of daily files, the hangs outside the commonest hotspots."""
     symbols: Mapping[str, SymbolLevel] = field(default_factory=dict)
+    releases: Sequence[str] = ()
+    exposure: DayExposure = field(default_factory=DayExposure)
+    """It is empty until `with_exposure` has estimated it."""
 
     @property
     def date(self) -> dt.date:
         return self.basis.date
 
     @property
-    def per(self) -> Per:
-        """Only some pings know usage hours, and rates must not change their meaning with the day's mix of them."""
-        return "ping" if self.basis.traits.has_clients else denominators([self.basis])[0]
+    def has_durations(self) -> bool:
+        return self.basis.traits.has_single_events
+
+    @property
+    def is_sampled(self) -> bool:
+        """It is true for profiles of sums, which have no hangs to count."""
+        return self.basis.traits.exposure == "profile" and not self.has_durations
+
+    @property
+    def is_filling(self) -> bool:
+        return self.provisional and self.basis.traits.arrives_late
 
     @cached_property
     def era(self) -> str:
-        """Rates can be compared only within one."""
-        return f"{self.basis.kind} {self.basis.rules} {self.per}"
+        """Rates can be compared only between days with one source and one set of rules."""
+        return f"{self.basis.kind} {self.basis.rules}"
 
 
 @dataclass(frozen=True)
 class Window:
     days: Sequence[HistoryDay]
-    """Of one era, in order. They need not be consecutive."""
+    """They are of one era, and in order. They need not be consecutive."""
     symbols: Mapping[str, SymbolLevel] | None = None
     """A platform's day with other symbols than these is unknown. By default they are the normal ones of the days."""
 
@@ -69,16 +90,20 @@ class Window:
         return np.array([date.toordinal() - self.dates[0].toordinal() for date in self.dates], np.float64)
 
     def position(self, date: dt.date) -> int:
-        """Of the first day on or after the date."""
+        """Return the position of the first day on or after the date."""
         return bisect_left(self.dates, date)
+
+    @cached_property
+    def _denominators(self) -> tuple[Per, list[float]]:
+        return denominators([day.basis for day in self.days])
 
     @property
     def per(self) -> Per:
-        return self.days[0].per
+        return self._denominators[0]
 
-    @cached_property
-    def volumes(self) -> Floats:
-        return np.array([day.volume for day in self.days])
+    def exposure_per_unit(self, days: Mask | slice) -> float:
+        """Return the exposure that one `per` was on some days. Scaled by it, their rates read as plain ones."""
+        return float(np.median((self.totals / self._denominators[1])[days]))
 
     @property
     def statistics(self) -> tuple[Statistic, ...]:
@@ -88,28 +113,32 @@ class Window:
     def platforms(self) -> list[str]:
         counts: Counter[str] = Counter()
         for day in self.days:
-            counts.update(day.platform_counts)
+            counts.update(dict.fromkeys(day.exposure.platforms, 0) | dict(day.platform_counts))
         commonest = sorted(name for name, _ in counts.most_common(MOST_PLATFORMS) if name != OTHER_PLATFORMS)
-        return commonest + [OTHER_PLATFORMS] * (len(counts) > len(commonest) or not counts)
+        return commonest if commonest and len(commonest) == len(counts) else [*commonest, OTHER_PLATFORMS]
 
     def platform_rows(self, names: Sequence[str]) -> list[int]:
         return [self.platforms.index(name) if name in self.platforms else len(self.platforms) - 1 for name in names]
 
     @cached_property
-    def _shares(self) -> Floats:
-        """By platform and day, the share of the denominator. Each has the whole where that is not known."""
-        shares = np.zeros((len(self.platforms), len(self.days)))
-        if not self.days[0].basis.traits.has_clients:
-            return shares + 1
+    def _estimated(self) -> Floats:
+        exposure = np.zeros((len(self.platforms), len(self.days)))
         for column, day in enumerate(self.days):
-            pings = day.basis.platform_pings
-            np.add.at(shares[:, column], self.platform_rows(list(pings)), list(pings.values()))
-        return divide(shares, shares.sum(axis=0))
+            for row, amount in zip(
+                self.platform_rows(list(day.exposure.platforms)), day.exposure.platforms.values(), strict=True
+            ):
+                exposure[row, column] += amount
+        return exposure
+
+    @cached_property
+    def totals(self) -> Floats:
+        """This is each day's exposure over all platforms, known or not."""
+        return np.asarray(self._estimated.sum(axis=0))
 
     @cached_property
     def mix(self) -> Floats:
-        """Each platform's usual share. Rates are given at this mix, so a shift between platforms is no change."""
-        return np.asarray(self._shares @ self.volumes / self.volumes.sum())
+        """This is each platform's usual share. Rates are given at this mix, so a shift between them is no change."""
+        return np.asarray(self._estimated.sum(axis=1) / self.totals.sum())
 
     @cached_property
     def weekdays(self) -> Mask:
@@ -121,7 +150,7 @@ class Window:
         return {platform: normal_level(own) for platform, own in levels.items() if own}
 
     def has_symbols(self, wanted: Mapping[str, SymbolLevel]) -> Mask:
-        """By platform and day."""
+        """Mark, by platform and day, where the symbols are like those wanted."""
         return np.array(
             [
                 [name not in wanted or wanted[name].is_like(day.symbols.get(name, wanted[name])) for day in self.days]
@@ -130,10 +159,18 @@ class Window:
         )
 
     @cached_property
+    def is_known(self) -> Mask:
+        return self.has_symbols(self.normal_symbols if self.symbols is None else self.symbols)
+
+    @cached_property
     def exposure(self) -> Floats:
-        """By platform and day; 0 where it is unknown."""
-        known = self.has_symbols(self.normal_symbols if self.symbols is None else self.symbols)
-        return np.asarray(self._shares * self.volumes * known)
+        """It is by platform and day, and 0 where it is unknown."""
+        return np.asarray(self._estimated * self.is_known)
+
+    @cached_property
+    def common_levels(self) -> list[Floats]:
+        """For each stated exposure, this is the logarithm of what the bulk of the functions had for a unit of it."""
+        return [np.log(self.totals / stated) for stated in stated_exposures([day.basis for day in self.days])]
 
 
 def window_up_to(days: Sequence[HistoryDay], last: HistoryDay) -> Window:

@@ -20,19 +20,24 @@ from hang_assets.stacks.columns import (
     numbers,
     whole,
 )
-from hang_assets.stacks.labels import PLATFORM, WORK, labels_from_text, labels_text
+from hang_assets.stacks.identity import redact_hangs
+from hang_assets.stacks.labels import PLATFORM, RELEASE, WORK, labels_from_text, labels_text
+from hang_assets.stacks.rules import Rules
 
-PING_COLUMNS = ("labels", "platform", "client", "usage_ms", "count", "weight")
+PING_COLUMNS = ("labels", "platform", "client", "usage_ms", "count", "weight", "recorded")
 
 
 class SummedRecordings(NamedTuple):
     label_sets: pa.Table
     """A row is a text that hangs have as `labels`. Its `usage_ms` and `work` are null unless all state them."""
     platforms: dict[str, Recorded]
+    releases: list[str]
+    """They are in the order in which they were first recorded, where the recordings say when that was."""
 
 
-def sum_recordings(pings: pa.Table) -> SummedRecordings:
+def sum_recordings(pings: pa.Table, rules: Rules) -> SummedRecordings:
     """Sum a table of recordings that has the PING_COLUMNS."""
+    pings = redact_hangs(pings.select(PING_COLUMNS)) if rules.names.redact else pings
     text_of_ping, texts = encode(pings["labels"])
     platform_of_ping, platforms = encode_sorted(pings["platform"])
     set_of_ping, examples = encode_rows(text_of_ping + 1, platform_of_ping)
@@ -42,7 +47,9 @@ def sum_recordings(pings: pa.Table) -> SummedRecordings:
         for text, platform in zip(text_of_ping[examples] + 1, platform_of_ping[examples], strict=True)
     ]
     client_of_ping = encode(pings["client"])[0]
-    amounts = {name: numbers(pings[name].cast(pa.float64(), safe=False), math.nan) for name in PING_COLUMNS[3:]}
+    amounts = {
+        name: numbers(pings[name].cast(pa.float64(), safe=False), math.nan) for name in ("usage_ms", "count", "weight")
+    }
     amounts["work"] = np.array([_work(labels.get(WORK)) for labels in label_sets])[set_of_ping]
 
     def sums(group_of_ping: Ints, groups: int) -> pa.Table:
@@ -57,8 +64,15 @@ def sum_recordings(pings: pa.Table) -> SummedRecordings:
         "labels", pa.array(map(labels_text, label_sets), pa.string())
     )
     by_platform = sums(platform_of_ping, len(names)).select(Recorded.__struct_fields__).to_pylist()
+    first_seen = np.full(len(examples), np.iinfo(np.int64).max)
+    np.minimum.at(first_seen, set_of_ping, numbers(pings["recorded"].cast(pa.int64()), np.iinfo(np.int64).max))
+    releases = sorted(
+        (time, labels[RELEASE]) for time, labels in zip(first_seen, label_sets, strict=True) if labels.get(RELEASE)
+    )
     return SummedRecordings(
-        table.sort_by("labels"), {name: Recorded(**row) for name, row in zip(names, by_platform, strict=True)}
+        table.sort_by("labels"),
+        {name: Recorded(**row) for name, row in zip(names, by_platform, strict=True)},
+        list(dict.fromkeys(release for _, release in releases)),
     )
 
 

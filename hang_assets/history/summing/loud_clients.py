@@ -4,6 +4,8 @@ import numpy as np
 
 from hang_assets.stacks.columns import Ints, Mask, encode_rows, run_starts
 
+FEWEST_CLIENTS = 20
+"""With fewer on a day, they are a team's own machines. None of them is an accident, and each recording counts apart."""
 FEWEST_HANGS = 10
 SIGMAS = 3
 MOST_CLIENTS = 5

@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
-from hang_assets.history.summing.label_sets import PING_COLUMNS, SummedRecordings, label_values, sum_recordings
+from hang_assets.history.summing.label_sets import PING_COLUMNS, SummedRecordings, sum_recordings
 from hang_assets.mozilla.signature_index import heaviest_signatures, index_signatures
 from hang_assets.mozilla.timeseries import TOP_COUNT
 from hang_assets.pipeline.daily.audit import require_passed_audit
-from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.atomic import replacing_folder
@@ -44,7 +43,7 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
             # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
             shutil.copytree(thread_folder(dataset.store.day(processed.asset, date), thread.tag), folder)
             profile = tables.read_thread_profile(folder, thread.name)
-            summary = summarize_thread(profile, dataset.rules, processed.raw.traits)
+            summary = summarize_thread(profile, dataset.rules, processed.raw.traits, processed.raw.clients)
             for table, rows in _by_table(summary).items():
                 table.write(folder, rows)
             tables.HEAVIEST.write(folder, heaviest_signatures(profile, TOP_COUNT))
@@ -56,7 +55,9 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
         for summary in map_in_threads(write_thread, processed.threads, dataset.workspace.workers):
             summaries.append(summary)
             dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
-        recordings = sum_recordings(tables.PINGS.read(dataset.store.day(RawRecord.asset, date), PING_COLUMNS))
+        recordings = sum_recordings(
+            tables.PINGS.read(dataset.store.day(RawRecord.asset, date), PING_COLUMNS), dataset.rules
+        )
         tables.LABEL_SETS.write(day, recordings.label_sets)
         record = _record(processed, summaries, recordings)
         write_record(day, record)
@@ -67,9 +68,9 @@ def sum_day(
     processed: ProcessedRecord | HistoryRecord, pings: pa.Table, profiles: Sequence[ThreadProfile], rules: Rules
 ) -> tuple[HistoryRecord, dict[str, dict[tables.Table, pa.Table]]]:
     """Return a day's record and each thread's sums, without storing them. Profiles are in the order of the threads."""
-    summaries = [summarize_thread(profile, rules, processed.raw.traits) for profile in profiles]
+    summaries = [summarize_thread(profile, rules, processed.raw.traits, processed.raw.clients) for profile in profiles]
     by_thread = {profile.name: _by_table(summary) for profile, summary in zip(profiles, summaries, strict=True)}
-    return _record(processed, summaries, sum_recordings(pings)), by_thread
+    return _record(processed, summaries, sum_recordings(pings, rules)), by_thread
 
 
 def _record(
@@ -88,7 +89,7 @@ def _record(
         platform_counts=dict(platform_counts),
         background_count=sum(summary.background_count() for summary in summaries),
         recorded=recordings.platforms,
-        releases=sorted(set(filter(None, label_values(recordings.label_sets["labels"], RELEASE)))),
+        releases=recordings.releases,
         built_from=processed.built_from,
     )
 

@@ -1,23 +1,25 @@
 """`findings`: lasting changes and notices about the data. Only the days from the first changed one are replayed."""
 
 import datetime as dt
-from collections import Counter
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hang_assets.blame.attributing import attribute_findings
 from hang_assets.bugs.known import refresh_bugzilla
 from hang_assets.bugs.watching import read_bugs, watch_bugs
-from hang_assets.history.changes import notices
-from hang_assets.history.changes.describing import describe
+from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.replay import Replay
 from hang_assets.history.changes.tracked import TrackedChange
 from hang_assets.history.finding import REGRESSIONS, Finding
 from hang_assets.history.rates.window import window_up_to
-from hang_assets.storage.files import fingerprint, read_json, write_json
-from hang_assets.warehouse.evidence import StoredEvidence
-from hang_assets.warehouse.history import History, read_findings
+from hang_assets.history.reporting import notices
+from hang_assets.history.reporting.common_changes import common_notices
+from hang_assets.history.reporting.describing import describe_changes
+from hang_assets.history.reporting.ids import GivenId, give_ids
+from hang_assets.stacks.identity import function_name
+from hang_assets.storage.files import fingerprint, read_derived_json, write_json
+from hang_assets.warehouse.history import History, count_same, read_findings
 from hang_assets.warehouse.run_log import CheckResult
 from hang_assets.warehouse.workspace import Dataset
 
@@ -31,31 +33,37 @@ _ORDER = ("regression", "data", "improvement", "moved")
 
 class _Replayed(Struct):
     days: list[str] = []
-    """A fingerprint of each day that was replayed, and of how."""
+    """Each is a fingerprint of a day that was replayed, and of how."""
     changes: dict[str, list[TrackedChange]] = {}
-    """By thread."""
+    """They are by thread."""
 
 
 def build_findings(dataset: Dataset) -> list[Finding]:
     history, store = History(dataset), dataset.store
-    days, min_change = history.rate_days, dataset.workspace.settings.findings.min_change
-    evidence = {thread: StoredEvidence(history, thread) for thread in history.threads}
+    days, settings = history.exposed_days, dataset.workspace.settings
+    history.keep_exposures()
+    evidence = {thread: history.evidence(thread) for thread in history.threads}
     findings = [
-        *notices.volume_notices(days, dataset.workspace.settings.checks.max_volume_factor),
+        *notices.volume_notices(days, settings.checks.max_volume_factor),
         *notices.symbol_notices(days),
         *notices.basis_notices(days),
     ]
-    for thread, changes in _replay(history, evidence).items():
+    # Daily files state no exposure, so their jump in volume and the change in all their functions are one thing.
+    told = {f.onset for f in findings if f.pattern == "volume" and not history.days[f.onset].raw.traits.has_recordings}
+    findings += [notice for notice in common_notices(days, settings.findings.min_change) if notice.onset not in told]
+    replayed = _replay(history, evidence)
+    for thread, changes in replayed.changes.items():
         findings += notices.loud_client_notices(days, thread, evidence[thread])
-        findings += [
-            describe(change, _next_onset(change, changes), days, thread, evidence[thread], min_change)
-            for change in changes
-        ]
+        described = describe_changes(
+            changes, days, list(history.releases), evidence[thread], settings.findings.min_change
+        )
+        findings += [structs.replace(finding, thread=thread) for finding in described]
+    write_json(store.replay_file, replayed)
 
     write_json(store.bugzilla_fault_file, refresh_bugzilla(dataset) or "")
     bugs, returned = watch_bugs(history, findings)
     findings = _with_comebacks(findings, returned)
-    _give_ids(dataset, findings)
+    write_json(store.finding_ids_file, give_ids(dataset.name, findings, _given_ids(dataset)))
     attribute_findings(history, findings)
     findings.sort(key=_rank)
     write_json(store.bugs_file, bugs)
@@ -67,17 +75,11 @@ def check_findings(dataset: Dataset) -> list[CheckResult]:
     return [_check_regressions(dataset), _check_bugs(dataset)]
 
 
-def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, list[TrackedChange]]:
-    workspace, days = history.dataset.workspace, history.rate_days
-    path = history.dataset.store.replay_file
-    keys = [
-        fingerprint(workspace.settings.findings, day.date, day.era, day.volume, history.days[day.date].fingerprint)
-        for day in days
-    ]
-    earlier = read_json(path, _Replayed) or _Replayed()
-    same = next(
-        (at for at, (key, old) in enumerate(zip(keys, [*earlier.days, ""], strict=False)) if key != old), len(keys)
-    )
+def _replay(history: History, evidence: dict[str, Evidence]) -> _Replayed:
+    workspace, days = history.dataset.workspace, history.exposed_days
+    keys = [fingerprint(workspace.settings.findings, key) for key in history.day_keys]
+    earlier = read_derived_json(history.dataset.store.replay_file, _Replayed) or _Replayed()
+    same = count_same(keys, earlier.days)
     resume = days[same - 1].date + dt.timedelta(days=1) if same else dt.date.min
     replays = {
         thread: Replay(
@@ -92,20 +94,7 @@ def _replay(history: History, evidence: dict[str, StoredEvidence]) -> dict[str, 
         for replay in replays.values():
             replay.add_day(window)
         workspace.progress("Looking for changes", done, len(days) - same)
-    changes = {thread: replay.changes for thread, replay in replays.items()}
-    write_json(path, _Replayed(keys, changes))
-    return changes
-
-
-def _next_onset(change: TrackedChange, changes: Sequence[TrackedChange]) -> dt.date | None:
-    """A regression that was eased is still described as it stands, since it is still open."""
-    later = [
-        other.step.onset
-        for other in changes
-        if other.step.onset > change.step.onset and change.step.hotspot in other.ends
-        if other.is_regression or not change.is_regression
-    ]
-    return min(later, default=None)
+    return _Replayed(keys, {thread: replay.changes for thread, replay in replays.items()})
 
 
 def _with_comebacks(findings: list[Finding], returned: Sequence[Finding]) -> list[Finding]:
@@ -123,16 +112,12 @@ def _with_comebacks(findings: list[Finding], returned: Sequence[Finding]) -> lis
     return findings
 
 
-def _give_ids(dataset: Dataset, findings: list[Finding]) -> None:
-    """A change's onset can shift while young days fill, so its id counts the function's changes instead."""
-    seen: Counter[str] = Counter()
-    for finding in sorted(findings, key=lambda finding: (finding.raised, finding.onset, finding.hotspot)):
-        subject = [finding.thread, finding.function]
-        if finding.kind == "data":
-            subject += [finding.pattern, finding.platform or "", str(finding.onset)]
-        key = fingerprint(dataset.name, finding.kind, subject)
-        finding.id = fingerprint(key, seen[key])[:8]
-        seen[key] += 1
+def _given_ids(dataset: Dataset) -> list[GivenId]:
+    """Where their own file is lost, or the store is older than it, the last findings tell the ids."""
+    if (given := read_derived_json(dataset.store.finding_ids_file, list[GivenId])) is not None:
+        return given
+    changes = [finding for finding in read_findings(dataset) if finding.kind != "data"]
+    return [GivenId.of(structs.replace(f, function=function_name(f.function, dataset.rules))) for f in changes]
 
 
 def _rank(finding: Finding) -> tuple[bool, int, float, int, str]:
@@ -153,7 +138,8 @@ def _check_bugs(dataset: Dataset) -> CheckResult:
     bugs = read_bugs(dataset)
     faults = [f"bug {bug.id}'s tag {tag!r} matches no function" for bug in bugs for tag in bug.dead_tags]
     faults += [f"bug {bug.id} has no tag" for bug in bugs if not bug.tags]
-    faults[_NAMED:] = [f"and {len(faults) - _NAMED} more"] * (len(faults) > _NAMED)
-    if fault := read_json(dataset.store.bugzilla_fault_file, str):
+    if len(faults) > _NAMED:
+        faults[_NAMED:] = [f"and {len(faults) - _NAMED} more"]
+    if fault := read_derived_json(dataset.store.bugzilla_fault_file, str):
         faults.insert(0, f"Bugzilla's last answer stands, since {fault}")
     return CheckResult(KNOWN_BUGS, not faults, "; ".join(faults) or f"Known bugs: {len(bugs)}, and no dead tag")

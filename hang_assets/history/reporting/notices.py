@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from hang_assets.history.changes.evidence import Evidence
+from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.finding import Finding, Pattern
 from hang_assets.history.rates.symbols import SymbolLevel, normal_level
 from hang_assets.history.rates.window import HistoryDay, window_up_to
@@ -15,14 +15,12 @@ from hang_assets.stacks.units import format_amount, weight_per_unit
 _FEWEST_PINGS, _FEWEST_PINGS_SHARE = 20, 0.05
 """A platform with neither can lose its symbols through one local build."""
 LOUD_SHARE, LOUD_HANGS = 0.01, 100
-"""One client's least share of a thread's hangs, and their least number, in one hotspot."""
+"""Loud clients get a notice from this share of a thread's hangs, and this many, in one hotspot."""
 
 
 def volume_notices(days: Sequence[HistoryDay], max_factor: float) -> list[Finding]:
     """Return a notice for each jump in volume. It ends on the day that undoes the jump."""
-    sizes = [
-        DayVolume(day.date, day.basis.kind, day.size, day.provisional and day.basis.traits.arrives_late) for day in days
-    ]
+    sizes = [DayVolume(day.date, day.basis.kind, day.size, day.is_filling) for day in days]
     judged, notices = judge_volumes(sizes, max_factor), {}
     for day in days:
         if not (volume := judged.get(day.date)):
@@ -32,7 +30,7 @@ def volume_notices(days: Sequence[HistoryDay], max_factor: float) -> list[Findin
             summary = (
                 f"There were {day.size:,.0f} {noun}, where about {volume.expected:,.0f} were due. Rates allow for it."
             )
-            notices[day.date] = _notice("volume", day, volume.compared_with, summary)
+            notices[day.date] = notice("volume", day, volume.compared_with, summary)
         elif volume.undoes:
             notices[volume.undoes].recovered = day.date
     return list(notices.values())
@@ -41,9 +39,8 @@ def volume_notices(days: Sequence[HistoryDay], max_factor: float) -> list[Findin
 def basis_notices(days: Sequence[HistoryDay]) -> Iterator[Finding]:
     for earlier, day in pairwise(days):
         if earlier.era != day.era:
-            same_rules = earlier.basis.rules == day.basis.rules
-            what = "source or denominator" if same_rules or earlier.basis.kind != day.basis.kind else "rules"
-            yield _notice(
+            what = "source" if earlier.basis.kind != day.basis.kind else "rules"
+            yield notice(
                 "basis", day, earlier.date, f"The {what} changed, so earlier rates are not compared with these."
             )
 
@@ -67,13 +64,13 @@ def symbol_notices(days: Sequence[HistoryDay]) -> list[Finding]:
                 f"Symbols were {'lost' if level < normal else 'added'} on {platform}: {level.share:.0%} of frames have "
                 f"one, against {normal.share:.0%}. Its days with and without them are not compared."
             )
-            notices.append(_notice("symbols", day, window.dates[-2], summary))
+            notices.append(notice("symbols", day, window.dates[-2], summary))
             notices[-1].platform, lost[platform] = platform, (notices[-1], normal)
     return notices
 
 
 def loud_client_notices(days: Sequence[HistoryDay], thread: str, evidence: Evidence) -> list[Finding]:
-    """Of each day's loudest. Days in a row with the same hotspot make one notice."""
+    """Tell of each day's loudest. Days in a row with the same hotspot make one notice."""
     notices: list[Finding] = []
     for position, day in enumerate(days):
         hotspot, going_on = None, notices[-1] if notices and not notices[-1].recovered else None
@@ -84,7 +81,7 @@ def loud_client_notices(days: Sequence[HistoryDay], thread: str, evidence: Evide
             hotspot = int(sums.ids[row]) if counts[row] >= LOUD_HANGS and share >= LOUD_SHARE else None
         if going_on and (hotspot is None or going_on.hotspot != id_text(hotspot)):
             going_on.recovered, going_on = day.date, None
-        if sums and hotspot is not None and not going_on:
+        if sums and hotspot is not None and not going_on and (own := evidence.day(day.date)):
             total = format_amount(sums.columns["loud_weight"][row] / weight_per_unit(day.unit), day.unit)
             clients = int(sums.columns["loud_clients"][row])
             senders = "One client" if clients == 1 else f"{clients} clients"
@@ -92,14 +89,14 @@ def loud_client_notices(days: Sequence[HistoryDay], thread: str, evidence: Evide
                 f"{senders} sent {counts[row]:,.0f} of its hangs ({total}), {share:.0%} of the thread's. "
                 "They are left out of findings."
             )
-            notice = _notice("loud_client", day, days[position - 1].date if position else None, summary)
-            notice.thread, notice.hotspot, notice.clients = thread, id_text(hotspot), clients
-            notice.function = evidence.name(day.date, hotspot)
-            notices.append(notice)
+            loud = notice("loud_client", day, days[position - 1].date if position else None, summary)
+            loud.thread, loud.hotspot, loud.clients = thread, id_text(hotspot), clients
+            loud.function = own.name(hotspot)
+            notices.append(loud)
     return notices
 
 
-def _notice(pattern: Pattern, day: HistoryDay, last_good: dt.date | None, summary: str) -> Finding:
+def notice(pattern: Pattern, day: HistoryDay, last_good: dt.date | None, summary: str) -> Finding:
     return Finding(
         kind="data",
         pattern=pattern,
