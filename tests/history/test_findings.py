@@ -175,7 +175,7 @@ def test_a_function_is_judged_by_inclusive_time_with_recursion_once(dataset):
 
 
 def test_too_early_says_how_long_to_wait(dataset):
-    waits = [verdict(dataset, "Half::Fixed", date_of(day)) for day in (DAYS - 1, DAYS)]
+    waits = [verdict(dataset, "Native::Work", date_of(day)) for day in (DAYS - 1, DAYS)]
     assert [(wait.verdict, wait.more_days) for wait in waits] == [("too_early", 1), ("too_early", 2)]
 
 

@@ -18,6 +18,7 @@ def test_timeseries_have_zeros_gaps_true_unions_and_new_hangs(tmp_path):
     pings = [ping(*old[part::15], date=date_of(day), client=part) for day in (0, 1) for part in range(15)]
     pings += [ping(hang("Both", ms=9000), date=date_of(day), client=client) for day in (0, 9) for client in (day, 50)]
     pings += [ping(hang("New", ms=130), date=date_of(9), client=50)]
+    pings += [ping(hang("Old0", ms=1000 + number), date=date_of(9), client=50) for number in range(4)]
     write_pings(tmp_path / "pings" / "all.jsonl", pings)
     dataset = build_days(tmp_path)
     publish_timeseries(dataset)
