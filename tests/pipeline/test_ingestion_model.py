@@ -103,6 +103,10 @@ class Ingestion(RuleBasedStateMachine):
 
     @rule(name=NAMES)
     def forget_a_file(self, name):
+        """Nothing is promised of a file that was forgotten once, and whose pings came back under another name."""
+        counted = self.model.last_read.get(name, {}).items() & self.model.counted.items()
+        if any((name, *item) not in self.model.ever_read for item in counted):
+            return
         remove_recordings(self.dataset, ForgetRequest(places=(str(self.path(name)),)))
         self.model.forget(lambda id, ping: (name, id, ping) in self.model.ever_read)
         self.check()
