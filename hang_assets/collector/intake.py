@@ -19,6 +19,7 @@ from hang_assets.settings import DatasetSettings, UploadKind
 from hang_assets.sources.origins import Origin
 from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.quarantine import BadPingError
+from hang_assets.sources.pings.records import PADDING, Span, cut_into_pieces, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.uploads import Upload, upload_line
@@ -26,7 +27,6 @@ from hang_assets.stacks.labels import Labels, labels_from_text, labels_text
 from hang_assets.stacks.profile import Profile
 
 _LOOKS_LIKE_PING = re.compile(rb'"hang-report/|"client_info"\s*:|"payload"\s*:\s*\{')
-_LINE_BETWEEN_OBJECTS = re.compile(rb"(?<=\})[ \t\r]*\n\s*(?=\{)")
 
 
 class Readable(NamedTuple):
@@ -93,10 +93,10 @@ class Intake:
 
 
 def _pings_or(otherwise: Callable[[], list[Readable]], dataset: str, content: bytes, labels: Labels) -> list[Readable]:
-    """Read one ping, or JSON Lines of them. JSON that is no ping may be a profile."""
+    """Read one ping, or a file of them. JSON that is no ping may be a profile."""
     reader = PingReader(b"", today())
     found: list[Readable] = []
-    records = _LINE_BETWEEN_OBJECTS.split(content.strip())
+    records = list(_records(content))
     for number, record in enumerate(records, 1):
         try:
             own = labels_from_text(reader.read(record, Origin(0)).row.labels)
@@ -109,7 +109,13 @@ def _pings_or(otherwise: Callable[[], list[Readable]], dataset: str, content: by
             except UnreadableInputError:
                 raise fault from None
         found.append(Readable(dataset, "pings", None, Upload(record, dict(labels)), {**own, **labels}))
-    return found
+    return found or otherwise()
+
+
+def _records(content: bytes) -> Iterator[bytes]:
+    for piece in cut_into_pieces(io.BytesIO(content), len(content)):
+        records = read_span(io.BytesIO(content), piece) if isinstance(piece, Span) else piece
+        yield from filter(None, (text.strip(PADDING) for text in records.texts))
 
 
 def _read_profile(content: bytes, settings: DatasetSettings) -> Profile:

@@ -16,7 +16,7 @@ from hang_assets.warehouse.input_log import read_input_log
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.collector import TOKEN, collecting
-from tests.support.pings import hang, lines, ping, uuid
+from tests.support.pings import hang, lines, ping, report, report_hang, uuid
 
 FOLDED = b"main;work 30\nmain;rest 10\n"
 
@@ -43,6 +43,16 @@ def test_pings_count_once_with_the_querys_labels_and_leave_no_client_id(collecto
     collector.post("/upload/app?release=2.4.0&host=a%20b", first)
     collector.post("/upload/app", one_ping())
     assert collector.top("app")["work"] == 600
+
+
+@pytest.mark.parametrize("spell", [lines, lambda reports: json.dumps(reports, indent=1).encode()])
+def test_a_reports_later_version_replaces_the_earlier(collector, spell):
+    early = report(report_hang("main", "stuck", ms=2000))
+    late = early | {"observed_ms": early["observed_ms"] + 1, "hangs": [report_hang("main", "stuck", ms=90_000)]}
+    collector.post("/upload/app", spell([early]))
+    assert list(collector.top("app").values()) == [2000]
+    collector.post("/upload/app", spell([late, early]))
+    assert list(collector.top("app").values()) == [90_000]
 
 
 def test_a_profile_is_known_by_its_content_and_labels_though_midnight_passes(collector, monkeypatch):
