@@ -93,7 +93,7 @@ def _volume(dataset: Dataset, date: dt.date, raw: RawRecord, judged: JudgedVolum
 def _budget(raw: RawRecord, budget: float) -> CheckResult:
     if not raw.hang_rate or (rate := raw.hang_rate.seconds_per_hour) is None:
         return CheckResult(BUDGET, False, "It cannot be judged, since these recordings do not give the time observed")
-    summary = f"{rate:,.2f} seconds hung per hour, in {raw.hang_rate.hours:,.1f} hours, against a budget of {budget:g}"
+    summary = f"{rate:,.2f} seconds hung per hour, in {raw.hang_rate.hours:,.2f} hours, against a budget of {budget:g}"
     over = {
         release: own for release, rates in raw.release_rates.items() if (own := rates.seconds_per_hour or 0) > budget
     }
