@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli import collecting, converting, forgetting, listing, running, serving, triage
+from hang_assets.cli import collecting, converting, diffing, forgetting, listing, running, serving, triage
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
@@ -20,7 +20,9 @@ for command in (
     collecting.collect,
     listing.status,
     listing.top,
-    *triage.COMMANDS,
+    triage.findings,
+    triage.verdict,
+    diffing.diff,
     converting.convert,
     converting.export,
     forgetting.forget,

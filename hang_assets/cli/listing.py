@@ -1,4 +1,4 @@
-"""The `status` and `top` commands."""
+"""Defines the `status` and `top` commands."""
 
 from collections.abc import Sequence
 from typing import Annotated

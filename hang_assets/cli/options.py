@@ -1,6 +1,7 @@
 """These are the options that several commands share, so that they are spelled and explained alike."""
 
 import datetime as dt
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,12 @@ def date_option(*names: str, help: str) -> Any:
     return typer.Option(*names, parser=parse, metavar="DATE", help=help)
 
 
+def _share(text: str) -> float:
+    if not (percent := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*%?\s*", text)):
+        raise typer.BadParameter(f"{text!r} is not a percentage. Write it as 2.5%.")
+    return float(percent[1]) / 100
+
+
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results are kept.  [default: hang-data]")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="The settings file.  [default: hang-assets.toml]")]
 DatasetName = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Which dataset.")]
@@ -30,6 +37,14 @@ Day = Annotated[
 ]
 Where = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only the recordings with this label. May be repeated.")
+]
+FailOver = Annotated[
+    float | None,
+    typer.Option(
+        parser=_share,
+        metavar="PERCENT",
+        help="Exit with status 3 if a regression adds more than this share of its thread's total.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. There is no login.")]

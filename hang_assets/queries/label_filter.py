@@ -1,7 +1,7 @@
 """What `--where key=value` asks for, spelled as the store spells it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from hang_assets.errors import UsageError
 from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import Mask, encode
 from hang_assets.stacks.identity import redact
-from hang_assets.stacks.labels import PLATFORM, labels_from_text
+from hang_assets.stacks.labels import PLATFORM, Labels, labels_from_text
 from hang_assets.warehouse.history import History
 
 _LISTED = 30
@@ -39,6 +39,9 @@ class LabelFilter:
     def only(self, key: str) -> "LabelFilter":
         return LabelFilter({key: self.values[key]} if key in self.values else {})
 
+    def matches(self, labels: Labels) -> bool:
+        return all(labels.get(key) in wanted for key, wanted in self.values.items())
+
     def rows(self, table: pa.Table) -> Mask:
         """Mark the matching rows of a table of pings, by its columns `labels` and `platform`."""
         matches = np.ones(len(table), np.bool_)
@@ -50,11 +53,13 @@ class LabelFilter:
         return matches
 
 
-def label_filter(history: History, conditions: Iterable[str]) -> LabelFilter:
+def label_filter(history: History, conditions: Sequence[str]) -> LabelFilter:
+    return parse_filter(conditions, _known_labels(history) if conditions else {})
+
+
+def parse_filter(conditions: Sequence[str], known: Mapping[str, Collection[str]]) -> LabelFilter:
     """Read conditions such as `platform=linux`. One that no recording meets is an error, never an empty answer."""
-    if not (conditions := list(conditions)):
-        return LabelFilter({})
-    known, values = _known_labels(history), defaultdict(set)
+    values = defaultdict(set)
     for condition in conditions:
         typed_key, equals, typed_value = (part.strip() for part in condition.partition("="))
         if not (typed_key and equals):

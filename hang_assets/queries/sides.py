@@ -4,19 +4,26 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.history.judging import DAYS_EACH_SIDE
+from hang_assets.history.samples import Sample
+from hang_assets.queries.hotspot_changes import COLUMNS
 from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.narrowing import matching_days, narrowed
+from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
+from hang_assets.workers import map_in_threads
 
 DateRange = tuple[dt.date, dt.date]
 """Both ends are included."""
 
 Wanted = DateRange | str
-"""A side is asked for as a range of dates, or as `key=value`."""
+"""A stored side is asked for as a range of dates, or as `key=value`."""
 
 _ENOUGH_OVERLAP = 0.5
 
@@ -27,10 +34,35 @@ class StoredSide:
     """It holds only the recordings that match `where`."""
     dates: list[dt.date]
     where: LabelFilter
+    left_out: list[str]
+    """Each says why a day that was asked for is not among the dates."""
+
+    @property
+    def recordings(self) -> int:
+        return sum(self.history.days[date].raw.pings for date in self.dates)
+
+    def samples(self) -> list[Sample]:
+        return self.history.samples(self.dates)
+
+    def hotspots(self, thread: str) -> list[pa.Table]:
+        def read(date: dt.date) -> pa.Table | None:
+            return self.history.table(date, thread, tables.HOTSPOTS, COLUMNS)
+
+        return list(filter(None, map_in_threads(read, self.dates, self.history.dataset.workspace.workers)))
 
 
-def parse_side(text: str) -> Wanted:
-    return text if re.match(r"[^/=]+=", text) else parse_range(text)
+def parse_side(text: str) -> Wanted | Path:
+    """A date or a label is never taken for a folder of that name, so that a diff means the same wherever it is run."""
+    if re.fullmatch(r"\s*[^\W\d][\w.-]*\s*=.*(?<!/)", text) and not ("/" in text and Path(text).exists()):
+        return text
+    try:
+        return parse_range(text)
+    except UsageError as error:
+        if (path := Path(text).expanduser()).exists() and text.strip():
+            return path
+        if re.fullmatch(r"[\d\s./:-]*\d\s*", text):
+            raise
+        raise UsageError(f"{text!r} is no date, range or key=value, and there is no such file or folder.") from error
 
 
 def parse_range(text: str) -> DateRange:
@@ -54,9 +86,22 @@ def stored_sides(history: History, wanted: Sequence[Wanted], where: Sequence[str
     if len(wanted) == 2 and all(isinstance(side, str) for side in wanted):
         dates = _same_days(matching, dates)
     dates = [own[-DAYS_EACH_SIDE:] if isinstance(side, str) else own for side, own in zip(wanted, dates, strict=True)]
-    sides = [StoredSide(narrowed(history, own, days), days, own) for own, days in zip(filters, dates, strict=True)]
+    if filters[0] == filters[-1]:
+        histories = [narrowed(history, filters[0], {*dates[0], *dates[-1]})] * len(filters)
+    else:
+        histories = [narrowed(history, own, days) for own, days in zip(filters, dates, strict=True)]
+    sides = list(map(_known_side, histories, dates, filters))
     _require_comparable(sides)
     return sides
+
+
+def _known_side(history: History, dates: list[dt.date], where: LabelFilter) -> StoredSide:
+    """Leave out a whole day if one platform's functions are unknown on it, or that platform's own would look fixed."""
+    unknown = {date: reasons for date in dates if (reasons := history.unknown_platforms.get(date))}
+    left_out = [f"{date} is left out. {' '.join(reasons.values())}" for date, reasons in unknown.items()]
+    if len(unknown) == len(dates):
+        raise UsageError(f"{left_out[0]} Choose other days, or another platform with --where.")
+    return StoredSide(history, [date for date in dates if date not in unknown], where, left_out)
 
 
 def _same_days(histories: Sequence[History], dates: list[list[dt.date]]) -> list[list[dt.date]]:

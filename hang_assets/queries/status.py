@@ -1,4 +1,4 @@
-"""How each day stands, for `status` and the dashboard."""
+"""Says how each day stands, for `status` and the dashboard."""
 
 import datetime as dt
 
@@ -19,27 +19,27 @@ class DayStatus(Struct, kw_only=True):
     dataset: str
     date: dt.date
     state: str
-    """`published`, `failed`, `no pings` or `out of date`."""
+    """It is `published`, `failed`, `no pings` or `out of date`."""
     detail: str
     provisional: bool
     unit: Unit
     pings: int | None = None
     waiting: int = 0
-    """Pings that are stored, and not yet in the day's figures."""
+    """These pings are stored, and not yet in the day's figures."""
     stragglers: int = 0
-    """Pings that are set aside, because they are a fraction of the day that was imported."""
+    """These pings are set aside, because they are a fraction of the day that was imported."""
     duplicates: int | None = None
     clients: int | None = None
     hangs: float | None = None
     total: float | None = None
-    """In `unit`."""
+    """It is in `unit`."""
     hang_rate: HangRate | None = None
     releases: dict[str, HangRate] = {}
-    """Each release's own rate."""
+    """Each release has its own rate."""
     rejected: dict[str, float] = {}
-    """Hangs, by reason."""
+    """These are hangs, by reason."""
     quarantined: dict[str, int] = {}
-    """Lines, by reason."""
+    """These are lines, by reason."""
     symbol_coverage: dict[str, float] = {}
     missing_modules: int | None = None
     checks: list[CheckResult] = []

@@ -1,0 +1,88 @@
+"""Defines the `diff` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hang_assets.cli.opening import open_store
+from hang_assets.cli.options import (
+    AsJson,
+    Config,
+    DatasetName,
+    FailOver,
+    HangThreshold,
+    Measure,
+    Out,
+    Thread,
+    Where,
+)
+from hang_assets.cli.printing import print_json, warn
+from hang_assets.cli.reports.diff import print_diff
+from hang_assets.cli.reports.markdown import diff_markdown
+from hang_assets.cli.triage import fail_if_over
+from hang_assets.errors import UsageError
+from hang_assets.queries import diff as diffs
+from hang_assets.queries.folders import reading_settings
+from hang_assets.queries.sides import parse_side
+
+
+def diff(
+    a: Annotated[
+        str,
+        typer.Argument(
+            metavar="A", help="A build date, a range such as 2026-04-01..2026-04-07, key=value, or a path to profiles."
+        ),
+    ],
+    b: Annotated[str, typer.Argument(metavar="B", help="What to compare with it.")],
+    fail_over: FailOver = None,
+    thread: Thread = None,
+    where: Where = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many hotspots to list.")] = 20,
+    measure: Measure = None,
+    hang_threshold_ms: HangThreshold = None,
+    rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
+    symbols: Annotated[
+        list[str] | None, typer.Option(metavar="PATH_OR_URL", help="Symbols or source maps. May be repeated.")
+    ] = None,
+    dataset: DatasetName = None,
+    as_json: AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write a comment for a pull request.")] = False,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Show what changed between two dates, ranges, labels or folders of profiles.
+
+    Two folders need no store. --measure, --hang-threshold-ms, --rules and --symbols say how to read them.
+    """
+    if as_json and markdown:
+        raise UsageError("Give --json or --markdown, not both.")
+    before, after = parse_side(a), parse_side(b)
+    flags = {
+        "measure": measure and measure.lower(),
+        "hang_threshold_ms": hang_threshold_ms,
+        "rules": rules,
+        "symbols": symbols,
+    }
+    flags = {key: value for key, value in flags.items() if value is not None}
+    if isinstance(before, Path) and isinstance(after, Path):
+        result = diffs.diff_folders(
+            [before, after], reading_settings(config, dataset, flags), limit, where or (), fail_over
+        )
+    elif flags:
+        flag = next(iter(flags)).replace("_", "-")
+        raise UsageError(f"--{flag} is for a diff of two paths. A dataset is read as its settings say.")
+    else:
+        result = diffs.diff(
+            open_store(out, config).dataset(dataset), before, after, thread, limit, where or (), fail_over
+        )
+
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result)
+    elif markdown:
+        print(diff_markdown(result, fail_over))
+    else:
+        print_diff(result)
+    fail_if_over([change for change in result.changes if change.kind == "regression"], fail_over)

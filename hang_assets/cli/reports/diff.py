@@ -1,0 +1,65 @@
+"""Prints a diff: its changes, one for each cause, and then the hotspots whose rates differ most."""
+
+from hang_assets.cli.printing import counted, note
+from hang_assets.cli.reports.table import Row, print_rows
+from hang_assets.cli.reports.wording import blame_lines, effect_cells, ratio_text
+from hang_assets.history.denominators import BIASES
+from hang_assets.history.rates.effects import rate_text
+from hang_assets.queries.diff import Diff
+from hang_assets.queries.hotspot_changes import RateChange
+
+_DIGITS_SHOWN = 5e-4
+"""A part that is less than this share of the rate beside it is lost in that rate's rounding."""
+
+
+def print_diff(diff: Diff) -> None:
+    has_threads = len({row.thread for row in (*diff.changes, *diff.hotspots)}) > 1
+    changes = [
+        Row(
+            change.function,
+            {"kind": change.kind, **effect_cells(change), "thread": change.thread if has_threads else ""},
+            blame_lines(change),
+        )
+        for change in diff.changes
+    ]
+    print_rows(changes, dispensable=["thread"])
+    print("" if changes else "No function changed by more than its noise.\n")
+    print("Own rates of the hotspots that differ most, noise included:")
+    rows = [
+        Row(row.function, rate_cells(row, diff) | {"thread": row.thread if has_threads else "", "hotspot": row.id})
+        for row in diff.hotspots
+    ]
+    rows += [Row("(all others)", rate_cells(diff.others, diff)), Row("(total)", rate_cells(diff.total, diff))]
+    print_rows(rows, dispensable=["hotspot", ">by size", ">by count", "thread"])
+    note(basis_text(diff))
+    note(BIASES[diff.per])
+
+
+def rate_cells(rates: RateChange, diff: Diff) -> dict[str, str]:
+    def signed(part: float) -> str:
+        part = part if abs(part) >= _DIGITS_SHOWN * max(rates.before, rates.after) else 0
+        return ("+" if part > 0 else "") + rate_text(part, diff.unit)
+
+    cells = {
+        ">A": rate_text(rates.before, diff.unit),
+        ">B": rate_text(rates.after, diff.unit),
+        ">added": signed(rates.change),
+        ">change": ratio_text(rates.after / rates.before if rates.before else None)
+        if rates.before or rates.after
+        else "-",
+    }
+    if diff.has_event_sizes:
+        cells |= {">by count": signed(rates.more_hangs), ">by size": signed(rates.longer_hangs)}
+    return cells
+
+
+def basis_text(diff: Diff) -> str:
+    a, b = (
+        f"{recordings:,} {diff.recordings}" + (f" of {counted(len(dates), 'build date')}" if dates else "")
+        for recordings, dates in (
+            (diff.before_recordings, diff.before_dates),
+            (diff.after_recordings, diff.after_dates),
+        )
+    )
+    power = "" if diff.detectable is None else f" A change of {diff.detectable:.1%} of the total would have shown."
+    return f"A is {a}, and B is {b}. Rates are per {diff.per}.{power}"
