@@ -15,7 +15,6 @@ from hang_assets.queries.folders import FolderSide, read_folders, sum_folders
 from hang_assets.queries.hotspot_changes import HotspotChange, RateChange, ThreadSides, hotspot_changes
 from hang_assets.queries.sides import StoredSide, Wanted, stored_sides
 from hang_assets.settings import DatasetSettings, FindingSettings
-from hang_assets.sources.profilers import default_rules
 from hang_assets.sources.profiles import PROFILE_THREAD
 from hang_assets.stacks.labels import PLATFORM
 from hang_assets.stacks.rules import load_rules
@@ -24,7 +23,7 @@ from hang_assets.warehouse.history import History, read_findings
 from hang_assets.warehouse.workspace import Dataset
 
 USUAL_LIMIT = 0.05
-"""Without a limit of the user's, recordings are too few if they could not show this share of the total."""
+"""Without a limit of the user's, a folder's recordings are too few if they could not show this share of the total."""
 
 Side = StoredSide | FolderSide
 
@@ -84,8 +83,8 @@ def diff_folders(
 ) -> Diff:
     reading, judging = settings
     folders = read_folders(paths, reading, where)
-    rules = load_rules(reading.rules or default_rules(folders[0][0].format))
-    result = _diff(sum_folders(folders, rules, reading.symbols), [PROFILE_THREAD], judging, limit, fail_over)
+    rules = load_rules(reading.rules or "profiles")
+    result = _diff(sum_folders(folders, rules, reading.symbols), [PROFILE_THREAD], judging, limit, fail_over or USUAL_LIMIT)
     for name, folder in zip("AB", folders, strict=True):
         result.warnings += sorted({f"In {name}, {loss}." for profile in folder for loss in profile.losses})
     return result
@@ -128,7 +127,7 @@ def _diff(
         total=total,
         hotspots=hotspots,
         others=others,
-        warnings=[*first.notices, *_too_few(first, traits.recordings, fail_over or USUAL_LIMIT)],
+        warnings=[*first.notices, *(_too_few(first, traits.recordings, fail_over) if fail_over else ())],
     )
 
 

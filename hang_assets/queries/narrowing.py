@@ -66,6 +66,15 @@ class _MatchingDays(History):
     def threads(self) -> dict[str, str]:
         return self.whole.threads
 
+    @cached_property
+    def unknown_platforms(self) -> dict[dt.date, dict[str, str]]:
+        """It takes the whole history to say what symbol coverage is normal."""
+        unknown = {
+            date: {name: why for name, why in reasons.items() if self.where.only(PLATFORM).matches({PLATFORM: name})}
+            for date, reasons in self.whole.unknown_platforms.items()
+        }
+        return {date: reasons for date, reasons in unknown.items() if reasons}
+
     def pings(self, date: dt.date, columns: Sequence[str] | None = None) -> pa.Table | None:
         if (pings := self.whole.pings(date, columns and list({*columns, "labels", PLATFORM}))) is None:
             return None

@@ -4,15 +4,17 @@ import datetime as dt
 from collections.abc import Sequence
 
 from hang_assets.bugs.known import bug_id, known_bugs
+from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.known_bugs import no_match_text, whiteboard_tags
 from hang_assets.history.verdict import Verdict
-from hang_assets.queries.label_filter import LabelFilter, label_filter
+from hang_assets.queries.label_filter import LabelFilter, label_filter, spelled_as
 from hang_assets.queries.names import function_named
 from hang_assets.queries.narrowing import matching_days, narrowed
 from hang_assets.settings import is_url
 from hang_assets.stacks.identity import function_name
+from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.naming import parse_id
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History, read_findings
@@ -22,11 +24,15 @@ from hang_assets.warehouse.workspace import Dataset
 
 
 def verdict(
-    dataset: Dataset, subject: str, since: dt.date | None = None, thread: str | None = None, where: Sequence[str] = ()
+    dataset: Dataset,
+    subject: str,
+    since: dt.date | str | None = None,
+    thread: str | None = None,
+    where: Sequence[str] = (),
 ) -> Verdict:
     """`subject` is a hotspot id, a function or a part of its name, a bug, or `[bhr:TEXT]`.
 
-    `since` defaults to a bug's `fixed_in`.
+    `since` is a date or a release, and defaults to a bug's `fixed_in`.
     """
     history, subject = History(dataset), subject.strip()
     history.newest()
@@ -35,12 +41,18 @@ def verdict(
     is_unknown_bug = not bug and (bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject))
     unknown_bug = f"Bug {bug_id(subject)} is not known. List it under [[bugs]] in the settings, with its tags."
     if not (since := since or (bug and bug.fixed_in) or None):
-        raise UsageError(unknown_bug if is_unknown_bug else "Give --since, the first build date with the change.")
+        raise UsageError(
+            unknown_bug if is_unknown_bug else "Give --since, the first build date or release with the change."
+        )
     if is_unknown_bug and parse_id(subject) is None:
         raise UsageError(unknown_bug)
 
     wanted = label_filter(history, where)
-    history = narrowed(history, wanted, _days_around(matching_days(history, wanted), since))
+    since = _date_or_release(history, since) if isinstance(since, str) else since
+    first_day = history.releases[since] if isinstance(since, str) else since
+    history = narrowed(history, wanted, _days_around(matching_days(history, wanted), first_day))
+    if not history.days or (isinstance(since, str) and since not in history.releases):
+        raise UsageError(f"No recording of {since} has {wanted}.")
     verdicts = Verdicts(history, since, thread, read_findings(dataset))
     tags = tuple(bug.tags if bug else whiteboard_tags(subject))
     if bug or tags:
@@ -52,6 +64,17 @@ def verdict(
     if wanted:
         judged.text += f"\nOnly recordings with {wanted} were counted."
     return judged
+
+
+def _date_or_release(history: History, typed: str) -> dt.date | str:
+    """A release may be named like a date, and is then the release."""
+    if (typed := typed.strip().removeprefix(f"{RELEASE}=")) not in history.releases:
+        try:
+            return parse_date(typed)
+        except UsageError:
+            if not history.releases:
+                raise
+    return spelled_as(typed, history.releases, f"release {typed!r}, nor is that a date such as 2026-04-01")
 
 
 def _days_around(history: History, since: dt.date) -> list[dt.date]:

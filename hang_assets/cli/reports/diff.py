@@ -29,7 +29,9 @@ def print_diff(diff: Diff) -> None:
         Row(row.function, rate_cells(row, diff) | {"thread": row.thread if has_threads else "", "hotspot": row.id})
         for row in diff.hotspots
     ]
-    rows += [Row("(all others)", rate_cells(diff.others, diff)), Row("(total)", rate_cells(diff.total, diff))]
+    if diff.others.before or diff.others.after:
+        rows.append(Row("(all others)", rate_cells(diff.others, diff)))
+    rows.append(Row("(total)", rate_cells(diff.total, diff)))
     print_rows(rows, dispensable=["hotspot", ">by size", ">by count", "thread"])
     note(basis_text(diff))
     note(BIASES[diff.per])
