@@ -84,7 +84,9 @@ def diff_folders(
     reading, judging = settings
     folders = read_folders(paths, reading, where)
     rules = load_rules(reading.rules or "profiles")
-    result = _diff(sum_folders(folders, rules, reading.symbols), [PROFILE_THREAD], judging, limit, fail_over or USUAL_LIMIT)
+    result = _diff(
+        sum_folders(folders, rules, reading.symbols), [PROFILE_THREAD], judging, limit, fail_over or USUAL_LIMIT
+    )
     for name, folder in zip("AB", folders, strict=True):
         result.warnings += sorted({f"In {name}, {loss}." for profile in folder for loss in profile.losses})
     return result

@@ -71,6 +71,7 @@ def add_harmless_commits(clone):
     edit(clone, "Draw it.", "Draw a row.")
     edit(clone, "    for _ in", "    # Each round.\n\n    for  _ in")
     edit(clone, "OTHER = 1", "OTHER = 2", "src/limits.py")
+    clone.commit({"src/limits.py": ("OTHER = 2", "OTHER = 2\nrow = 1\nclass Other:\n    row = 2")})
     edit(clone, "from limits", "import os\nfrom limits")
 
 
@@ -159,6 +160,7 @@ def test_a_merge_is_named_only_for_what_it_did_itself(clone):
         ("a.rs", "impl T for P<u8> { fn go() { A } } impl Q { fn go() { B } }", "app::P::go::{{closure}}"),
         ("a.go", "package m\nfunc (p *P) Go() { A() }\nfunc (q Q) Go() { B() }", "x.org/m.(*P).Go.func1"),
         ("P.java", "class P { void go() { A(); } class Q { void go() { B(); } } }", "com.x.P.lambda$go"),
+        ("a.py", "def go():\n    return [A for x in y]\ndef other():\n    B", "go.<locals>.<listcomp> (a.py)"),
         ("a.rb", "class P\n def go\n A\n end\nend\nclass Q\n def go\n B\n end\nend", "block in P#go"),
     ],
 )

@@ -1,8 +1,9 @@
 """Finds the definition in a repository that a frame stands for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from pygit2 import Commit
 
@@ -13,7 +14,7 @@ from hang_assets.blame.suspects.source import TOP_LEVEL, QualifiedName, parse_so
 
 # These are what compilers and profilers add to the name of the function around a closure.
 _CLOSURE_MARKS = re.compile(
-    r"::\{.*|(?:\.func\d*|\.\d+)+$|\blambda\$|\$\d*$|^(?:block (?:\(.*?\) )?in|new|get|set|async) "
+    r"::\{.*|\.<\w+>|(?:\.func\d*|\.\d+)+$|\blambda\$|\$\d*$|^(?:block (?:\(.*?\) )?in|new|get|set|async) "
 )
 _WORD = re.compile(r"[\w$~]+")
 
@@ -72,6 +73,30 @@ def definitions_by_name(
         if words[-1].encode() in (text := repository.read(commit, path)):
             found += [Definition(path, name) for name in parse_source(path, text).functions if name[-1] == words[-1]]
     return [definition for definition in found if _has_scope(definition, words)]
+
+
+def constants_used(
+    repository: Repository, commit: Commit, paths: Iterable[str], user: Definition
+) -> Iterator[Definition]:
+    """Find the values in some files that a function refers to. A word of the same spelling is not enough."""
+    own = parse_source(user.path, repository.read(commit, user.path))
+    used, imported = {token for token, _ in own.code(user.name) or ()}, own.imported_words()
+    for path in paths:
+        file = PurePosixPath(path)
+        module = file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem
+        is_beside = file.suffix in (".go", ".java") and file.parent == PurePosixPath(user.path).parent
+        is_imported = imported.issuperset(_WORD.findall(module))
+        if language_of(path) is not language_of(user.path) or not (path == user.path or is_beside or is_imported):
+            continue
+        # A header, like the function's own file or package, shows all its names.
+        shows_all = path == user.path or is_beside or file.suffix.startswith(".h") or module in used
+        for name in parse_source(path, repository.read(commit, path)).values:
+            if len(name) > 1:
+                is_visible = name[-2] in used or name[-2] in user.name
+            else:
+                is_visible = shows_all or name[-1] in imported
+            if name[-1] in used and is_visible:
+                yield Definition(path, name)
 
 
 def _has_scope(definition: Definition, words: Sequence[str]) -> bool:

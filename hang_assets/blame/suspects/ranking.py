@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import PurePosixPath
 
 from pygit2 import Commit, Oid
 
@@ -12,7 +11,14 @@ from hang_assets.blame.repository import public_summary
 from hang_assets.blame.suspects.dependencies import is_manifest, package_of, versions_of
 from hang_assets.blame.suspects.edits import MOST_EDITS, Edit, SearchedRange, edit_by, edits_in_file, lasting
 from hang_assets.blame.suspects.languages import language_of
-from hang_assets.blame.suspects.locating import Definition, definitions_by_name, definitions_in, name_words, paths_for
+from hang_assets.blame.suspects.locating import (
+    Definition,
+    constants_used,
+    definitions_by_name,
+    definitions_in,
+    name_words,
+    paths_for,
+)
 from hang_assets.blame.suspects.shares import ChangedFunction
 from hang_assets.blame.suspects.source import TOP_LEVEL, Code, parse_source
 from hang_assets.history.attribution import Suspect
@@ -115,29 +121,14 @@ def _leads(
             is_exact = language_of(definition.path) is not None
             leads.append((definition, _Lead(function, function.weight * (1 if is_exact else _WHOLE_FILE))))
             if is_exact and (weight := function.weight * _CONSTANT) >= LEAST_SCORE:
-                leads += [(used, _Lead(function, weight, True)) for used in _constants(searched, definition)]
+                constants = constants_used(searched.repository, searched.bad, searched.changed_paths, definition)
+                leads += [(constant, _Lead(function, weight, is_constant=True)) for constant in constants]
     by_file: dict[str, dict[Definition, _Lead]] = defaultdict(dict)
     changed = set(searched.changed_paths)
     for definition, lead in sorted(leads, key=lambda pair: -pair[1].weight):
         if definition.path in changed:
             by_file[definition.path].setdefault(definition, lead)
     return by_file
-
-
-def _constants(searched: SearchedRange, user: Definition) -> Iterator[Definition]:
-    """Find the values that a function names, in its own file or in a changed file that its own mentions."""
-    repository, language = searched.repository, language_of(user.path)
-    own = parse_source(user.path, repository.read(searched.bad, user.path))
-    used = {token for token, _ in own.code(user.name) or ()}
-    for path in searched.changed_paths:
-        file = PurePosixPath(path)
-        module = file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem
-        is_in_reach = module.encode() in own.text or (
-            file.suffix == ".go" and file.parent == PurePosixPath(user.path).parent
-        )
-        if language_of(path) is language and (path == user.path or is_in_reach):
-            values = parse_source(path, repository.read(searched.bad, path)).values
-            yield from (Definition(path, name) for name in values if name[-1] in used)
 
 
 def _dependency_evidence(

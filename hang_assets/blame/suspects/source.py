@@ -20,6 +20,7 @@ Code = tuple[tuple[str, int], ...]
 _SCOPES = re.compile(r"class|module|namespace_definition|struct_specifier|(impl|mod|trait)_item|(enum|record)_decl")
 _BINDINGS = re.compile(r"variable_declarator|assignment_expression|pair|(public_)?field_definition")
 _WITHOUT_EFFECT = re.compile(r"\w*comment|import_\w+|use_declaration|preproc_include")
+_IMPORT = re.compile(r"(import|from|(pub )?use|#\s*include|require\w*)\b|(const|let|var)[^=]*=\s*require\(")
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _WORD = re.compile(r"[\w$~]+")
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
@@ -60,6 +61,11 @@ class Source:
         start = text.rfind(b"\n", 0, len(text[: len(_END) + nodes[0].start_byte].rstrip()))
         following = re.compile(rb"\n\s*\S.*\n").search(text, len(_END) + nodes[-1].end_byte)
         return text[start : following.end() if following else None]
+
+    def imported_words(self) -> set[str]:
+        """Gather the words of the statements that bring in other files."""
+        statements = (_text(node) for node in self._root.children) if self._language else ()
+        return {word for text in statements if _IMPORT.match(text) for word in _WORD.findall(text)}
 
     def line_of(self, name: QualifiedName) -> int | None:
         return next((self._line(node.start_byte) for node in self._nodes(name)), None)
