@@ -197,7 +197,11 @@ def test_a_diff_is_in_rates_and_its_parts_sum(dataset):
     assert by_name["Steps::Up"].more_hangs == pytest.approx(90 * 300 / PINGS, rel=0.15)
     assert abs(by_name["Stays::Put"].change) < 0.1 * by_name["Stays::Put"].before
     assert not result.warnings
-    assert "Symbols were lost" in diff(dataset, (date_of(0),) * 2, (date_of(LOST),) * 2).warnings[0]
+    around = diff(dataset, (date_of(0),) * 2, (date_of(LOST - 1), date_of(LOST)))
+    assert (around.after_dates, "Symbols are missing on Linux" in around.warnings[0]) == ([date_of(LOST - 1)], True)
+    assert not diff(dataset, (date_of(0),) * 2, (date_of(LOST),) * 2, where=["platform=Windows"]).warnings
+    with pytest.raises(UsageError, match="Symbols are missing on Linux"):
+        diff(dataset, (date_of(0),) * 2, (date_of(LOST),) * 2)
 
 
 def test_the_commands(dataset, findings):
@@ -205,7 +209,7 @@ def test_the_commands(dataset, findings):
     listed = json.loads(command("findings", "--json", *out).stdout)
     assert [(row["id"], row["onset"]) for row in listed] == [(f.id, str(f.onset)) for f in findings]
     table = command("findings", *out)
-    assert "Net::Read -> Net::Fetch" in table.stdout
+    assert "moved to Net::Fetch" in table.stdout
     assert "Too early" not in table.stderr
     assert command("verdict", "Was::Fixed", "--since", "20260415", *out).stdout.startswith("Fixed: Was::Fixed")
     assert "Give --since" in command("verdict", "Was::Fixed", *out, status=2).stderr

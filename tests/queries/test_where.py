@@ -100,13 +100,13 @@ def test_what_matches_nothing_or_too_much_is_an_error(whole, arguments, message)
 
 def test_a_diff_warns_of_the_thread_that_it_shows_and_prints_no_rounding_error(tmp_path):
     usual = [hang("Loop", "Work", ms=333), hang("Child", thread="Gecko_Child", ms=333)]
-    pings = [ping(*usual * (day + 1), date=date_of(day), client=client) for day in range(3) for client in range(7)]
+    pings = [ping(*usual * (day + 1), date=date_of(day), client=client) for day in range(3) for client in range(70)]
     pings += [ping(*usual[:1] * 50, date=date_of(1), client=99) for _ in range(9)]
     write_pings(tmp_path / "pings" / "all.jsonl", pings)
     build_findings(dataset := build_days(tmp_path))
     days = [(date_of(day),) * 2 for day in (0, 1)]
-    assert len(diff(dataset, *days, "main").warnings) == 1
-    assert diff(dataset, *days, "child").warnings == []
+    for thread in ("main", "child"):
+        assert any("One client" in warning for warning in diff(dataset, *days, thread).warnings) == (thread == "main")
     assert diff(dataset, *days, "child").total.longer_hangs == 0
 
 

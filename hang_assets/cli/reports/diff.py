@@ -13,7 +13,7 @@ _DIGITS_SHOWN = 5e-4
 
 
 def print_diff(diff: Diff) -> None:
-    has_threads = len({row.thread for row in (*diff.changes, *diff.hotspots)}) > 1
+    has_threads = len({change.thread for change in diff.changes} | {row.thread for row in diff.hotspots}) > 1
     changes = [
         Row(
             change.function,

@@ -56,6 +56,8 @@ def _remarks(finding: Finding) -> list[str]:
         remarks.append(f"mostly with {' and '.join(places)}")
     if finding.recovered:
         remarks.append(f"over since {finding.recovered}")
+    if finding.lapsed:
+        remarks.append(f"not followed since {finding.lapsed}")
     if finding.triage:
         remarks.append(_decision_text(finding.triage))
     if finding.component:

@@ -28,7 +28,10 @@ def level_texts(days: Sequence[HistoryDay]) -> list[str]:
     """Say what each of the days' stated exposures is of."""
     per, traits = denominators([day.basis for day in days])[0], days[0].basis.traits
     has_two = len(stated_exposures([day.basis for day in days])) > 1
-    return [f"per {'client' if has_two and per == traits.exposure else per}", f"per {traits.exposure}"][: 1 + has_two]
+    return [
+        f"per {'client' if traits.has_clients and has_two and per == traits.exposure else per}",
+        f"per {traits.exposure}",
+    ][: 1 + has_two]
 
 
 def common_notices(days: Sequence[HistoryDay], min_change: float) -> list[Finding]:
