@@ -45,11 +45,11 @@ def test_a_day_without_hangs_is_a_day_and_no_duration_is_too_short_or_long(tmp_p
 
 def test_of_a_report_that_is_sent_again_the_longest_counts(tmp_path):
     versions = [report(report_hang("stuck", ms=1000 * n), id="Same", observed_ms=1000 * n) for n in range(1, 9)]
-    for sent in (3, 8):
+    for sent, longest in ((3, 3), (8, 8), (1, 8)):
         write_pings(tmp_path / "pings/a.jsonl", [*versions[:sent], report(report_hang("a", ms=1), id="same")])
         dataset = open_dataset(tmp_path)
         ingest(dataset)
-        assert stored_totals(dataset) == {DAY: 1000 * sent + 1}
+        assert stored_totals(dataset) == {DAY: 1000 * longest + 1}
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,8 @@ class Catalog:
             rows = np.flatnonzero(np.isin(read[SOURCE], np.array(list(sources), np.uint64)))
         read = read[:, rows]
         of_this_run = [part_id(part) for part in self.manifest.parts if part.sizes and part.run == self.manifest.run]
-        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run)
+        are_reports = bool(len(rows)) and parts[part_of[rows[0]]].summary.kind == "reports"
+        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run, are_reports)
         retired = self.index.find(np.setdiff1d(np.array(list(retired_keys), np.uint64), read[KEY]))
         replaced = np.hstack([choice.replaced, retired[:, retired[PART] != NO_PART]])
 

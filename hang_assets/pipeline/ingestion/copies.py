@@ -4,7 +4,8 @@
 2. Failing that, the stored copy stays if this run has read it again, as it does when a folder was renamed.
 3. Otherwise what this run has read wins, since it takes a correction back.
 
-Among equals, the least version wins.
+Among equals, the least version wins. Hang reports are sent again as they grow, so of those, only the copies that
+observed the longest are candidates.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hang_assets.pipeline.ingestion.key_index import KEY, NO_PART, PART, SOURCE, VERSION
+from hang_assets.sources.pings.reports import shortness_of
 from hang_assets.stacks.columns import Digests, Mask, encode, encode_rows, run_starts
 
 _NEW, _CONFIRMED, _READ_AGAIN, _STORED = range(4)
@@ -29,7 +31,7 @@ class Choice:
     """These stored copies no longer count."""
 
 
-def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int]) -> Choice:
+def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int], are_reports: bool) -> Choice:
     """Set the copies that were just read against those that the index has of the same keys."""
     counts, is_duplicate, is_news = (np.full(read.shape[1], value) for value in (True, False, True))
     keys = np.sort(read[KEY])
@@ -53,7 +55,8 @@ def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int]) -
         [_NEW, _CONFIRMED, _READ_AGAIN, _STORED],
         _STORED + 1,
     )
-    order = np.lexsort((copies[SOURCE], copies[VERSION], rank, copies[KEY]))
+    shortness = shortness_of(copies[VERSION]) if are_reports else np.zeros_like(rank)
+    order = np.lexsort((copies[SOURCE], copies[VERSION], rank, shortness, ~(is_read | is_stored), copies[KEY]))
     wins = np.zeros(len(order), np.bool_)
     wins[order[run_starts(copies[KEY][order])]] = True
 

@@ -16,12 +16,14 @@ from hang_assets.sources.pings.frames import ParsedStacks
 from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH, MAX_LABELS
 from hang_assets.sources.pings.quarantine import BadPingError
 from hang_assets.sources.tables import PingRow
-from hang_assets.stacks.columns import Ints, constant, encode
+from hang_assets.stacks.columns import Digests, Ints, constant, encode
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.ragged import Ragged
 
 REPORT_FORMAT = "hang-report/1"
 _DEFAULT_THREAD = "main"
+_CONTENT_BITS = 32
+"""A report's version is a hash in so many low bits. The others are least for the report that observed longest."""
 _EMPTY = Raw(b"[]")
 
 
@@ -66,8 +68,8 @@ def read_report(record: bytes, origin: Origin, today: dt.date, client_hash: Call
     time = _time(report.time, today)
     own_labels = tuple((key, text(value)) for key, value in (report.labels or {}).items())
     platform, labels = platform_and_labels(own_labels, origin.labels)
-    # A report may be sent again while a hang goes on. Within a run the least version wins, so that is the longest.
-    version = (MAX_DURATION_MS - 1 - int(observed_ms)) << 32 | (xxh3_64_intdigest(record) ^ origin.salt) % 2**32
+    content = (xxh3_64_intdigest(record) ^ origin.salt) % 2**_CONTENT_BITS
+    version = (MAX_DURATION_MS - 1 - int(observed_ms)) << _CONTENT_BITS | content
     row = PingRow(
         xxh3_64_intdigest(report_id.encode()),
         version,
@@ -86,6 +88,10 @@ def read_report(record: bytes, origin: Origin, today: dt.date, client_hash: Call
         for hang in report.hangs or ()
     ]
     return Ping(time.date(), row, hangs, b"", "reports")
+
+
+def shortness_of(versions: Digests) -> Digests:
+    return versions >> np.uint64(_CONTENT_BITS)
 
 
 def parse_report_stacks(stacks: pa.ChunkedArray, ping_of_stack: Ints, module_lists: Sequence[bytes]) -> ParsedStacks:
