@@ -23,8 +23,8 @@ from hang_assets.stacks.thread_profile import ThreadProfile
 
 RELATIVE_WEIGHT = 0.7
 """A caller or callee that holds all of the change, and grew as steeply, counts this much of the function itself."""
-STEEPEST = 1.25
-"""Growing more steeply than the function itself counts up to this ratio, so that the function stays first."""
+STEEPEST = 1.35
+"""Growing more steeply than the function itself counts up to this ratio. Of two like edits, the function's wins."""
 CALLER_WEIGHT = 0.5
 """The direct caller decides how often the function runs, so it counts this much however little it grew."""
 LEAST_SHARE = 0.25

@@ -54,10 +54,10 @@ def _remarks(finding: Finding) -> list[str]:
     labels = finding.labels | ({"platform": finding.platform} if finding.platform else {})
     if places := [*(f"{key}={value}" for key, value in labels.items()), *filter(None, [finding.annotation])]:
         remarks.append(f"mostly with {' and '.join(places)}")
-    if finding.recovered:
-        remarks.append(f"over since {finding.recovered}")
     if finding.lapsed:
-        remarks.append(f"not followed since {finding.lapsed}")
+        remarks.append(f"new rules or a new source no longer show it, since {finding.recovered}")
+    elif finding.recovered:
+        remarks.append(f"over since {finding.recovered}")
     if finding.triage:
         remarks.append(_decision_text(finding.triage))
     if finding.component:
