@@ -1,6 +1,6 @@
 """Runs the gate on each pair of consecutive days of recorded releases, and counts its right and wrong answers.
 
-A folder has `profiles/<date>/`, and a `truth.json` whose `planted` list gives each change's `kind`, `date` and `function`.
+A folder has `profiles/<date>/`, and a `truth.json` whose `planted` list has each change's kind, date and function.
 """
 
 import argparse
