@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,27 @@ def test_heaptrack(tmp_path, mode):
     hotspots = heaviest(tmp_path, next(tmp_path.glob("recording*")))
     assert sum(row["total"] for row in hotspots if row["lib"] == "leaks") >= 32_080
     assert {row["unit"] for row in hotspots} == {"bytes"}
+
+
+def test_a_busy_node_server_has_only_its_one_long_task(tmp_path):
+    program = [PROGRAMS / "busy_server.js", "immediates,timers,promises,sockets", "4", "own"]
+    node = ["node", "--cpu-prof", "--cpu-prof-name=a.cpuprofile", *program]
+    longest = json.loads(subprocess.run(node, cwd=tmp_path, check=True, capture_output=True).stdout)["longest_ms"]
+    # The threshold is high enough that a loaded machine does not turn the short tasks into real hangs.
+    flags = ["--to", "folded", "--measure", "hangs", "--hang-threshold-ms", "300"]
+    (hang,) = command("convert", "a.cpuprofile", *flags, cwd=tmp_path).stdout.splitlines()
+    assert "rebuildIndex" in hang
+    assert int(hang.split()[-1]) / 1000 == pytest.approx(longest[0], rel=0.25)
+
+
+def test_py_spy_before_and_after_a_planted_slowdown(tmp_path):
+    for number in range(3):
+        for side, arguments in (("before", []), ("after", ["slow"])):
+            file = tmp_path / side / f"{number}.json"
+            file.parent.mkdir(exist_ok=True)
+            program = [sys.executable, PROGRAMS / "shop.py", *arguments]
+            # py-spy's exit status races with that of its child, so the file says whether it worked.
+            subprocess.run(["py-spy", "record", "-f", "speedscope", "-o", file, "--", *program], check=False)
+            assert file.exists()
+    changes = json.loads(command("diff", "before", "after", "--json", cwd=tmp_path).stdout)["changes"]
+    assert (changes[0]["kind"], changes[0]["function"]) == ("regression", "price_basket shop.py")
