@@ -10,6 +10,7 @@ import pytest
 
 from hang_assets.alerts.conditions import send_alerts
 from hang_assets.bugs.watching import read_bugs
+from hang_assets.errors import UsageError
 from hang_assets.pipeline.rollups.findings import build_findings, check_findings
 from hang_assets.queries.verdict import verdict
 from hang_assets.warehouse.workspace import open_workspace
@@ -38,6 +39,10 @@ tags = ["Still::Open", "still::open", ""]
 id = "14"
 tags = ["::Twice"]
 fixed_in = 2026-04-05
+[[bugs]]
+id = 15
+tags = ["Stays::Fxied"]
+fixed_in = 2026-04-07
 """
 
 
@@ -65,7 +70,12 @@ def test_fixed_bugs_stay_watched(store, tmp_path):
         ("12", "fixed", []),
         ("PERF-13", None, ["still::open"]),
         ("14", "fixed", []),
+        ("15", None, ["Stays::Fxied"]),
     ]
+    assert [bug.id for bug in read_bugs(dataset) if bug.returned] == ["11"]
+    with pytest.raises(UsageError) as mistyped:
+        verdict(dataset, "15")
+    assert read_bugs(dataset)[-1].error == str(mistyped.value)
     assert "bug PERF-13's tag 'still::open' matches no function" in check_findings(dataset)[1].summary
     assert [verdict(dataset, subject).verdict for subject in ("12", "Bug 12", "#12")] == ["fixed"] * 3
     assert verdict(dataset, "PERF-13", date_of(8)).verdict == "unchanged"

@@ -7,6 +7,7 @@ import pytest
 from hang_assets.pipeline.rollups.findings import build_findings
 from hang_assets.queries.verdict import verdict
 from hang_assets.stacks.naming import NO_STACK
+from hang_assets.warehouse.history import History
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, day_pings, from_day
@@ -108,6 +109,22 @@ def test_symbols_that_come_or_go_for_good_are_a_notice_and_findings_go_on(tmp_pa
     }
 
 
+def test_a_function_whose_symbols_are_lost_is_unknown_and_not_at_zero(tmp_path):
+    def edit(day, pings):
+        for row in pings if day >= 4 else ():
+            row["metrics"]["object"]["hangs_modules"] = [[XUL[0], "F" * 33]]
+
+    dataset, _ = told(tmp_path, [NATIVE], range(6), edit)
+    judged = verdict(dataset, "Native::Work", date_of(4))
+    assert (judged.verdict, judged.effect) == ("too_early", None)
+    assert "symbols are missing" in judged.text
+    history = History(dataset)
+    assert {date: set(why) for date, why in history.unknown_platforms.items()} == {
+        date_of(day): {"Linux", "Windows"} for day in (4, 5)
+    }
+    assert [bool(platforms) for platforms in history.exposures(list(history.days))[1]] == [True] * 4 + [False] * 2
+
+
 def test_more_hangs_in_code_without_symbols_are_no_loss_of_symbols(tmp_path):
     causes = [NATIVE, Cause("Loop > Other::Caller > 0x9000", 15, from_day(7, 6))]
     assert told(tmp_path, causes, range(10))[1] == {("step", "Other::Caller", 7, None)}
@@ -124,3 +141,5 @@ def test_a_profile_of_sums_is_judged_by_its_scatter(tmp_path):
     dataset = build_days(tmp_path, "heap", profiles=[str(tmp_path / "profiles")], measure="live")
     assert [(f.function, f.onset, f.unit) for f in build_findings(dataset)] == [("cache", date_of(7), "bytes")]
     assert verdict(dataset, "flat", date_of(7)).verdict == "unchanged"
+    (finding,) = build_findings(dataset)
+    assert (finding.added_per_day, "a day" in finding.summary) == (pytest.approx(2e6, rel=0.05), False)

@@ -9,6 +9,8 @@ from hang_assets.history.rates.series import CLEAR_SIGMAS
 from hang_assets.history.rates.steps import Subject
 
 LIKELY_SIGMAS = CLEAR_SIGMAS - 1
+ALIKE = 0.5
+"""Other stacks changed alike, or oppositely, if they moved by this share of what the explained ones did."""
 
 
 @dataclass(frozen=True)

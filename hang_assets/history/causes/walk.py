@@ -12,26 +12,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from hang_assets.history.causes.cause import LIKELY_SIGMAS, Cause, changed_along
+from hang_assets.history.causes.cause import ALIKE, LIKELY_SIGMAS, Cause, changed_along
 from hang_assets.history.causes.moves import find_move, find_rename, only_changed_callers
+from hang_assets.history.causes.shared_code import find_inlined_callee, responsible_caller
 from hang_assets.history.causes.surroundings import COVERING, MOST_NEIGHBOURS, NEGLIGIBLE, Surroundings
-from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.readings import OF_RUNTIME, holds_on_every_reading
-from hang_assets.history.rates.series import CLEAR_SIGMAS, deviance, divide, split_deviance
+from hang_assets.history.rates.series import CLEAR_SIGMAS, deviance, divide
 from hang_assets.history.rates.steps import Subject
 from hang_assets.stacks.columns import Floats
 
-ALIKE = 0.5
-"""Other stacks changed alike, or oppositely, if they moved by this share of what the explained ones did."""
 BALANCED = 0.25
 """A caller did not change if its net gain is less than this share of the explained gain."""
 BROAD = 0.3
 """Without the hotspots that outgrew it, this share of a caller must be left to show that it grew as a whole."""
 NEARLY_ALL = 0.85
 """A function that is this share of its caller is the same work under another name."""
-SHARED = 0.65
-"""A function serves several callers if the one in question had no more than this share of it."""
-_CALLEES_TRIED, _INLINED_DEPTH = 5, 2
 
 
 def find_cause(around: Surroundings) -> Cause | None:
@@ -55,9 +50,9 @@ def find_cause(around: Surroundings) -> Cause | None:
         return found
     if not subject.is_inclusive and (renamed := find_rename(around)):
         return _unless_worse_and_gone(around, renamed)
-    if around.window.days[0].is_sampled and (inlined := _inlined_callee(around, found.id)):
+    if around.window.days[0].is_sampled and (inlined := find_inlined_callee(around, found.id)):
         return inlined
-    if (caller := _responsible_caller(around, found)) is not None:
+    if (caller := responsible_caller(around, found)) is not None:
         found = Subject(caller, is_inclusive=True)
     if found.is_inclusive:
         found = Subject(_entry_to_library(around, found.id), is_inclusive=True)
@@ -143,61 +138,6 @@ def _covering_callee(around: Surroundings) -> int | None:
     # Of a chain of callees that are all but the same, the innermost is the one with time of its own.
     rows = rows[parts.heavier[rows] * NEARLY_ALL <= parts.heavier[rows].min()]
     return int(ids[rows[np.argmax(joint.hotspots.of(ids[rows]).sum(axis=1))]])
-
-
-def _responsible_caller(around: Surroundings, subject: Subject) -> int | None:
-    """Return a caller that brought the change to a subject whose other callers did not change.
-
-    before:  mail > compile 100                      after:  mail > compile 100
-                                                             check > compile 100    `check` is responsible
-    """
-    joint, ids = around.joint(subject), list(around.callers(subject))
-    held = joint.callers.of(ids)
-    own, callers, rests = (around.joint_shifts(sides) for sides in (joint.total[None], held, joint.total - held))
-    explains = (callers.gain >= COVERING * own.gain) & (callers.lighter <= SHARED * own.lighter)
-    explains &= split_deviance(held[:, 0], joint.total[0], held[:, 1], joint.total[1]) >= (
-        CLEAR_SIGMAS**2 * around.own.clumping[0]
-    )
-    # Code that got slower shows most under the caller that uses it most, so the others must surely have stood still.
-    rest_at_most = divide(rests.gain + LIKELY_SIGMAS * rests.error, rests.lighter)
-    explains &= callers.come_or_go | (rest_at_most < ALIKE * divide(callers.gain, callers.lighter))
-    return ids[int(explains.argmax())] if explains.any() else None
-
-
-def _inlined_callee(around: Surroundings, function: int) -> Cause | None:
-    """Find a callee whose change a profiler charged in part to the callers that it was inlined into.
-
-    text          +100 in its own time
-      escape       +30
-    code           +25 in its own time
-      escape       +15                     `escape` is the cause
-    """
-    joint = around.joint(Subject(function, is_inclusive=True))
-    ids = joint.hotspots.heaviest(MOST_NEIGHBOURS)
-    sides = joint.hotspots.of(ids)
-    own, whole = around.joint_shifts(sides), around.joint_shifts(joint.total[None])
-    rest = around.joint_shifts(joint.total - sides).gain
-    noise = Cells.gather(around.window, around.evidence.hotspots, ids).clumping(around.statistic)
-    sigmas = around.shifts(around.amounts(ids, False)).sigmas * np.sqrt(divide(around.own.clumping, noise))
-    is_clear = (sigmas >= CLEAR_SIGMAS) & (rest > NEGLIGIBLE * whole.gain)
-    for row in sorted(np.flatnonzero(is_clear & (own.gain > 0)), key=lambda row: -own.gain[row])[:_CALLEES_TRIED]:
-        callee = Subject(int(ids[row]), is_inclusive=True)
-        theirs = around.joint(callee)
-        held = theirs.callers.of(ids).sum(axis=1)
-        is_direct = (held > 0) & (theirs.distances.of(ids).sum(axis=1) <= _INLINED_DEPTH * held) & (ids != callee.id)
-        inlined = is_direct & (own.sigmas >= LIKELY_SIGMAS)
-        if not inlined.any() or own.gain[row] + own.gain[inlined].sum() < COVERING * whole.gain[0]:
-            continue
-        # A function that is only called more often grows in all its parts, and keeps their proportions.
-        parts = np.vstack([sides[row], sides[inlined], np.maximum(joint.total - sides[row] - sides[inlined].sum(0), 0)])
-        expected = np.outer(parts.sum(axis=1), joint.total / joint.total.sum())
-        if deviance(parts, expected).sum() < CLEAR_SIGMAS**2 * around.own.clumping[0]:
-            return None
-        if inlined.sum() == 1 and _responsible_caller(around, callee) is not None:
-            return None
-        along = changed_along(around, callee.id) | changed_along(around, function)
-        return Cause(callee, joint.name(callee.id), along, inlined_into=tuple(map(joint.name, ids[inlined].tolist())))
-    return None
 
 
 def _entry_to_library(around: Surroundings, function: int) -> int:

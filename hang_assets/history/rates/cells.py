@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from hang_assets.history.rates.series import USUAL_BURST, Series, divide
+from hang_assets.history.rates.series import USUAL_BURST, Series, daily_dispersion, divide
 from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.columns import Floats, Ints, Mask
@@ -16,6 +16,7 @@ from hang_assets.stacks.columns import Floats, Ints, Mask
 Lookup = Callable[[dt.date], DaySums | None]
 
 _REGULAR_DAYS, _REGULAR_SHARE, _REGULAR_CLUMP = 4, 0.9, 0.01
+_MOST_DAILY_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,10 @@ class Cells:
             return guessed
         scattered = self["scattered"].sum(axis=1)
         own, usual = (_without_wild_day(self[name].sum(axis=1), scattered) for name in ("scatter", "usual_scatter"))
-        return np.where(scattered.any(axis=1), np.maximum(np.maximum(own, usual), least), guessed)
+        # Machines with different jobs scatter widely on every day, though their sum holds steady.
+        most = _MOST_DAILY_FACTOR * daily_dispersion(self.series("weight", least))
+        measured = np.maximum.reduce([np.minimum(np.maximum(own, usual), most), np.minimum(size, usual), least])
+        return np.where(scattered.any(axis=1), measured, guessed)
 
 
 def _without_wild_day(variances: Floats, amounts: Floats) -> Floats:

@@ -26,6 +26,8 @@ _HEAP_WIDTH = 1.3
 _FEWEST_EXPECTED, _FEWEST_TO_VANISH = 1.5, 5
 _LEAST_HEAP, _LEAST_HEAP_AT_TRUE_EXPOSURE = 0.3, 0.12
 """Beside the largest heap, one of this size is no accident. If it is at the stated ratio, that is right."""
+_LEAST_EVENTS = 2 / 3
+"""It must also have this much of that share in events, on one side. Otherwise one small function would do."""
 _PRECISE, _SIGMAS = 0.05, 2.5
 _NEAR, _APART = 0.25, 0.05
 _LEAST_STANDING, _MOST_STANDING = 1 / 3, 0.9
@@ -67,7 +69,11 @@ def common_factor(before: Floats, after: Floats, stated: Sequence[float], is_tru
     distances = np.abs(centres[:, None] - expected)
     beyond_chance = np.maximum(distances.min(axis=1) - _SIGMAS * errors, 0)
     least = np.where(is_true & (beyond_chance == 0), _LEAST_HEAP_AT_TRUE_EXPOSURE, _LEAST_HEAP) * sizes.max()
-    heap = min(np.flatnonzero(sizes >= least), key=lambda row: (beyond_chance[row], -sizes[row]))
+    events = nearness @ np.column_stack([before, after])
+    is_sizeable = (sizes >= least) & (
+        events * sizes.max() >= _LEAST_EVENTS * least[:, None] * events[sizes.argmax()]
+    ).any(axis=1)
+    heap = min(np.flatnonzero(is_sizeable), key=lambda row: (beyond_chance[row], -sizes[row]))
     for ratio in stated:
         stands = (_offsets(after, both, np.log([ratio]))[0] ** 2 < _SIGMAS**2 * variances) & (nearness[heap] < _APART)
         if _LEAST_STANDING <= both[stands].sum() / both.sum() <= _MOST_STANDING:

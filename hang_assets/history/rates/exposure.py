@@ -42,9 +42,9 @@ def with_exposure(today: DayHotspots, earlier: Sequence[DayHotspots]) -> History
         chosen = [alike[steps - 1] for steps in _STEPS_BACK if steps <= len(alike)]
         if factors := [factor_between(other, today, platform) for other in chosen]:
             levels = (other.day.exposure.platforms[platform] for other in chosen)
-            estimates[platform] = statistics.median(
-                level * factor.ratio for level, factor in zip(levels, factors, strict=True)
-            )
+            own = [level * factor.ratio for level, factor in zip(levels, factors, strict=True)]
+            # Where they disagree two against two, the nearest day decides.
+            estimates[platform] = statistics.median(own if len(own) % 2 else [*own, own[0]])
             has_bulk |= factors[0].has_bulk
     if estimates:
         total = sum(estimates.values()) / sum(shares[platform] for platform in estimates)

@@ -14,7 +14,7 @@ from hang_assets.history.rates.window import Statistic
 PEERS = 40
 _NEAR_DAYS = 4
 _FEWEST_CLUMPS, _FEWEST_ON_A_SIDE = 5, 12
-_HEAVIEST, _LUMP_SIGMAS = 10, 4
+_HEAVIEST, _LUMP_SIGMAS = 10, 5
 
 
 class PeerShift(Struct, frozen=True):

@@ -160,6 +160,13 @@ def usual_jump(jumps: Floats) -> float:
     return float(np.median(np.abs(jumps)) / np.sqrt(2 * MEDIAN_SQUARE)) if jumps.size >= _FEWEST_JUMPS else 0.0
 
 
+def daily_dispersion(series: Series) -> Floats:
+    """Return each row's dispersion as its median jump between days shows it, or infinity where days are too few."""
+    is_pair = (_earlier_known(series) >= 0) & (_pair_amounts(series) > 0)
+    squares, pairs = np.sort(np.where(is_pair, _jumps(series) ** 2, np.inf), axis=1), is_pair.sum(axis=1)
+    return np.where(pairs >= _FEWEST_JUMPS, squares[np.arange(len(pairs)), pairs // 2] / MEDIAN_SQUARE, np.inf)
+
+
 def usual_variation(series: Series) -> float:
     """Return by what share these series vary from day to day beyond their clumping. Medians ignore steps."""
     series = series.take((series.known_days > 2) & (series.total > 0))

@@ -81,20 +81,20 @@ class Threshold:
         return (ratios >= 1 + self.min_change) | (ratios <= 1 - self.min_change)
 
     def confirm(self, found: FoundStep, before: Series, after: Series, statistic: Statistic) -> FoundStep | None:
-        """Score one series' step against what its peers did at the onset, and on every reading of the exposure."""
+        """Hold one series' step against what its peers did at the onset, and on every reading of the exposure."""
         peers = self.peers.shift(found.onset) if self.peers else NO_SHIFT
         spread, beside_peers = found.dispersion + peers.spread(before, after), scaled(after, peers.ratio)
-        score, gain = float(contrast(before, beside_peers)[0]) / spread, beside_peers.rate[0] - before.rate[0]
-        is_large = self.is_large(ratios(before, beside_peers, statistic))[0]
-        if score < self.score or not is_large or gain * (after.rate[0] - before.rate[0]) <= 0:
+        sigmas, gain = min(CLEAR_SIGMAS, self.score**0.5), beside_peers.rate[0] - before.rate[0]
+        if contrast(before, beside_peers)[0] < sigmas**2 * spread or gain * (after.rate[0] - before.rate[0]) <= 0:
+            return None
+        if not self.is_large(ratios(before, beside_peers, statistic))[0]:
             return None
         if self.peers and abs(gain) < self.peers.least_change:
             return None
-        if self.window and statistic != "log_duration":
-            sigmas = min(CLEAR_SIGMAS, self.score**0.5)
-            if not holds_on_every_reading(before, after, self.window, spread, self.min_change, sigmas):
-                return None
-        return found._replace(score=score, peers=peers)
+        window = None if statistic == "log_duration" else self.window
+        if window and not holds_on_every_reading(before, after, window, found.dispersion, self.min_change, sigmas):
+            return None
+        return found._replace(peers=peers)
 
 
 def ratios(before: Series, after: Series, statistic: Statistic) -> Floats:
