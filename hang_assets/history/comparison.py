@@ -63,6 +63,8 @@ class Sensitivity:
     recordings: tuple[int, int]
     sampling_variance: float
     """This is the variance of the log ratio of a function that is the whole thread. A smaller one's is greater."""
+    peer_variance: float
+    """The peers moved by this much more than their noise explains. A few recordings cannot tell if that would last."""
     steady_variance: float
     """No number of recordings takes this variance away."""
     smallest_share: float
@@ -70,7 +72,7 @@ class Sensitivity:
 
     def least_share(self, more: float = 1) -> float | None:
         """Return the least added share that would show, with so many times the recordings."""
-        deviations = np.sqrt(self.sampling_variance / more / _SHARES + self.steady_variance)
+        deviations = np.sqrt((self.sampling_variance / _SHARES + self.peer_variance) / more + self.steady_variance)
         shows = (_least_sigmas(_SHARES) + _POWER_SIGMAS) * deviations <= math.log(DETECTABLE_RATIO)
         least = max(float(_SHARES[shows.argmax()]) * (DETECTABLE_RATIO - 1), self.smallest_share / math.sqrt(more))
         return least if shows.any() else None
@@ -184,5 +186,7 @@ def _sensitivity(window: Window, onset: int, evidence: Evidence) -> Sensitivity:
     was, now = (side.total[0] for side in total.sides(onset))
     were, are = (sum(day.basis.pings for day in days) for days in sides)
     sampling = peers.clumping * (1 / was + 1 / (now * DETECTABLE_RATIO)) if was and now and peers.clumping else math.inf
-    steady = peers.variation**2 * sum(1 / len(days) for days in sides) + shift.variance
-    return Sensitivity((were, are), float(sampling), steady, float(divide(peers.least_change, total.rate[0])))
+    steady = peers.variation**2 * sum(1 / len(days) for days in sides)
+    return Sensitivity(
+        (were, are), float(sampling), shift.variance, steady, float(divide(peers.least_change, total.rate[0]))
+    )

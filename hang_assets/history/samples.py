@@ -17,12 +17,11 @@ from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import HistoryDay, Window
 from hang_assets.history.summary import summarize_thread
 from hang_assets.history.summing.label_sets import sum_recordings
-from hang_assets.sources.daily_files import MS_PER_HOUR
 from hang_assets.stacks.columns import Ints, Mask, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.traits import Traits
-from hang_assets.stacks.units import Unit
+from hang_assets.stacks.units import MS_PER_HOUR, Unit
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from hang_assets.errors import UsageError
-from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import Mask, encode
 from hang_assets.stacks.identity import redact
-from hang_assets.stacks.labels import PLATFORM, Labels, labels_from_text
+from hang_assets.stacks.labels import PLATFORM, UNKNOWN_PLATFORM, Labels, labels_from_text
 from hang_assets.warehouse.history import History
 
 _LISTED = 30

@@ -12,13 +12,14 @@ from hang_assets.clock import parse_date
 from hang_assets.errors import FromTheFutureError, UnreadableInputError, UsageError
 from hang_assets.sources.origins import Origin, platform_and_labels
 from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
-from hang_assets.sources.tables import UNKNOWN_PLATFORM, DayTables, PingRow
+from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.call_tree import paths_to
 from hang_assets.stacks.columns import NONE, Floats, constant, map_distinct
 from hang_assets.stacks.daily.reading import DailyThread, read_daily_file
 from hang_assets.stacks.daily.signatures import merged_functions, sample_stacks
 from hang_assets.stacks.functions import clean_name
+from hang_assets.stacks.labels import UNKNOWN_PLATFORM
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 from hang_assets.streams import open_content
 

@@ -9,9 +9,8 @@ from xxhash import xxh3_64_intdigest
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
-from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.functions import clean_name
-from hang_assets.stacks.labels import PLATFORM, RELEASE, Labels, labels_from_text, labels_text
+from hang_assets.stacks.labels import PLATFORM, RELEASE, UNKNOWN_PLATFORM, Labels, labels_from_text, labels_text
 
 MAX_LABEL_CHARACTERS = 256
 

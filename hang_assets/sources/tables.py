@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.stacks.columns import Ints, numbers, sum_by, whole
+from hang_assets.stacks.labels import UNKNOWN_PLATFORM
 from hang_assets.stacks.ragged import Ragged
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 OFFSET_BITS = 40
 """A module and an offset into it share one 64-bit key. No module is near a terabyte."""
-UNKNOWN_PLATFORM = "Unknown"
 
 
 class PingRow(NamedTuple):

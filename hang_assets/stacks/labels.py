@@ -9,6 +9,9 @@ Labels = Mapping[str, str]
 PLATFORM, RELEASE, CHANNEL, WORK = "platform", "release", "channel", "work"
 """The labels that mean something to us. `work` is a number: how many requests or iterations a recording holds."""
 
+UNKNOWN_PLATFORM = "Unknown"
+"""A platform column holds this for a recording without that label."""
+
 _decoder = msgspec.json.Decoder(dict[str, str])
 
 

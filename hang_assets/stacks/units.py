@@ -4,7 +4,7 @@ from typing import Literal
 
 Unit = Literal["ms", "samples", "bytes", "allocations", "events"]
 
-MICROSECONDS_PER_MS = 1000
+MICROSECONDS_PER_MS, MS_PER_HOUR = 1000, 3_600_000
 
 
 def weight_per_unit(unit: Unit) -> int:

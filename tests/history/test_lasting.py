@@ -40,7 +40,7 @@ def under_new_rules(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rules")
     write_days(folder, samples_on, range(14))
     built(folder)
-    dataset = open_dataset(folder, "server", profiles=[str(folder / "profiles")], rules="jvm")
+    dataset = open_dataset(folder, "server", profiles=[str(folder / "profiles")], rules="firefox")
     for date in map(date_of, range(8, 14)):
         stage_day(dataset, date)
         record_checks(dataset.store, date, audit_day(dataset, date))

@@ -1,1 +1,1 @@
-"""This package turns tracked changes into findings, with figures, words and ids, and adds notices about the data."""
+"""This package turns tracked changes into findings, with figures and words, and adds notices about the data."""

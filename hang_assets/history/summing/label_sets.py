@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.history.denominators import Recorded
-from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import (
     Floats,
     Ints,
@@ -21,7 +20,7 @@ from hang_assets.stacks.columns import (
     whole,
 )
 from hang_assets.stacks.identity import redact_hangs
-from hang_assets.stacks.labels import PLATFORM, RELEASE, WORK, labels_from_text, labels_text
+from hang_assets.stacks.labels import PLATFORM, RELEASE, UNKNOWN_PLATFORM, WORK, labels_from_text, labels_text
 from hang_assets.stacks.rules import Rules
 
 PING_COLUMNS = ("labels", "platform", "client", "usage_ms", "count", "weight", "recorded")

@@ -8,12 +8,11 @@ import pyarrow as pa
 
 from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
-from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.identity import redact, redact_hangs
 from hang_assets.stacks.interning import StackInterner
-from hang_assets.stacks.labels import PLATFORM, labels_from_text, labels_text
+from hang_assets.stacks.labels import PLATFORM, UNKNOWN_PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Pattern
 from hang_assets.stacks.trimming import Trimmer
