@@ -86,7 +86,7 @@ def run_one_ping(installed):
 
 def assert_serves_the_dashboard(port):
     with httpx.Client(base_url=f"http://{LOOPBACK}:{port}", trust_env=False) as client:
-        for path in ("/", "/app/main.js", "/app/plotly.min.js", "/data/hangs_main_current.json"):
+        for path in ("/", "/app/main.js", "/app/views/overview/view.js", "/data/hangs_main_current.json"):
             assert client.get(path).raise_for_status().content
 
 

@@ -2,6 +2,8 @@
 
     .venv/bin/python benchmarks/page.py --out hang-data
 
+The store needs at least two days, for the difference.
+
 Every round starts with an empty cache. Times are the page's own, from the user's action to the frame that shows its
 result. Sizes are of the files fetched for it, gzipped as a static host would send them.
 """
@@ -25,11 +27,11 @@ from hang_assets.warehouse.workspace import open_workspace
 
 QUIET_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 GLANCE_MS = 1000
-"""Between a screen and the next action."""
+"""This long passes between a screen and the next action."""
 REACH_MS = 300
-"""Between a click in the search box and the first key."""
+"""This long passes between a click in the search box and the first key."""
 COMMONEST_LETTER = "e"
-"""It matches nearly every function, so no search has more to load."""
+"""It matches nearly every function, so no search has more to do."""
 
 # shown(selector) gives the time of the first frame that has such an element.
 STOPWATCH = """
@@ -46,6 +48,12 @@ CLICK = """async ([link, selectors]) => {
   document.querySelector(link).click();
   return (await Promise.all(selectors.map(shown))).map((time) => time - started);
 }"""
+OPEN = """async ([fragment, selector]) => {
+  const started = performance.now();
+  location.hash = fragment;
+  return (await shown(selector)) - started;
+}"""
+WHOLE_FUNCTION = "main:has(.flame):has(.history svg)"
 TYPE = """async (text) => {
   const started = performance.now();
   Object.assign(document.getElementById("search"), { value: text }).dispatchEvent(new Event("input"));
@@ -63,17 +71,26 @@ def timings(page: Page, address: str) -> Iterator[Timing]:
     page.wait_for_timeout(GLANCE_MS)
     heaviest = '[aria-label="Heaviest hotspots"] tbody a'
     name = page.locator(heaviest).first.inner_text()
-    stages = {
-        "heaviest hotspot": ".hotspot-head",
-        "  with its stacks": ".flame",
-        "  with its charts": ".history .point",
-    }
-    yield from zip(stages, page.evaluate(CLICK, [heaviest, list(stages.values())]), strict=True)
+    yield "heaviest hotspot, whole", page.evaluate(CLICK, [heaviest, [WHOLE_FUNCTION]])[0]
 
+    page.wait_for_timeout(GLANCE_MS)
+    callers = page.get_by_role("region", name="Callers", exact=True)
+    callers.get_by_role("button").nth(1).focus()
+    caller = page.evaluate("new URLSearchParams(document.querySelector('.caption a').hash.split('?')[1]).get('id')")
+    lightest = '[aria-label="Heaviest hotspots"] tbody tr:last-child a'
     page.go_back()
     page.wait_for_timeout(GLANCE_MS)
-    lightest = '[aria-label="Heaviest hotspots"] tbody tr:last-child a'
-    yield "next hotspot, whole", page.evaluate(CLICK, [lightest, ["main:has(.flame):has(.history .point)"]])[0]
+    yield "next hotspot, whole", page.evaluate(CLICK, [lightest, [WHOLE_FUNCTION]])[0]
+
+    for step, fragment, selector in (
+        ("its caller, cold", f"#/function?id={caller}", WHOLE_FUNCTION),
+        ("flame graph, cold", "#/flame", ".flame button"),
+        ("difference, cold", "#/compare", ".flame button"),
+    ):
+        page.goto("about:blank")
+        page.goto(address)
+        page.evaluate("firstScreen")
+        yield step, page.evaluate(OPEN, [fragment, selector])
 
     # Loaded again, so that the search gains nothing from what the hotspot parsed.
     page.goto("about:blank")
@@ -88,7 +105,8 @@ def timings(page: Page, address: str) -> Iterator[Timing]:
 
 
 def gzipped_size(site: Path, address: str) -> int:
-    return len(gzip.compress((site / (urlsplit(address).path.lstrip("/") or "index.html")).read_bytes(), 6))
+    file = site / (urlsplit(address).path.lstrip("/") or "index.html")
+    return file.stat().st_size if file.suffix == ".bin" else len(gzip.compress(file.read_bytes(), 6))
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 """The commands that keep running: `demo`, `serve` and `ui`."""
 
 import threading
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +31,7 @@ def demo(
 
     Makes pings, heap profiles and hang reports, builds them, then serves the dashboard and the Dagster UI.
     """
-    from hang_assets.dashboard.server import serving  # These would slow every other command's start.
-    from hang_assets.demo.workspace import demo_workspace
+    from hang_assets.demo.workspace import demo_workspace  # It would slow every other command's start.
 
     with progress_bars() as progress:
         workspace = demo_workspace(out, progress)
@@ -39,16 +39,14 @@ def demo(
     if no_serve:
         note(f"See it with: {workspace.command('serve')}")
         return
-    with serving(published_site(workspace), LOOPBACK, port) as address:
+    with _serving(workspace, LOOPBACK, port) as address:
         note(f"Dashboard:  {address}")
         _run_ui(workspace, None, LOOPBACK, ui_port, "--ui-port")
 
 
 def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config: Config = None) -> None:
     """Serve the dashboard."""
-    from hang_assets.dashboard.server import serving
-
-    with suppress(KeyboardInterrupt), serving(published_site(open_store(out, config)), host, port) as address:
+    with suppress(KeyboardInterrupt), _serving(open_store(out, config), host, port) as address:
         note(f"Dashboard: {address} (Ctrl-C stops it)")
         threading.Event().wait()
 
@@ -62,6 +60,13 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
     if not workspace.store.format_file.exists():
         workspace.dataset()  # Refuses a folder with nothing to show. A collector's store may still be empty.
     _run_ui(workspace, settings_path(config), host, port, "--port")
+
+
+def _serving(workspace: Workspace, host: str, port: int) -> AbstractContextManager[str]:
+    from hang_assets.dashboard.server import serving
+    from hang_assets.queries.site_answers import answer_question
+
+    return serving(published_site(workspace), host, port, partial(answer_question, workspace))
 
 
 def _run_ui(workspace: Workspace, config: Path | None, host: str, port: int, port_flag: str) -> None:

@@ -1,12 +1,10 @@
-"""The page itself: web/, and the chart library that the `plotly` package ships."""
+"""The page itself, which is the files under web/."""
 
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from hang_assets.errors import HangAssetsError
 from hang_assets.storage.files import fingerprint
 
 APP_FOLDER = "app"
@@ -15,21 +13,13 @@ _ENTRY = "index.html"
 
 
 def page_files() -> dict[str, Path]:
-    """Where each file is now, by its path in the site. The entry comes last, so that it never precedes its parts."""
+    """Say where each file is now, by its path in the site. The entry comes last, so that it never precedes the rest."""
     parts = sorted(path for path in _WEB.rglob("*") if path.suffix in (".js", ".css", ".svg"))
     files = {f"{APP_FOLDER}/{path.relative_to(_WEB).as_posix()}": path for path in parts}
-    return files | {f"{APP_FOLDER}/plotly.min.js": _plotly(), _ENTRY: _WEB / _ENTRY}
+    return files | {_ENTRY: _WEB / _ENTRY}
 
 
 @cache
 def page_version() -> str:
     """Return a digest of the page, so that an upgrade which changes it has it published again."""
     return fingerprint({name: xxh3_64_hexdigest(path.read_bytes()) for name, path in page_files().items()})
-
-
-def _plotly() -> Path:
-    # Found without an import, which would take longer than publishing does.
-    spec = find_spec("plotly")
-    if not spec or not spec.origin:
-        raise HangAssetsError("The package plotly is missing. Install Hang Assets again.")
-    return Path(spec.origin).parent / "package_data" / "plotly.min.js"

@@ -1,24 +1,35 @@
-"""A small server for looking at the site. Any static host does as well."""
+"""A small server for looking at the site. Unlike a static host, it can also answer the page's questions."""
 
 import ipaddress
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
-from hang_assets.errors import UsageError
+import msgspec
+
+from hang_assets.errors import HangAssetsError, UsageError
+
+Answerer = Callable[[str, Mapping[str, list[str]]], object]
+"""It takes a command's name and a query, and returns the answer or raises a HangAssetsError."""
 
 _POLL_SECONDS = 0.05
+_ANSWERS_PATH = "/dashboard/answers/"
+_ANSWERS_HEADER = "Hang-Assets-Answers"
+_LONGEST_WAIT_SECONDS = 30
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
     host = ""
     """The name or address that the user asked it to listen on."""
+    answer: Answerer | None = None
+    answering = threading.Lock()
+    """One question is answered at a time, which bounds the memory and the cores that visitors can take."""
 
     def answers_to(self, host_header: str) -> bool:
         """Any web page can point a name of its own at loopback, and could then read the site under that name."""
@@ -58,12 +69,34 @@ class _Files(SimpleHTTPRequestHandler):
             return False
         return True
 
+    def do_GET(self) -> None:
+        address = urlsplit(self.path)
+        if not self.server.answer or not address.path.startswith(_ANSWERS_PATH):
+            return super().do_GET()
+        if not self.server.answering.acquire(timeout=_LONGEST_WAIT_SECONDS):
+            return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
+        try:
+            reply = {"answer": self.server.answer(address.path.removeprefix(_ANSWERS_PATH), parse_qs(address.query))}
+        except HangAssetsError as error:
+            reply = {"refusal": str(error)}
+        finally:
+            self.server.answering.release()
+        content = msgspec.json.encode(reply)
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+        return None
+
     def list_directory(self, path: object) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)
 
     def end_headers(self) -> None:
         self.send_header("Cache-Control", "no-cache")
         self.send_header("X-Content-Type-Options", "nosniff")
+        if self.server.answer:
+            self.send_header(_ANSWERS_HEADER, "verdict, diff")
         super().end_headers()
 
     def log_message(self, format: str, *args: object) -> None:
@@ -71,13 +104,13 @@ class _Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder: Path, host: str, port: int) -> Iterator[str]:
+def serving(folder: Path, host: str, port: int, answer: Answerer | None = None) -> Iterator[str]:
     """Serve the folder until the block ends, and give its address. Port 0 takes a free port."""
     try:
         server = _Server((host, port), partial(_Files, directory=str(folder)))
     except OSError as error:
         raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
-    server.host = host
+    server.host, server.answer = host, answer
     with server:
         threading.Thread(target=server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
         try:

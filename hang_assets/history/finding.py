@@ -98,3 +98,11 @@ class Finding(Struct, kw_only=True):
     def is_set_aside(self) -> bool:
         """Say whether its team has triaged it, and it has not grown since."""
         return self.triage is not None and not self.triage.outgrown
+
+    @property
+    def warning(self) -> str | None:
+        """Say what a comparison that takes in a notice's days must repeat of it. Its advice is left out."""
+        if self.pattern not in ("symbols", "loud_client"):
+            return None
+        subject = f"{self.function}: " if self.function else ""
+        return f"{self.onset}: {subject}{self.summary.rpartition('. ')[0]}."

@@ -5,7 +5,7 @@ from hang_assets.settings import LinkSettings
 MOZILLA_LINKS = LinkSettings(
     bug="https://bugzilla.mozilla.org/show_bug.cgi?id={id}",
     new_bug=(
-        "https://bugzilla.mozilla.org/enter_bug.cgi?product=Core&component=Performance%3A%20General"
+        "https://bugzilla.mozilla.org/enter_bug.cgi?product={product}&component={component}"
         "&short_desc={summary}&status_whiteboard={tag}&comment={description}"
     ),
     source="https://searchfox.org/firefox-main/search?q={function}",

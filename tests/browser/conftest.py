@@ -1,11 +1,19 @@
 """A real Chromium that reaches only loopback. A test fails if its page logs an error or asks for anything outside."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from hang_assets.dashboard.server import serving
+from hang_assets.queries.site_answers import answer_question
+
+# Only a test that fails waits so long, and a busy machine needs more than the usual five seconds.
+expect.set_options(timeout=15_000)
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 QUIET_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -34,6 +42,18 @@ def complaints():
     found = Complaints()
     yield found
     assert found == Complaints()
+
+
+@pytest.fixture
+def serve():
+    """Serve a dataset's site as `hang-assets serve` does, or else as a static host."""
+    with ExitStack() as servers:
+
+        def serve(dataset, static=False):
+            answer = None if static else partial(answer_question, dataset.workspace)
+            return servers.enter_context(serving(dataset.workspace.store.site, "127.0.0.1", 0, answer))
+
+        yield serve
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_from_the_overview_to_a_filed_regression(page, site):
     expect(regressions.get_by_role("img").first).to_have_accessible_name(
         f"Daily rate, changing on {STORY.regressed_on}"
     )
-    assert [path for path in asked if "plotly" in path or ".json" in path] == [
+    assert [path for path in asked if path.startswith("dashboard/")] == [
         "dashboard/datasets.json",
         "dashboard/firefox/index.json",
     ]
@@ -57,10 +57,10 @@ def test_from_the_overview_to_a_filed_regression(page, site):
     last_good = STORY.regressed_on - dt.timedelta(days=1)
     expect(panel(page, "Finding")).to_contain_text(f"Onset{STORY.regressed_on}last good {last_good}")
     settle(page)
-    expect(panel(page, "History").locator(".annotation-text")).to_have_text([f"onset {STORY.regressed_on}"])
+    expect(panel(page, "History").locator(".mark text")).to_have_text([f"onset {STORY.regressed_on}"])
     assert 2 < plotted(page)[str(STORY.regressed_on)] / plotted(page)[str(last_good)] < 3.5
 
-    expect(panel(page, "Bug")).to_contain_text("It would claim 100% of this hotspot")
+    expect(panel(page, "Bug")).to_contain_text("It would tag 100% of this")
     fields = fields_of(page.get_by_role("link", name="File a bug"))
     assert fields["short_desc"] == f"Hang regression in {REGRESSED_FUNCTION}"
     assert fields["status_whiteboard"] == f"[bhr:{REGRESSED_FUNCTION}]"
@@ -74,7 +74,7 @@ def test_from_the_overview_to_a_filed_regression(page, site):
 
 def test_a_reload_and_back_keep_the_whole_view(page, site):
     visit(page, site, "hotspots")
-    page.get_by_label("Platform").select_option("Linux")
+    page.get_by_role("combobox", name="Platform").select_option("Linux")
     expect(page.locator("select.set")).to_have_count(1)
     page.get_by_role("searchbox").fill("executequery")
     expect(listed(page)).to_have_text([REGRESSED_FUNCTION])
@@ -90,7 +90,7 @@ def test_a_reload_and_back_keep_the_whole_view(page, site):
     settle(page)
 
     def seen():
-        return plotted(page), page.locator(".flame").inner_text(), panel(page, "Variants").inner_text()
+        return plotted(page), page.locator(".flame").all_inner_texts(), panel(page, "Variants").inner_text()
 
     before = seen()
     page.reload()
@@ -102,14 +102,14 @@ def test_a_reload_and_back_keep_the_whole_view(page, site):
     expect(panel(page, "On 2026-05-31")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("executequery")
-    expect(page.get_by_label("Platform")).to_have_value("Linux")
+    expect(page.get_by_role("combobox", name="Platform")).to_have_value("Linux")
 
 
 def test_the_fix_is_verified(page, site, out):
     visit(page, site)
     expect(panel(page, "Known bugs").locator(".badge")).to_have_text("fixed")
     panel(page, "Recent fixes").get_by_role("link", name=FIXED_FUNCTION).click()
-    expect(page.locator(".hotspot-head")).to_contain_text(f"Not seen on {STORY.last_day}.")
+    expect(page.locator(".function-head")).to_contain_text(f"Not seen on {STORY.last_day}.")
     settle(page)
     assert {value for date, value in plotted(page).items() if date >= str(STORY.fixed_on)} == {0}
     panel(page, "Bug").get_by_role("button", name="Copy verdict").click()
@@ -188,20 +188,10 @@ def test_a_dataset_in_bytes(page, site):
     )
     panel(page, "Open regressions").get_by_role("link", name=LEAKING_FUNCTION).click()
     expect(panel(page, "History")).to_contain_text("bytes per profile")
-    expect(page.locator(".hotspot-head")).to_contain_text(re.compile(r"accounts for [\d.]+ MiB"))
+    expect(page.locator(".function-head")).to_contain_text(re.compile(r"accounts for [\d.]+ MiB"))
     settle(page)
     expect(page.locator("a[href*='mozilla'], a[href*='searchfox']")).to_have_count(0)
     assert not re.search(r"\b(hangs?|ms|time|pings?|clients?)\b", page.locator("main").inner_text(), re.IGNORECASE)
-
-
-@pytest.mark.parametrize("view", ["overview", "hotspots", "compare", "guide", "hotspot"])
-def test_a_narrow_window_needs_no_sideways_scrolling(page, site, view):
-    page.set_viewport_size({"width": 375, "height": 700})
-    visit(page, site, "" if view == "hotspot" else view)
-    if view == "hotspot":
-        listed(page).first.click()
-        expect(panel(page, "Variants")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(page, site):

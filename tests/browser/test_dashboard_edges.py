@@ -2,21 +2,18 @@
 
 import datetime as dt
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from hang_assets.dashboard.server import serving
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.queries.diff import diff
 from hang_assets.queries.sides import parse_range
 from hang_assets.queries.top import top_hotspots
-from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.warehouse.run_log import record_lost_run
 from hang_assets.warehouse.workspace import open_workspace
-from tests.support.pages import clipboard, downloaded_rows, listed, panel, plotted, settle, visit
+from tests.support.pages import clipboard, downloaded_rows, link_to, listed, panel, plotted, point_at, settle, visit
 from tests.support.pings import hang, ping
 from tests.support.sites import publish
 from tests.support.stores import build_days, open_dataset
@@ -26,16 +23,6 @@ pytestmark = pytest.mark.browser
 BUSY = [["UserInteracting", "true"]]
 MARKUP = "<b>bold</b>"
 LOCK = "mozilla::detail::MutexImpl::lock()"
-
-
-def link_to(name):
-    return f"hotspot?id={id_text(hotspot_id(name))}"
-
-
-@pytest.fixture
-def serve():
-    with ExitStack() as servers:
-        yield lambda dataset: servers.enter_context(serving(dataset.workspace.store.site, "127.0.0.1", 0))
 
 
 @pytest.fixture
@@ -109,7 +96,8 @@ def test_an_unknown_day_is_a_gap_and_a_quiet_day_is_zero(page, serve, dataset):
     site = serve(dataset)
     visit(page, site, link_to("Save"))
     assert plotted(page) == {"2026-04-01": 400, "2026-04-02": 0, "2026-04-03": None, "2026-04-04": 600}
-    page.get_by_label("Platform of the chart").select_option("Linux")
+    page.get_by_role("combobox", name="Platform").select_option("Linux")
+    expect(page.locator("select.set")).to_have_count(1)
     settle(page)
     assert plotted(page) == {"2026-04-01": None, "2026-04-02": None, "2026-04-03": None, "2026-04-04": 300}
 
@@ -117,25 +105,29 @@ def test_an_unknown_day_is_a_gap_and_a_quiet_day_is_zero(page, serve, dataset):
     publish_site(dataset)
     visit(page, site)
     expect(panel(page, "Data health")).to_contain_text("Failed days12026-04-02Missing days12026-04-03")
+    expect(page.locator(".warning")).to_have_count(0)
+
+    record_lost_run(dataset.store, dt.date(2026, 4, 5), None, "The worker died")
+    publish_site(dataset)
+    visit(page, site, "hotspots")
+    expect(page.locator(".warning")).to_contain_text("The run for 2026-04-05 failed")
 
 
-def test_history_is_sketched_until_the_chart_library_comes(page, serve, dataset):
-    held = []
-    page.route("**/plotly.min.js", lambda route: held.append(route))
-    page.goto(f"{serve(dataset)}#/{link_to('Save')}", wait_until="commit")
-    expect(page.locator(".history .sparkline")).to_be_visible()
-    expect(page.locator(".flame")).to_be_visible()
-    held[0].continue_()
-    settle(page)
-    expect(page.locator(".history .sparkline")).to_have_count(0)
-
-
-def test_a_click_on_the_chart_opens_that_day(page, serve, dataset):
+def test_the_chart_is_read_zoomed_and_clicked(page, serve, dataset):
     visit(page, serve(dataset), link_to("Save"))
-    box = page.locator(".history .point").first.bounding_box()
-    page.mouse.move(box["x"], box["y"])
-    expect(page.locator(".history .hovertext")).to_contain_text("400 ms per ping")
-    page.mouse.click(box["x"], box["y"])
+    first, second = point_at(page, "2026-04-01"), point_at(page, "2026-04-02")
+    page.mouse.move(*first)
+    expect(page.locator(".history .readout")).to_contain_text("400 ms per ping")
+    page.mouse.down()
+    page.mouse.move(*second)
+    page.mouse.up()
+    expect(page.locator(".history .tick")).to_have_text(["Apr 1", "Apr 2"])
+    assert "range=2026-04-01..2026-04-02" in page.url
+
+    page.mouse.dblclick(*first)
+    page.wait_for_timeout(600)
+    assert "range=" not in page.url and "date=2026-04-04" in page.url
+    page.mouse.click(*first)
     expect(panel(page, "On 2026-04-01")).to_be_visible()
 
 
@@ -158,7 +150,7 @@ def test_one_hotspot(page, serve, dataset):
 def test_what_is_left_out_of_a_large_hotspot_is_said(page, serve, tmp_path):
     hangs = [hang(f"Caller{n}", "Save", ms=200 if n < 2 else 300) for n in range(3002)]
     visit(page, serve(publish(tmp_path, [ping(one) for one in hangs])), link_to("Save"))
-    expect(panel(page, "Callers")).to_contain_text("Left out: 2 stacks with 400 ms")
+    expect(panel(page, "Variants")).to_contain_text("Left out: 2 stacks with 400 ms")
     expect(panel(page, "On 2026-04-01")).to_contain_text("Hangs3,002")
 
 
@@ -179,7 +171,7 @@ def test_days_from_daily_files(page, serve, dataset, tmp_path):
     publish_site(imported)
     site = serve(imported)
     visit(page, site)
-    expect(panel(page, "Data health")).to_contain_text("from a daily file, with no pings")
+    expect(panel(page, "Data health")).to_contain_text("from a daily file")
     expect(page.get_by_role("columnheader", name="Clients")).to_have_count(0)
     visit(page, site, link_to("Save"))
     expect(panel(page, "Durations")).to_contain_text("This day holds sums, and not single hangs.")
@@ -207,7 +199,7 @@ def test_an_estimate_has_its_margin(page, serve, tmp_path):
     ("fragment", "message"),
     [
         ("hotspot?id=000000000001", "has never been seen in Gecko"),
-        ("hotspot?id=%3Cb%3E", "“<b>” is not a hotspot's id"),
+        ("hotspot?id=%3Cb%3E", "“<b>” is not a function's id"),
         ("hotspots?date=2026-04-03", "There is no data for 2026-04-03."),
         ("hotspots?date=2026-02-30", "is not a date"),
         ("overview?dataset=other", "There is no dataset “other”. There is: firefox."),
@@ -222,9 +214,9 @@ def test_a_bad_link_says_what_is_wrong(page, serve, dataset, fragment, message):
 
 
 def test_a_missing_file_is_named(page, serve, dataset, complaints):
-    next(dataset.workspace.store.site.glob("dashboard/firefox/main.2026-04-04.*/names.json")).unlink()
+    next(dataset.workspace.store.site.glob("dashboard/firefox/main.2026-04-04.*/names.bin")).unlink()
     visit(page, serve(dataset), "hotspots")
-    expect(page.get_by_role("alert")).to_contain_text("names.json is not there")
+    expect(page.get_by_role("alert")).to_contain_text("names.bin is not there")
     assert "404" in complaints.errors.pop()
 
 

@@ -1,118 +1,117 @@
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hang_assets.dashboard import breakdowns, details, month_files, search_index
-from hang_assets.dashboard.stack_edits import stack_edits
+from hang_assets.dashboard.files import history_files, outline
+from hang_assets.dashboard.files.blocks import block, read_block, split_blocks
+from hang_assets.dashboard.files.label_sets import MOST_SETS, MOST_VALUES, POOLED, LabelSets
+from hang_assets.dashboard.files.tree_sums import TreeSums
 from hang_assets.stacks.call_tree import merge_into_tree, path_ends
 from hang_assets.stacks.ragged import Ragged
-from tests.support.pings import XUL, hang, ping, write_symbols
-from tests.support.sites import (
-    day_file,
-    detail_of,
-    index_of,
-    publish,
-    reach_of,
-    shard_of,
-    shares_of,
-    stacks_of,
-)
+from tests.support.pings import XUL, hang, ping, report, report_hang, write_symbols
+from tests.support.sites import day_file, history_of, index_of, label_sets_of, paths_of, publish
 
 LOCK, ALLOCATOR = "mozilla::detail::MutexImpl::lock()", "moz_xmalloc(size_t)"
-BUSY = [["UserInteracting", "true"]]
 
 
-@given(st.sets(st.lists(st.integers(0, 2), max_size=6).map(tuple), min_size=1), st.randoms(use_true_random=False))
-def test_edits_give_back_any_stacks_in_any_order(distinct, rng):
-    stacks = sorted(distinct)
+@given(st.lists(st.lists(st.integers(-(2**52), 2**52) | st.floats(0, 300), max_size=5), max_size=4))
+def test_blocks_give_back_any_numbers(columns):
+    named = {f"c{at}": np.array(column) for at, column in enumerate(columns)}
+    first, second = map(read_block, split_blocks(block(**named, text="é") + block(number=1)))
+    assert (first.pop("text"), second) == ("é", {"number": 1})
+    assert [column.tolist() for column in first.values()] == columns
+
+
+@given(st.dictionaries(st.lists(st.integers(0, 3), max_size=6).map(tuple), st.integers(0, 9), min_size=1))
+def test_a_function_counts_once_in_each_stack_however_it_recurses_or_is_spelled(weights):
+    stacks, ids = sorted(weights), np.array([70, 50, 70, 60])
     prefix, function, paths = merge_into_tree(Ragged.from_lists(stacks))
-    order = rng.sample(range(len(stacks)), len(stacks))
-    cut = rng.randint(1, len(order))
-    groups = Ragged.from_lists([group for group in (order[:cut], order[cut:]) if group])
-    edits = stack_edits(prefix, groups.map(path_ends(paths)))
-
-    path = []
-    for row, shared, added in zip(order, edits.shared, edits.added.map(function).to_lists(), strict=True):
-        path = path[:shared] + added
-        assert tuple(path) == stacks[row]
-    assert not edits.shared[groups.starts].any()
+    tree = TreeSums(prefix, function, path_ends(paths), ids)
+    sums = tree.by_function(tree.by_node(np.array([weights[stack] for stack in stacks])))
+    assert sums.tolist() == [sum(weights[stack] for stack in stacks if id in ids[list(stack)]) for id in (50, 60, 70)]
 
 
-def test_every_stack_and_function_is_found_in_its_shard(tmp_path, monkeypatch):
-    monkeypatch.setattr(details, "_FRAMES_PER_SHARD", 40)
-    monkeypatch.setattr(search_index, "_PAIRS_PER_SHARD", 40)
-    monkeypatch.setattr(month_files, "_ROWS_PER_SHARD", 4)
+@given(st.integers(1, 9), st.integers(1, 60), st.randoms(use_true_random=True))
+def test_pooling_bounds_the_sets_and_keeps_a_value_everywhere_or_nowhere(keys, values, rng):
+    labels = [{f"k{key}": str(rng.randrange(values)) for key in range(keys) if rng.random() < 0.8} for _ in range(150)]
+    sets = LabelSets(labels, [1] * len(labels))
+    assert len(sets) <= MOST_SETS
+    pooled = sets.labels()
+    kept = {label for own in pooled for label in own.items() if label[1] != POOLED}
+    for own in labels:
+        assert own.items() & kept == pooled[sets.number_of(own)].items() & kept
+
+
+def test_a_label_with_many_values_keeps_the_commonest_and_every_hang(tmp_path):
+    hosts = ["main"] * 3 + [f"host{n}" for n in range(300)]
+    dataset = publish(tmp_path, [report(report_hang("save"), labels={"host": host, "work": "5"}) for host in hosts])
+    sets = {own["labels"]["host"]: own for own in label_sets_of(dataset)}
+    assert len(sets) == MOST_VALUES + 1 and list(index_of(dataset)["labels"]) == ["host"]
+    assert (sets["main"]["recordings"], sets[POOLED]["recordings"]) == (3, 301 - MOST_VALUES)
+    assert sum(day_file(dataset, "sums")["weight"]) == 303 * 200_000
+
+
+def test_every_stack_and_function_is_in_the_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(history_files, "_ROWS_PER_SHARD", 4)
+    monkeypatch.setattr(outline, "NODES_IN_ALL", 40)
+    monkeypatch.setattr(outline, "FEWEST_NODES", 1)
     rng = random.Random(1)
     names = [f"f{n}" for n in range(15)]
-    hangs = [(tuple(rng.choices(names, k=rng.randint(1, 6))), rng.randint(130, 900)) for _ in range(200)]
-    dataset = publish(tmp_path, [ping(hang(*stack, ms=ms)) for stack, ms in hangs])
+    hangs = [
+        (tuple(rng.choices(names, k=rng.randint(1, 6))), rng.randint(130, 900), rng.choice(["Linux", "Windows"]))
+        for _ in range(200)
+    ]
+    small_day = ping(hang("f1"), date="2026-04-02")
+    dataset = publish(tmp_path, [*(ping(hang(*stack, ms=ms), os=os) for stack, ms, os in hangs), small_day])
+    platforms = [own["labels"]["platform"] for own in label_sets_of(dataset)]
 
-    expected, holders = defaultdict(Counter), defaultdict(set)
-    for stack, ms in hangs:
-        expected[stack[-1]][stack] += ms * 1000
-        for function in stack:
-            holders[function].add(stack[-1])
-    assert {name: stacks_of(dataset, name) for name in names} == expected
-    assert reach_of(dataset) == {function: sorted(hotspots) for function, hotspots in holders.items()}
+    file, tree = day_file(dataset, "hangs"), day_file(dataset, "tree")
+    paths = paths_of(tree, day_file(dataset, "functions")["name"])
+    stacks = [paths[node] for node, rows in zip(tree["node"], file["rows"], strict=True) for _ in range(rows)]
+    published = zip(stacks, file["weight"], file["label_set"], strict=True)
+    assert Counter((stack, weight // 1000, platforms[own]) for stack, weight, own in published) == Counter(hangs)
 
-    functions, month = day_file(dataset, "functions"), index_of(dataset)["threads"][0]["months"]["2026-04"]
-    assert len(functions["reach_firsts"]) > 1 and month["shards"] > 1
-    for name, inclusive in zip(functions["name"], functions["inclusive"], strict=True):
-        assert inclusive == sum(ms * 1000 for stack, ms in hangs if name in stack)
-        file, row = shard_of(dataset, month, "history", name)
-        assert file["weight"][file["offsets"][row] : file["offsets"][row + 1]] == [expected[name].total()]
+    def weight(platform, test):
+        return sum(ms * 1000 for stack, ms, os in hangs if os == platform and test(stack))
 
+    assert index_of(dataset)["threads"][0]["months"]["2026-04"]["shards"] > 1
+    assert [row["weight"] for row in history_of(dataset, "f1", "2026-04-02")] == [200_000]
+    for name in names:
+        assert [(row["weight"], row["own_weight"]) for row in history_of(dataset, name)] == [
+            (weight(os, lambda stack, name=name: name in stack), weight(os, lambda stack, name=name: name == stack[-1]))
+            for os in platforms
+        ]
 
-def test_percentiles_are_hangs_that_happened(tmp_path):
-    durations = list(range(200, 2200, 100))
-    dataset = publish(tmp_path, [ping(*(hang("slow", ms=ms) for ms in durations), hang("lone", ms=777))])
-    (slow, at), (lone, lone_at) = detail_of(dataset, "slow"), detail_of(dataset, "lone")
-    assert [slow["p50"][at], slow["p95"][at]] == [1_100_000, 2_000_000]
-    assert [lone["p50"][lone_at], lone["p95"][lone_at]] == [777_000, 777_000]
-    edges = [0, *index_of(dataset)["duration_edges"], np.inf]
-    assert slow["histogram"][at] == np.histogram(durations, edges)[0].tolist()
+    heavy = day_file(dataset, "outline")
+    paths = paths_of(heavy, heavy["name"])
+    assert not heavy["is_whole"] and 30 < len(heavy["node"]) <= 40
+    for node, own, found in zip(heavy["node"], heavy["label_set"], heavy["weight"], strict=True):
+        assert found == weight(platforms[own], lambda stack, path=paths[node]: stack[: len(path)] == path)
 
 
-@pytest.mark.parametrize("dense_cells", [0, 10**6])
-def test_shares_stand_beside_the_threads_own(tmp_path, monkeypatch, dense_cells):
-    monkeypatch.setattr(breakdowns, "_DENSE_CELLS", dense_cells)
+def test_stacks_are_classed_by_what_they_do_at_the_leaf(tmp_path):
     write_symbols(tmp_path / "symbols", f"FUNC 10 10 0 {LOCK}", "FUNC 20 10 0 Save()")
     modules = (XUL, ["ntdll.pdb", XUL[1]])
     write_symbols(tmp_path / "symbols", "FUNC 10 10 0 NtReadFile", module=modules[1])
     system, nameless = ({"frame": offset, "module": 1} for offset in ("10", "900"))
-    pings = [
-        ping(
-            hang(0x20, 0x10, nameless, ms=500, annotations=BUSY, runnableName="Timer"),
-            hang(0x20, system, ms=400, annotations=[*BUSY, ["PendingInput", "1"]]),
-            modules=modules,
-        ),
-        ping(hang(0x20, ALLOCATOR, ms=300), hang(0x20), hang("Paint", ms=1000, annotations=BUSY), os="Linux"),
-    ]
-    dataset = publish(tmp_path, pings)
-
-    def shares(kind):
-        return {label: (own // 1000, usual // 1000) for label, (own, usual) in shares_of(dataset, "Save", kind).items()}
-
-    assert shares("platforms") == {"Windows": (900, 900), "Linux": (500, 1500)}
-    assert shares("annotations") == {"UserInteracting=true": (900, 1900), "PendingInput=1": (400, 400)}
-    assert shares("runnables") == {"Timer": (500, 500), "": (900, 1900)}
-    assert shares("leaves") == {"lock": (500, 500), "system": (400, 400), "allocator": (300, 300), "": (200, 1200)}
+    hangs = [hang(0x20, 0x10, nameless, ms=500), hang(0x20, system, ms=400), hang(0x20, ALLOCATOR, ms=300), hang(0x20)]
+    file = day_file(publish(tmp_path, [ping(*hangs, modules=modules)]), "hangs")
+    classes = {file["leaves"][leaf]: weight // 1000 for leaf, weight in zip(file["leaf"], file["weight"], strict=True)}
+    assert classes == {"lock": 500, "system": 400, "allocator": 300, "": 200}
 
 
-def test_only_the_heaviest_labels_are_kept(tmp_path):
-    hangs = [hang("Save", ms=200 + n, runnableName=f"R{n}", annotations=[["tab", str(n)]]) for n in range(103)]
-    dataset = publish(tmp_path, [ping(*hangs)])
-    annotations = day_file(dataset, "annotations")
-    assert (set(annotations["annotations"]), annotations["left_out"]) == ({f"tab={n}" for n in range(3, 103)}, 3)
-    assert set(shares_of(dataset, "Save", "runnables")) == {f"R{n}" for n in range(95, 103)}
-    assert day_file(dataset, "sums")["weight"] == [sum(range(200, 303)) * 1000]
+def test_only_the_heaviest_annotations_are_kept(tmp_path):
+    dataset = publish(tmp_path, [ping(*(hang("Save", ms=200 + n, annotations=[["tab", str(n)]]) for n in range(103)))])
+    file = day_file(dataset, "hangs")
+    assert (set(file["annotations"]), file["annotations_left_out"]) == ({f"tab={n}" for n in range(3, 103)}, 3)
+    assert sum(file["weight"]) == sum(range(200, 303)) * 1000
 
 
-def test_a_thread_with_no_stack_at_all(tmp_path):
-    dataset = publish(tmp_path, [ping(hang(ms=300))])
-    assert stacks_of(dataset, "(no stack)") == {(): 300_000}
-    assert reach_of(dataset) == {}
+@pytest.mark.parametrize("others", [[], [hang("Save")]])
+def test_hangs_with_no_stack(tmp_path, others):
+    dataset = publish(tmp_path, [ping(hang(ms=300), *others)])
+    assert [(row["weight"], row["own_weight"]) for row in history_of(dataset, "(no stack)")] == [(300_000, 300_000)]

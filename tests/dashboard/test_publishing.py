@@ -1,9 +1,12 @@
 import datetime as dt
 import shutil
+import struct
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hang_assets.dashboard.files.blocks import split_blocks
 from hang_assets.pipeline.rollups import dashboard_site
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.warehouse import tables
@@ -34,7 +37,7 @@ def test_a_new_day_writes_only_itself_its_month_and_the_index(tmp_path, dataset)
     after = files_of(dataset, lambda path: path.stat().st_mtime_ns)
 
     def periods(names):
-        return {name.split("/")[2].split(".")[1] for name in names}
+        return {name.split("/")[2].split(".")[1] for name in names if "/labels." not in name}
 
     assert periods(name for name in after if after[name] != before.get(name)) == {"2026-04-03", "2026-04", "json"}
     assert periods(before.keys() - after.keys()) == {"2026-04"}
@@ -44,7 +47,7 @@ def test_a_redone_day_replaces_its_folder(tmp_path, dataset):
     publish(tmp_path, [ping(hang("Save", ms=200), date=DATES[1])], "late.jsonl")
     assert day_file(dataset, "sums")["weight"] == [500_000]
     assert len(list(dataset.workspace.store.site.glob(f"dashboard/firefox/main.{DATES[1]}.*"))) == 1
-    assert index_of(dataset)["threads"][0]["heaviest"][0]["trend"] == [300_000, 500_000, 300_000]
+    assert index_of(dataset)["threads"][0]["heaviest"][0]["trend"] == [300, 250, 300]
 
 
 @pytest.mark.parametrize(
@@ -52,11 +55,10 @@ def test_a_redone_day_replaces_its_folder(tmp_path, dataset):
     [
         "index.html",
         "app/views",
-        "app/plotly.min.js",
         "dashboard",
         "*/datasets.json",
         "*/*/index.json",
-        "*/*/*/sums.json",
+        "*/*/*/sums.bin",
     ],
 )
 def test_whatever_is_deleted_is_noticed_and_restored(dataset, pattern):
@@ -70,9 +72,9 @@ def test_whatever_is_deleted_is_noticed_and_restored(dataset, pattern):
     assert files_of(dataset) == before
 
 
-@pytest.mark.parametrize("name", ["detail-0.json", "contents.json"])
+@pytest.mark.parametrize("name", ["hangs.bin", "contents.json"])
 def test_a_file_that_was_cut_short_is_restored(dataset, name):
-    before, path = files_of(dataset), next(dataset.workspace.store.site.glob(f"*/*/*/{name}"))
+    before, path = files_of(dataset), next(dataset.workspace.store.site.glob(f"*/*/main.*-01.*/{name}"))
     path.write_bytes(path.read_bytes()[:10])
     assert publish_site(dataset).folders_written == 1
     assert files_of(dataset) == before
@@ -90,7 +92,7 @@ def test_a_publish_that_stops_leaves_the_old_site_standing(tmp_path, dataset, mo
 
     (dataset.workspace.store.site / "dashboard/firefox/.main.2026-04-01.0.draft").mkdir()
     assert publish_site(dataset).folders_written == 0
-    assert len(list(dataset.workspace.store.site.glob("dashboard/firefox/*/"))) == 5
+    assert len(list(dataset.workspace.store.site.glob("dashboard/firefox/*/"))) == 6
 
 
 def test_datasets_share_the_site(tmp_path):
@@ -109,6 +111,16 @@ def test_nothing_private_is_published(tmp_path, dataset):
 
     history = History(dataset)
     (client,) = history.table(history.newest(), "Gecko", tables.CLIENTS)["client"].to_pylist()
-    everything = b"".join(files_of(dataset).values())
+    files = files_of(dataset)
+    blocks = [own for name in files if name.endswith(".bin") for own in split_blocks(files[name])]
+    everything = b"".join([*files.values(), *(zlib.decompress(own[4:]) for own in blocks)])
     for secret in (uuid(77), str(client), f"{client:x}", str(tmp_path)):
         assert secret.encode() not in everything
+    assert struct.pack("<d", client) not in everything and struct.pack("<Q", client) not in everything
+
+
+def test_files_that_only_an_earlier_page_had_are_removed(dataset):
+    before = files_of(dataset)
+    (dataset.workspace.store.site / "app/plotly.min.js").write_text("old")
+    publish_site(dataset)
+    assert files_of(dataset) == before

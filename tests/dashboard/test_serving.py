@@ -1,6 +1,8 @@
+import datetime as dt
 import re
 import signal
 import subprocess
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -8,6 +10,8 @@ import pytest
 
 from hang_assets.dashboard.server import serving
 from hang_assets.errors import UsageError
+from hang_assets.queries.site_answers import answer_question
+from hang_assets.queries.verdict import verdict
 from tests.support.pings import hang, ping
 from tests.support.sites import publish
 from tests.support.stores import COMMAND, command, open_dataset
@@ -55,6 +59,33 @@ def test_on_loopback_only_local_names_are_answered(client):
         answer = client.get("", headers={"Host": host})
         assert answer.status_code == 421 and "private" not in answer.text
     assert client.head("", headers={"Host": "example.test"}).status_code == 421
+
+
+def test_the_page_can_ask_what_the_commands_say_and_nothing_more(tmp_path):
+    days = [ping(hang("Run", "Save", ms=300), date=f"2026-04-0{day}") for day in range(1, 7)]
+    dataset = publish(tmp_path, days)
+    answer = partial(answer_question, dataset.workspace)
+    with (
+        serving(dataset.workspace.store.site, "127.0.0.1", 0, answer) as address,
+        httpx.Client(base_url=f"{address}dashboard/", trust_env=False) as client,
+    ):
+
+        def ask(command, **query):
+            return client.get(f"answers/{command}", params={"dataset": "firefox", "thread": "Gecko"} | query).json()
+
+        assert "Hang-Assets-Answers" in client.get("datasets.json").headers
+        expected = verdict(dataset, "Run", dt.date(2026, 4, 4), "Gecko")
+        assert ask("verdict", function="Run", since="2026-04-04")["answer"]["text"] == expected.text
+        assert ask("diff", a="2026-04-01..2026-04-03", b="2026-04-04..2026-04-06")["answer"]["changes"] == []
+        refused = [
+            ask("verdict", function="Missing", since="2026-04-04"),
+            ask("verdict", function="Run"),
+            ask("diff", a=str(tmp_path), b="2026-04-04"),
+            ask("diff", a="2026-04-01", b="2026-04-04", dataset="other"),
+            ask("forget"),
+        ]
+        assert all(own["refusal"] and str(tmp_path / "out") not in own["refusal"] for own in refused)
+        assert "date" in refused[2]["refusal"]
 
 
 def test_a_path_that_no_file_can_have_prints_nothing(client, capfd):

@@ -2,6 +2,7 @@
 
 import json
 
+from hang_assets.dashboard.files.blocks import read_block, split_blocks
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.stacks.naming import hotspot_id
 from tests.support.pings import DATE, write_pings
@@ -23,44 +24,34 @@ def index_of(dataset):
     return site_file(dataset, f"{dataset.name}/index")
 
 
+def blocks_of(dataset, folder, name):
+    content = (dataset.workspace.store.site / "dashboard" / folder / f"{name}.bin").read_bytes()
+    blocks = map(read_block, split_blocks(content))
+    return [
+        {key: value.tolist() if hasattr(value, "tolist") else value for key, value in own.items()} for own in blocks
+    ]
+
+
 def day_file(dataset, name, date=DATE):
-    return site_file(dataset, f"{index_of(dataset)['threads'][0]['days'][date]['folder']}/{name}")
+    return blocks_of(dataset, index_of(dataset)["threads"][0]["days"][date]["folder"], name)[0]
 
 
-def shard_of(dataset, part, kind, name):
-    """The file that holds a hotspot, and its row there."""
-    file = site_file(dataset, f"{part['folder']}/{kind}-{(hotspot_id(name) >> 32) * part['shards'] >> 16}")
-    return file, file["id"].index(hotspot_id(name))
+def label_sets_of(dataset, date=DATE):
+    return blocks_of(dataset, index_of(dataset)["label_sets"], "label-sets")[0]["days"][date]
 
 
-def detail_of(dataset, name, date=DATE):
-    return shard_of(dataset, index_of(dataset)["threads"][0]["days"][date], "detail", name)
+def history_of(dataset, name, date=DATE):
+    """A function's rows on one day, from its month's shard."""
+    month, id = index_of(dataset)["threads"][0]["months"][date[:7]], hotspot_id(name)
+    blocks = blocks_of(dataset, month["folder"], f"history-{id * month['shards'] >> 48}")
+    day = next(own for own in blocks if own.pop("date") == date)
+    return [dict(zip(day, row, strict=True)) for row in zip(*day.values(), strict=True) if row[0] == id]
 
 
-def stacks_of(dataset, name):
-    """{names, root first: weight}"""
-    (file, row), names = detail_of(dataset, name), day_file(dataset, "functions")["name"]
-    first, frames, path, stacks = sum(file["signatures"][:row]), iter(file["frames"]), [], []
-    for shared, added, weight in zip(*(file["stacks"][key] for key in ("shared", "added", "weight")), strict=True):
-        path = path[:shared] + [names[next(frames) // 2] for _ in range(added)]
-        stacks.append((tuple(path), weight))
-    return dict(stacks[first : first + file["signatures"][row]])
-
-
-def shares_of(dataset, name, kind):
-    """{label: (the hotspot's weight, the thread's)}"""
-    file, row = detail_of(dataset, name)
-    part = file[kind]
-    cells = zip(part["hotspot"], part["label"], part["weight"], strict=True)
-    return {part["labels"][label]: (weight, part["usual"][label]) for own, label, weight in cells if own == row}
-
-
-def reach_of(dataset):
-    """{function: the names of the hotspots whose stacks hold it}"""
-    functions, hotspots, reach = day_file(dataset, "functions"), day_file(dataset, "names")["name"], {}
-    for shard, first in enumerate(functions["reach_firsts"]):
-        file = day_file(dataset, f"reach-{shard}")
-        for row in range(len(file["offsets"]) - 1):
-            steps = file["steps"][file["offsets"][row] : file["offsets"][row + 1]]
-            reach[functions["name"][first + row]] = sorted(hotspots[sum(steps[: n + 1])] for n in range(len(steps)))
-    return reach
+def paths_of(tree, names):
+    """For each node of a tree or an outline, its names from the root on."""
+    paths = [()]
+    for node, callees in enumerate(tree["callees"]):
+        for _ in range(callees):
+            paths.append((*paths[node], names[tree["function"][len(paths)]]))
+    return paths

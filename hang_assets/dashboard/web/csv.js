@@ -1,18 +1,27 @@
 /** @typedef {string | number | null} Cell */
 
-/** @param {string} name @param {Cell[][]} rows The headings first. */
-export function downloadCsv(name, rows) {
+const LONGEST_NAME = 200;
+
+/** @param {string[]} nameParts These say what the rows are of. @param {Cell[][]} rows The headings come first. */
+export function downloadCsv(nameParts, rows) {
   // Without the byte order mark, Excel reads UTF-8 as another encoding.
   const text = `\ufeff${rows.map((row) => `${row.map(cellText).join(",")}\r\n`).join("")}`;
+  const name = nameParts.filter(Boolean).map((part) => part.replace(/[^\w.=-]+/g, "_"));
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv;charset=utf-8" }));
-  link.download = `${name}.csv`;
+  link.download = `${name.join("-").slice(0, LONGEST_NAME)}.csv`;
   link.click();
   URL.revokeObjectURL(link.href);
 }
 
-/** A spreadsheet runs text that starts as a formula does, even in quotes, unless an apostrophe leads it. @param {Cell} cell */
+/** @param {Cell} cell */
 function cellText(cell) {
   if (typeof cell !== "string") return cell === null ? "" : String(cell);
-  return `"${(/^\s*[=+\-@＝＋－＠]|^[\t\r\n]/.test(cell) ? `'${cell}` : cell).replaceAll('"', '""')}"`;
+  return `"${keptAsText(cell).replaceAll('"', '""')}"`;
+}
+
+/** Even in quotes, a spreadsheet runs what starts as a formula does, and rounds what looks like a number. @param {string} text */
+function keptAsText(text) {
+  if (/^\d[\d.:/-]*(e\d+)?$/i.test(text)) return `="${text}"`;
+  return /^\s*[=+\-@＝＋－＠]|^[\t\r\n]/.test(text) ? `'${text}` : text;
 }

@@ -26,19 +26,30 @@ export function svg(tag, attributes, ...children) {
  * @param {Child[]} children
  */
 export function fill(parent, ...children) {
-  const focused = parent.isConnected && parent.contains(document.activeElement) && document.activeElement?.id;
-  const shown = children.flat(2).filter((child) => child !== false && child !== null && child !== undefined);
+  const focused = parent.isConnected && parent.contains(document.activeElement) && document.activeElement;
+  const shown = children.flat(4).filter((child) => child !== false && child !== null && child !== undefined);
   parent.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (focused && focused !== parent) handOverFocus(focused);
   return parent;
 }
 
-/** @template {Element} Target @param {Target} element @param {Attributes} attributes */
+/** With no successor the focus goes to the view, from where Tab still leads on. @param {Element} from */
+function handOverFocus(from) {
+  const successor = (from.id && document.getElementById(from.id)) || document.querySelector("main");
+  successor?.focus({ preventScroll: true });
+  if (from instanceof HTMLInputElement && successor instanceof HTMLInputElement && from.selectionStart !== null) {
+    successor.setSelectionRange(from.selectionStart, from.selectionEnd);
+  }
+}
+
+/** @template {HTMLElement | SVGElement} Target @param {Target} element @param {Attributes} attributes */
 function withAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value === null || value === undefined) continue;
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value === true) element.setAttribute(name, "");
-    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, String(value));
+    // The page's policy refuses a style that is set as an attribute.
+    else if (name === "style") element.style.cssText = String(value);
+    else element.setAttribute(name, value === true ? "" : String(value));
   }
   return element;
 }

@@ -1,6 +1,6 @@
 // Numbers as people read them.
 
-/** @import { Unit } from "./types.js" */
+/** @import { Effect, Unit } from "./types.js" */
 
 const UNKNOWN = "–";
 const MINUS = "−";
@@ -21,6 +21,8 @@ const SCALES = {
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const TENTHS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const ROUND = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, notation: "compact" });
+const LONGEST_UNIT_ON_A_SCALE = 3;
 
 /** @param {number | null} value */
 export function number(value) {
@@ -32,7 +34,7 @@ export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The largest multiple of the unit that an amount reaches. @param {number} value @param {Unit} unit */
+/** Give the largest multiple of the unit that an amount reaches. @param {number} value @param {Unit} unit */
 export function scaleOf(value, unit) {
   const [name, size] = SCALES[unit]?.find(([, size]) => Math.abs(value) >= size) ?? [unit, 1];
   return { name, size };
@@ -77,8 +79,35 @@ export function rate(value, unit) {
   return `${value && PRECISE.format(value / size)} ${name}`;
 }
 
+/** Write a ratio as `change_text` in history/rates/effects.py does. @param {number} ratio */
+export function changeText(ratio) {
+  if (ratio >= 100) return `${WHOLE.format(ratio)} times`;
+  const points = Math.round((ratio - 1) * 100);
+  return `${points < 0 ? MINUS : "+"}${Math.abs(points)}%`;
+}
+
 /** @param {number} before @param {number} after */
 export function relativeChange(before, after) {
   if (!before) return after ? "new" : UNKNOWN;
-  return after >= 3 * before ? `×${number(after / before)}` : signed(after / before - 1, percent);
+  return changeText(after / before);
+}
+
+/** @param {Effect} effect */
+export function effectChange({ before, after, ratio }) {
+  return ratio === null ? relativeChange(before, after) : changeText(ratio);
+}
+
+/** @param {Effect} effect */
+export function effectInterval({ low, high }) {
+  return high === null ? "" : `${changeText(low)} to ${changeText(high)}`;
+}
+
+/** Write a round value on a chart's scale. @param {number} value @param {string} unit */
+export function level(value, unit) {
+  return `${ROUND.format(value)} ${unit.length > LONGEST_UNIT_ON_A_SCALE ? "" : unit}`;
+}
+
+/** @param {number | null} seconds */
+export function secondsText(seconds) {
+  return seconds === null ? UNKNOWN : `${seconds && PRECISE.format(seconds)} s`;
 }

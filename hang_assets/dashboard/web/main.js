@@ -1,27 +1,33 @@
 // Shows the view that the URL names, whenever it changes.
 
-import { header } from "./components/header.js";
+import { failedDays, header } from "./components/header.js";
 import { failure } from "./components/panel.js";
 import { Problem } from "./data/files.js";
 import { loadSite } from "./data/site.js";
 import { fill } from "./dom.js";
-import { currentRoute, linkTo, param } from "./route.js";
+import { currentRoute, linkTo, param, remember } from "./route.js";
 import { applyTheme, savedTheme } from "./theme.js";
-import { comparison } from "./views/compare.js";
-import { guide } from "./views/guide.js";
-import { hotspot } from "./views/hotspot.js";
-import { hotspots } from "./views/hotspots.js";
-import { overview } from "./views/overview.js";
 
 /** @import { Site, View } from "./types.js" */
 
-/** @type {Map<string, (site: Site) => View | Promise<View>>} */
-const VIEWS = new Map(Object.entries({ overview, hotspots, hotspot, compare: comparison, guide }));
+/** Each view is loaded when it is first shown, which keeps the first screen light. */
+const VIEWS = new Map(
+  Object.entries({
+    overview: () => import("./views/overview/view.js"),
+    hotspots: () => import("./views/hotspots/view.js"),
+    hotspot: () => import("./views/function/view.js"),
+    function: () => import("./views/function/view.js"),
+    flame: () => import("./views/flame.js"),
+    compare: () => import("./views/compare/view.js"),
+    releases: () => import("./views/releases.js"),
+    guide: () => import("./views/guide.js"),
+  }),
+);
 
 const top = /** @type {HTMLElement} */ (document.getElementById("header"));
 const main = /** @type {HTMLElement} */ (document.getElementById("main"));
 
-/** Where each address was scrolled to when it was left, for Back. @type {Map<string, number>} */
+/** This holds where each address was scrolled to when it was left, for Back. @type {Map<string, number>} */
 const scrolled = new Map();
 let latestTurn = 0;
 let shownPlace = "";
@@ -32,16 +38,27 @@ async function show() {
   const isReturn = Boolean(history.state);
   history.replaceState(true, "");
   main.ariaBusy = "true";
-  const { site, view } = await load();
-  if (turn !== latestTurn) return;
+  let address, site, view;
+  // Typing changes the address. A view that was made before the last key would lose it, so it is made again.
+  do {
+    address = location.href;
+    ({ site, view } = await load());
+    if (turn !== latestTurn) return;
+  } while (address !== location.href);
 
+  if (site && view.pinned) remember({ dataset: site.index.name, thread: site.thread.tag, ...view.pinned });
   document.title = `${view.title} · Hang Assets`;
   fill(top, header(site));
-  fill(main, ...view.content).ariaBusy = null;
-  const place = `${currentRoute().view} ${param("id")}`;
+  fill(main, site && failedDays(site), ...view.content).ariaBusy = null;
+  const place = param("id") || currentRoute().view;
   if (shownPlace && place !== shownPlace) {
     scrollTo(0, isReturn ? (scrolled.get(location.href) ?? 0) : 0);
-    (wantsSearch ? document.getElementById("search") : main)?.focus({ preventScroll: true });
+    main.focus({ preventScroll: true });
+  }
+  const search = document.getElementById("search");
+  if (wantsSearch && search instanceof HTMLInputElement) {
+    search.focus();
+    search.setSelectionRange(search.value.length, search.value.length);
   }
   shownPlace = place;
   wantsSearch = false;
@@ -51,10 +68,11 @@ async function show() {
 async function load() {
   let site = null;
   try {
-    site = await loadSite();
-    const build = VIEWS.get(currentRoute().view);
-    if (!build) throw new Problem(`There is no view “${currentRoute().view}”.`);
-    return { site, view: await build(site) };
+    const name = currentRoute().view;
+    let module;
+    [site, module] = await Promise.all([loadSite(), VIEWS.get(name)?.()]);
+    if (!module) throw new Problem(`There is no view “${name}”.`);
+    return { site, view: await module.view(site) };
   } catch (error) {
     if (!(error instanceof Problem)) reportError(error);
     return { site, view: { title: "Not shown", content: [failure(error)] } };
@@ -64,13 +82,20 @@ async function load() {
 /** @param {KeyboardEvent} event */
 function pressShortcut(event) {
   const isTyping = event.target instanceof Element && event.target.matches("input:not([type=checkbox]), textarea");
-  if (isTyping || event.metaKey || (event.ctrlKey && !event.altKey) || !["/", "[", "]"].includes(event.key)) return;
+  if (isTyping || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+  if (wantsSearch && (event.key.length === 1 || event.key === "Backspace")) {
+    // The search box is still on its way, and will start with these keys.
+    event.preventDefault();
+    return remember({ q: event.key === "Backspace" ? param("q").slice(0, -1) : param("q") + event.key });
+  }
+  if (!["/", "[", "]"].includes(event.key)) return;
   event.preventDefault();
   const control = /** @type {HTMLElement | null} */ (main.querySelector(`[aria-keyshortcuts="${event.key}"]`));
   if (event.key !== "/") return control?.click();
   if (control) return control.focus();
-  wantsSearch = true;
-  location.hash = linkTo("hotspots", { date: param("date") });
+  const list = linkTo("hotspots", { date: param("date") });
+  wantsSearch = list !== location.hash;
+  location.hash = list;
 }
 
 history.scrollRestoration = "manual";

@@ -2,7 +2,8 @@
 
 /** @typedef {Record<string, string | null | undefined>} Changes An empty value removes the parameter. */
 
-const CARRIED = ["dataset", "thread"];
+/** A label's filter is a parameter of this name, followed by the label's key. */
+export const LABEL = "label.";
 
 export function currentRoute() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
@@ -14,9 +15,18 @@ export function param(name) {
   return currentRoute().params.get(name) ?? "";
 }
 
-/** A link to another view of the same dataset and thread. @param {string} view @param {Changes} params */
+/** Link to another view of the same dataset, thread and labels. @param {string} view @param {Changes} params */
 export function linkTo(view, params = {}) {
-  return fragment(view, { ...Object.fromEntries(CARRIED.map((name) => [name, param(name)])), ...params });
+  const carried = [...currentRoute().params].filter(
+    ([name]) => name === "dataset" || name === "thread" || name.startsWith(LABEL),
+  );
+  return fragment(view, { ...Object.fromEntries(carried), ...params });
+}
+
+/** Give the changes that take every label's filter out of a link. @returns {Changes} */
+export function withoutLabels() {
+  const names = [...currentRoute().params.keys()].filter((name) => name.startsWith(LABEL));
+  return Object.fromEntries(names.map((name) => [name, null]));
 }
 
 /** Show this view with some parameters changed. Back undoes it. @param {Changes} changes */
@@ -29,10 +39,9 @@ export function remember(changes) {
   history.replaceState(history.state, "", linkWith(changes));
 }
 
-/** A link to this view with some parameters changed. @param {Changes} changes */
-export function linkWith(changes) {
-  const { view, params } = currentRoute();
-  return fragment(view, { ...Object.fromEntries(params), ...changes });
+/** Link to this view, or to its like, with some parameters changed. @param {Changes} changes */
+export function linkWith(changes, view = currentRoute().view) {
+  return fragment(view, { ...Object.fromEntries(currentRoute().params), ...changes });
 }
 
 /** @param {string} view @param {Changes} params */

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from hang_assets.dashboard.page_files import page_files
+from hang_assets.dashboard.page_files import APP_FOLDER, page_files
 from hang_assets.errors import UsageError
+from hang_assets.pipeline.rollups.site.folders import SiteFolders
 from hang_assets.pipeline.rollups.site.index import site_index
-from hang_assets.pipeline.rollups.site.parts import Part, shards_among, wanted_parts, whole_contents, write_part
+from hang_assets.pipeline.rollups.site.labels import labelled_days
 from hang_assets.settings import DEFAULT_DATASET
 from hang_assets.storage.atomic import remove_folder, replace_file
 from hang_assets.storage.locks import locked
@@ -19,7 +20,6 @@ from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.paths import DatasetStore, Store
 from hang_assets.warehouse.workspace import Dataset, Workspace
-from hang_assets.workers import map_in_threads
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,26 @@ def publish_site(dataset: Dataset) -> PublishedSite:
     refuse_foreign_site(workspace.store)
     with locked(dataset.store.lock_file("site")):
         history = History(dataset)
-        contents = {part: whole_contents(folder / part.name) for part in wanted_parts(history)}
-        shards = {part: shards_among(names or ()) for part, names in contents.items()}
-        missing = [part for part, names in contents.items() if names is None]
-
-        def write(part: Part) -> list[str]:
-            return write_part(history, part, folder / part.name)
-
-        for done, (part, names) in enumerate(
-            zip(missing, map_in_threads(write, missing, workspace.workers), strict=True)
-        ):
-            shards[part] = shards_among(names)
-            workspace.progress("Publishing the site", done + 1, len(missing))
-        replace_file(dataset.store.index_file, msgspec.json.encode(site_index(history, shards)))
-        for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - {part.name for part in shards}):
+        folders = SiteFolders(history, labelled_days(history))
+        folders.write_days()
+        folders.write_months()
+        replace_file(dataset.store.index_file, msgspec.json.encode(site_index(folders, folders.write_label_sets())))
+        for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - folders.contents.keys()):
             remove_folder(folder / name)
     with locked(workspace.store.lock_file("site")):
         shared = _shared_files(workspace.store)
         for path, content in shared.items():
             if not path.exists() or path.read_bytes() != content:
                 replace_file(path, content)
-    return PublishedSite(len(missing), len(shards) - len(missing), [folder, *shared])
+        # An earlier version's page may have had more files.
+        for path in list((workspace.store.site / APP_FOLDER).rglob("*.*")):
+            if path.is_file() and path not in shared:
+                path.unlink()
+    return PublishedSite(folders.written, len(folders.contents) - folders.written, [folder, *shared])
 
 
 def published_site(workspace: Workspace) -> Path:
-    """The folder to serve."""
+    """Return the folder to serve."""
     workspace.dataset()  # Refuses a store that has nothing to show.
     if not workspace.store.page_file.exists():
         raise UsageError(f"The site has not been published. Run: {workspace.command('run')}")

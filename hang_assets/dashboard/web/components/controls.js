@@ -1,6 +1,7 @@
 // Form controls. Each has an id, by which it keeps the focus when its view is drawn again.
 
 import { h } from "../dom.js";
+import { param, remember } from "../route.js";
 
 /** @typedef {[value: string, label: string]} Choice */
 
@@ -20,6 +21,37 @@ export function select(label, choices, value, onChange) {
     },
     all.map(([choice, text]) => h("option", { value: choice, selected: choice === value }, text)),
   );
+}
+
+/** @param {string[]} texts @returns {Choice[]} */
+export function choicesOf(texts) {
+  return texts.map((text) => [text, text]);
+}
+
+/**
+ * A button that is disabled outright would drop the focus, so this one only says that it is.
+ * @param {import("../dom.js").Attributes} attributes @param {string} text @param {boolean} isEnabled @param {() => unknown} onclick
+ */
+export function button(attributes, text, isEnabled, onclick) {
+  return h("button", { ...attributes, "aria-disabled": !isEnabled && "true", onclick }, text);
+}
+
+/** The URL's `q` follows what is typed. @param {string} placeholder @param {() => void} onInput */
+export function searchBox(placeholder, onInput) {
+  return h("input", {
+    id: "search",
+    type: "search",
+    value: param("q"),
+    placeholder,
+    "aria-label": "Search",
+    "aria-keyshortcuts": "/",
+    spellcheck: "false",
+    autocomplete: "off",
+    oninput({ target }) {
+      remember({ q: target.value, page: null });
+      if (!document.querySelector("main[aria-busy]")) onInput();
+    },
+  });
 }
 
 /** @param {string} label @param {Choice[]} choices @param {string} value @param {(value: string) => void} onChange */
@@ -50,7 +82,7 @@ export function checkbox(label, checked, onChange) {
 
 /** @param {string} label @param {() => string} text */
 export function copyButton(label, text) {
-  const button = h("button", { "aria-live": "polite", onclick: copy }, label);
+  const control = h("button", { "aria-live": "polite", onclick: copy }, label);
   async function copy() {
     // Browsers offer the clipboard only to https and loopback, and may refuse it there.
     const copied = await navigator.clipboard?.writeText(text()).then(
@@ -59,17 +91,18 @@ export function copyButton(label, text) {
     );
     if (!copied) {
       const box = h("textarea", { readonly: true, "aria-label": label, rows: 6 }, text());
-      button.replaceWith(box);
+      control.replaceWith(box);
+      box.focus();
       box.select();
       return;
     }
-    button.textContent = "Copied";
-    setTimeout(() => (button.textContent = label), 1500);
+    control.textContent = "Copied";
+    setTimeout(() => (control.textContent = label), 1500);
   }
-  return button;
+  return control;
 }
 
-/** Plain text where there is no address. @param {string | null} address @param {import("../dom.js").Child} content */
+/** Give plain text where there is no address. @param {string | null} address @param {import("../dom.js").Child} content */
 export function outsideLink(address, content, className = "") {
   return address
     ? h("a", { href: address, target: "_blank", rel: "noopener noreferrer", class: className }, content)
@@ -78,5 +111,5 @@ export function outsideLink(address, content, className = "") {
 
 /** @param {string} label */
 function idFor(label) {
-  return label.toLowerCase().replace(/\W+/g, "-");
+  return `control-${encodeURIComponent(label.toWellFormed())}`;
 }

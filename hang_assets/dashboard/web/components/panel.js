@@ -1,6 +1,8 @@
 // The pieces that every view is laid out with.
 
+import { LoadProblem, Problem } from "../data/files.js";
 import { fill, h } from "../dom.js";
+import { linkTo } from "../route.js";
 
 /** @import { Child } from "../dom.js" */
 
@@ -30,12 +32,17 @@ export function footnote(...content) {
   return h("p", { class: "footnote" }, ...content);
 }
 
+/** @param {Child[]} content */
+export function warning(...content) {
+  return h("p", { class: "warning", role: "note" }, ...content);
+}
+
 /** @param {string} text @param {"bad" | "good" | "warn" | "plain"} tone */
 export function badge(text, tone = "plain") {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
-/** A share of the width, with a tick at the usual share if that is given. @param {number} share @param {number} [usual] */
+/** Draw a share of the width, with a tick at the usual share if that is given. @param {number} share @param {number} [usual] */
 export function bar(share, usual) {
   return h(
     "span",
@@ -58,7 +65,7 @@ export function figures(items) {
   );
 }
 
-/** With its namespaces and parameters dimmed, so that the eye finds the class and the method. @param {string} name */
+/** Dim a name's namespaces and parameters, so that the eye finds the class and the method. @param {string} name */
 export function functionName(name) {
   const namespaces = /^(?:[a-z][a-z0-9_]*::)+(?=.)/.exec(name)?.[0] ?? "";
   const parameters = name.slice(namespaces.length).search(/(?<=[\w>])\(/);
@@ -72,11 +79,16 @@ export function functionName(name) {
   );
 }
 
-/** So that a name that must wrap does so between its parts. @param {string} text */
+/** Let a name that must wrap do so between its parts. @param {string} text */
 function breakable(text) {
   return text
     .split(/(?<=::)/)
     .flatMap((part) => (part.endsWith("::") ? [part, h("span", { class: "break" })] : [part]));
+}
+
+/** Say whether an error is about what was asked for, so that trying again would not help. @param {unknown} error @returns {error is Problem} */
+export function isRefusal(error) {
+  return error instanceof Problem && !(error instanceof LoadProblem);
 }
 
 /** @param {unknown} error */
@@ -89,16 +101,18 @@ export function failure(error) {
     h(
       "p",
       {},
-      h("button", { onclick: () => location.reload() }, "Reload"),
+      h("button", { onclick: () => location.reload() }, "Try again"),
       " ",
-      h("a", { href: "#/" }, "Go to the overview"),
+      h("a", { href: error instanceof LoadProblem ? linkTo("overview") : "#/" }, "Go to the overview"),
     ),
   );
 }
 
-/** A place for content that is still on its way. @param {Promise<Child>} content */
+/** Give a place for content that is still on its way. @param {Promise<Child>} content */
 export function later(content) {
   const place = h("div", { class: "later", "aria-busy": "true" }, empty("Loading…"));
-  content.catch(failure).then((ready) => fill(place, ready).removeAttribute("aria-busy"));
+  content
+    .catch((error) => (isRefusal(error) ? empty(error.message) : failure(error)))
+    .then((ready) => fill(place, ready).removeAttribute("aria-busy"));
   return place;
 }

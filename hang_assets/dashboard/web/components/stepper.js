@@ -1,52 +1,38 @@
+import { parseDate } from "../dates.js";
 import { h } from "../dom.js";
-import { go } from "../route.js";
-import { select } from "./controls.js";
+import { go, param } from "../route.js";
+import { button, select } from "./controls.js";
 import { badge } from "./panel.js";
 
 /** @import { Site } from "../types.js" */
 
-/** Steps between the known build dates. The newest is left out of the URL, so that a link to it stays the newest. @param {Site} site @param {string} date */
+/** Step between the known build dates. @param {Site} site @param {string} date */
 export function dateStepper(site, date) {
   const dates = [...site.known.keys()];
-  /** @param {string} to */
-  const show = (to) => go({ date: to === site.newest ? null : to, page: null });
-  /** @param {string} label @param {string} sign @param {string} key @param {string | undefined} to */
-  const step = (label, sign, key, to) =>
-    h(
-      "button",
-      {
-        id: `step-${label}`,
-        "aria-label": `${label} day`,
-        title: `${label} day: ${key}`,
-        "aria-keyshortcuts": key,
-        disabled: !to,
-        onclick: () => to && show(to),
-      },
+  /** @param {string | undefined} to */
+  const show = (to) => to && go({ date: to, page: null });
+  /** @param {string} label @param {string} sign @param {string} key @param {(from: string) => string | undefined} next */
+  const step = (label, sign, key, next) =>
+    button(
+      { id: `step-${label}`, "aria-label": `${label} day`, title: `${label} day: ${key}`, "aria-keyshortcuts": key },
       sign,
+      Boolean(next(date)),
+      // The last press may still be loading, and then the URL is ahead of the view.
+      () => show(next(parseDate(param("date")) ?? date)),
     );
   return [
     site.known.get(date)?.provisional && badge("provisional", "warn"),
     h(
       "div",
       { class: "segments" },
-      step(
-        "Previous",
-        "‹",
-        "[",
-        dates.findLast((other) => other < date),
-      ),
+      step("Previous", "‹", "[", (from) => dates.findLast((other) => other < from)),
       select(
         "Build date",
         dates.toReversed().map((other) => [other, other]),
         date,
         show,
       ),
-      step(
-        "Next",
-        "›",
-        "]",
-        dates.find((other) => other > date),
-      ),
+      step("Next", "›", "]", (from) => dates.find((other) => other > from)),
     ),
   ];
 }

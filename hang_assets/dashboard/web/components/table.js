@@ -3,17 +3,19 @@
 import { h } from "../dom.js";
 import { number } from "../format.js";
 import { go, param } from "../route.js";
+import { button } from "./controls.js";
 
 /** @import { Child } from "../dom.js" */
 
 const PAGE_ROWS = 50;
+const FEW_COLUMNS = 5;
 
 /**
  * @template Row
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => Child} cell
- * @property {string} [class] `name` takes the spare width, `num` aligns right, and `wide` hides in a narrow window.
+ * @property {string} [class] `name` takes the spare width, `num` aligns right, and `wide` marks a picture that a narrow window hides.
  * @property {string} [hint]
  * @property {[key: string, value: (row: Row) => number | null]} [sort]
  */
@@ -23,7 +25,7 @@ export function table(wanted, rows, order = "") {
   const columns = wanted.filter((column) => column !== false);
   return h(
     "table",
-    {},
+    { class: columns.length > FEW_COLUMNS && "many" },
     h(
       "thead",
       {},
@@ -40,7 +42,7 @@ export function table(wanted, rows, order = "") {
         h(
           "tr",
           {},
-          columns.map((column) => h("td", { class: column.class }, column.cell(row))),
+          columns.map((column) => h("td", { class: column.class, "data-title": column.title }, column.cell(row))),
         ),
       ),
     ),
@@ -48,7 +50,7 @@ export function table(wanted, rows, order = "") {
 }
 
 /**
- * Largest first, or smallest first where the key in `order` has a minus before it. Unknown values come last.
+ * Put the largest first, or the smallest where the key in `order` has a minus before it. Unknown values come last.
  * @template Row @param {(Column<Row> | false)[]} columns @param {Row[]} rows @param {string} order
  */
 export function sorted(columns, rows, order) {
@@ -59,7 +61,7 @@ export function sorted(columns, rows, order) {
   return keyed.sort((a, b) => b.key - a.key).map(({ row }) => row);
 }
 
-/** The rows of the page that the URL names. @template Row @param {Row[]} rows */
+/** Give the rows of the page that the URL names. @template Row @param {Row[]} rows */
 export function pageOf(rows) {
   const first = (pageNumber(rows.length) - 1) * PAGE_ROWS;
   return rows.slice(first, first + PAGE_ROWS);
@@ -70,11 +72,8 @@ export function pager(rows) {
   const page = pageNumber(rows);
   /** @param {string} label @param {number} to */
   function turn(label, to) {
-    const onclick = () => {
-      scrollTo(0, 0);
-      go({ page: to > 1 ? String(to) : null });
-    };
-    return h("button", { id: `page-${label}`, disabled: to < 1 || (to - 1) * PAGE_ROWS >= rows, onclick }, label);
+    const exists = to >= 1 && (to - 1) * PAGE_ROWS < rows;
+    return button({ id: `page-${label}` }, label, exists, () => exists && go({ page: to > 1 ? String(to) : null }));
   }
   const place = `${number((page - 1) * PAGE_ROWS + 1)}–${number(Math.min(page * PAGE_ROWS, rows))} of ${number(rows)}`;
   return (
@@ -90,7 +89,7 @@ function pageNumber(rows) {
 
 /** @template Row @param {Column<Row>} column @param {string} order */
 function heading({ title, sort, hint, class: className }, order) {
-  const attributes = { class: className, title: hint, scope: "col" };
+  const attributes = { class: `${className ?? ""} ${sort ? "sorts" : ""}`, title: hint, scope: "col" };
   if (!sort) return h("th", attributes, title);
   const [key] = sort;
   const onclick = () => go({ sort: order === key ? `-${key}` : key, page: null });

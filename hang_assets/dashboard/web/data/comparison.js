@@ -1,97 +1,108 @@
-// What changed between two ranges of days, as `hang-assets diff --thread` gives it.
+// What changed between two sides, as `hang-assets diff --thread` gives it.
 
-import { addDays, isDate } from "../dates.js";
 import { sum } from "../format.js";
-import { partFile, Problem } from "./files.js";
-import { denominators, isComparable, splitChange } from "./rates.js";
+import { folderFile, Problem } from "./files.js";
+import { fits } from "./findings.js";
+import { splitChange } from "./rates.js";
+import { differenceRoot } from "./stacks/outlines.js";
 
-/** @import { NamesFile, Site, SumsFile, ThreadDay } from "../types.js" */
-/** @typedef {[first: string, last: string]} Range */
-/** @typedef {ReturnType<typeof splitChange> & {id: number, date: string, day: ThreadDay, row: number}} Change */
+/** @import { NamesFile, OutlineFile, Site, Slice, SumsFile, ThreadDay } from "../types.js" */
+/** @import { Side } from "./sides.js" */
+/** @typedef {ReturnType<typeof splitChange> & {id: number, date: string, day: ThreadDay, row: number}} HotspotChange */
+/** @typedef {{side: number, date: string, day: ThreadDay, isChosen: boolean[], exposure: number}} SideDay */
 
-const MOST_DAYS = 62;
-const WEEK = 7;
+const PLAIN_DAYS = 7;
 
-/** `2026-04-01` or `2026-04-01..2026-04-07`. @param {string} text @returns {Range} */
-export function parseRange(text) {
-  const [first, last = first] = text.split("..");
-  if (!isDate(first) || !isDate(last)) throw new Problem(`“${text}” is not a date or a range of dates.`);
-  return [first, last];
-}
-
-/** @param {Range} range */
-export function rangeText([first, last]) {
-  return first === last ? first : `${first}..${last}`;
-}
-
-/** The days before a date, and as many from it on. @param {string} date @param {number} days @returns {[Range, Range]} */
-export function rangesAround(date, days = WEEK) {
-  return [
-    [addDays(date, -days), addDays(date, -1)],
-    [date, addDays(date, days - 1)],
-  ];
-}
-
-/** @param {Site} site @param {Range[]} ranges Before and after. */
-export async function compare(site, ranges) {
-  const sides = ranges.map((range) => daysIn(site, range));
-  const days = sides.flat();
-  const odd = days.find((day) => !isComparable(day, days[0]));
-  if (odd) {
-    const cause = odd.kind === days[0].kind ? "with different rules" : "from different kinds of source";
-    throw new Problem(`${days[0].date} and ${odd.date} were built ${cause}, so their rates cannot be compared.`);
-  }
-  const { per, of } = denominators(days);
-  const amounts = sides.map((side) => sum(side.map(of)));
-
-  const parts = sides.flatMap((own, side) =>
-    own.flatMap(({ date }) => [site.thread.days[date] ?? []].flat().map((day) => ({ side, date, day }))),
-  );
-  /** @type {SumsFile[]} */
-  const files = await Promise.all(parts.map(({ day }) => partFile(day, "sums")));
-  /** @type {Map<number, {weights: number[], counts: number[], part: number, row: number}>} */
-  const found = new Map();
-  files.forEach((file, part) => {
-    file.id.forEach((id, row) => {
-      const sums = found.get(id) ?? { weights: [0, 0], counts: [0, 0], part, row };
-      sums.weights[parts[part].side] += file.weight[row];
-      sums.counts[parts[part].side] += file.count[row];
-      sums.part = part;
-      sums.row = row;
-      found.set(id, sums);
+/** List the days on which the thread has stacks, each with its whole side's exposure. @param {Site} site @param {Slice[][]} sides @returns {SideDay[]} */
+export function sideDays(site, sides) {
+  const perUnit = usualExposurePerUnit(site, sides);
+  return sides.flatMap((slices, side) => {
+    const exposure = sum(slices.map((slice) => slice.exposure)) / perUnit;
+    if (!(exposure > 0))
+      throw new Problem(`Nothing was recorded ${side ? "after" : "before"} to measure rates against.`);
+    return slices.flatMap(({ date, isChosen }) => {
+      const day = site.thread.days[date];
+      return day ? [{ side, date, day, isChosen, exposure }] : [];
     });
   });
-  /** @type {Change[]} */
-  const changes = [...found].map(([id, { weights, counts, part, row }]) => ({
-    ...splitChange(
-      weights.map((weight, side) => weight / amounts[side] / site.index.scale),
-      counts.map((count, side) => count / amounts[side]),
-    ),
-    id,
-    date: parts[part].date,
-    day: parts[part].day,
-    row,
-  }));
-  return { per, sides, changes };
 }
 
-/** By id. Only the days that these hotspots need are loaded. @param {Change[]} changes */
+/** Scaled by this, the first days' rates read as plain ones, as `History.exposures` has them. @param {Site} site @param {Slice[][]} sides */
+function usualExposurePerUnit(site, sides) {
+  const dates = [...new Set(sides.flat().map(({ date }) => date))].sort().slice(0, PLAIN_DAYS);
+  const amounts = dates.map((date) => site.known.get(date)?.basis.exposure_per_unit ?? 1).sort((a, b) => a - b);
+  return (amounts[(amounts.length - 1) >> 1] + amounts[amounts.length >> 1]) / 2;
+}
+
+/** A day whose functions are unknown would read as a fix, so it is left out. @param {Slice[][]} sides */
+export function knownDays(sides) {
+  return sides.map((slices) => {
+    const known = slices.filter(({ unknown }) => !unknown);
+    if (!known.length)
+      throw new Problem(`${slices[0].date}: ${slices[0].unknown} Choose other days or another platform.`);
+    return known;
+  });
+}
+
+/** @param {Site} site @param {SideDay[]} days @returns {Promise<HotspotChange[]>} */
+export async function hotspotChanges(site, days) {
+  /** @type {SumsFile[]} */
+  const files = await Promise.all(days.map(({ day }) => folderFile(day, "sums")));
+  /** @type {Map<number, {weights: number[], counts: number[], at: number, row: number}>} */
+  const found = new Map();
+  files.forEach((file, at) => {
+    const { side, isChosen, exposure } = days[at];
+    file.hotspot.forEach((row, cell) => {
+      if (!isChosen[file.label_set[cell]]) return;
+      let sums = found.get(file.id[row]);
+      if (!sums) found.set(file.id[row], (sums = { weights: [0, 0], counts: [0, 0], at, row }));
+      sums.weights[side] += file.weight[cell] / exposure / site.index.scale;
+      sums.counts[side] += file.count[cell] / exposure;
+      sums.at = at;
+      sums.row = row;
+    });
+  });
+  return [...found].map(([id, { weights, counts, at, row }]) =>
+    Object.assign(splitChange(weights, counts), { id, row, date: days[at].date, day: days[at].day }),
+  );
+}
+
+/** @param {Site} site @param {SideDay[]} days */
+export async function loadDifference(site, days) {
+  /** @type {OutlineFile[]} */
+  const files = await Promise.all(days.map(({ day }) => folderFile(day, "outline")));
+  const outlines = days.map(({ side, isChosen, exposure }, at) => ({
+    ...{ side, isChosen },
+    file: files[at],
+    divisor: exposure * site.index.scale,
+  }));
+  return { root: differenceRoot(site.thread.name, outlines), isWhole: files.every((file) => file.is_whole) };
+}
+
+/** Give the names by id. Only the days that these hotspots need are loaded. @param {HotspotChange[]} changes */
 export async function loadNames(changes) {
   const days = [...new Set(changes.map(({ day }) => day))];
   /** @type {NamesFile[]} */
-  const files = await Promise.all(days.map((day) => partFile(day, "names")));
+  const files = await Promise.all(days.map((day) => folderFile(day, "names")));
   return new Map(changes.map(({ id, day, row }) => [id, files[days.indexOf(day)].name[row]]));
 }
 
-/** @param {Site} site @param {Range} range */
-function daysIn(site, [first, last]) {
-  if (last < first) throw new Problem(`${first} to ${last} ends before it starts.`);
-  const days = [...site.known.values()].map((day) => day.basis).filter(({ date }) => date >= first && date <= last);
-  if (!days.length) {
-    const wanted = first === last ? `${first} has not` : `No day from ${first} to ${last} has`;
-    throw new Problem(`${wanted} been built. The days run from ${[...site.known.keys()][0]} to ${site.newest}.`);
-  }
-  if (days.length > MOST_DAYS)
-    throw new Problem(`Here a side has at most ${MOST_DAYS} days. For more, use hang-assets diff.`);
-  return days;
+/** Repeat the notices that concern the thread, labels and days of the sides. @param {Site} site @param {Side[]} wanted @param {Slice[][]} sides */
+export function warningsOf(site, wanted, sides) {
+  const labels = wanted.map(({ label }) => (label ? [...site.labels, label] : site.labels));
+  const warnings = site.index.findings
+    .filter(({ warning, thread }) => warning && ["", site.thread.name].includes(thread))
+    .filter((notice) =>
+      sides.some(
+        (slices, side) =>
+          fits(notice, labels[side]) &&
+          slices.some(({ date }) => date >= notice.onset && (!notice.recovered || date < notice.recovered)),
+      ),
+    )
+    .map(({ warning }) => String(warning));
+  const shared = sides[0].filter(({ date, isChosen }) =>
+    sides[1].some((other) => other.date === date && other.isChosen.some((is, set) => is && isChosen[set])),
+  );
+  const overlap = `A and B share ${shared.length} of their build dates, which makes each change look smaller.`;
+  return shared.length ? [overlap, ...warnings] : warnings;
 }

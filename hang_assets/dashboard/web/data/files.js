@@ -1,43 +1,72 @@
 // Fetching the site's files. Paths are relative, so any prefix works.
 
-/** @import { Part } from "../types.js" */
+import { readBlocks } from "./blocks.js";
 
-const MOST_KEPT = 120;
+/** @import { Month } from "../types.js" */
+
+const MOST_KEPT_BYTES = 100_000_000;
 const ID_BITS = 48;
 
 /** A failure whose message is meant for the reader. */
 export class Problem extends Error {}
 
-/** @type {Map<string, Promise<any>>} */
+/** The data did not arrive, so another try may help. */
+export class LoadProblem extends Problem {}
+
+/** @type {Map<string, {blocks: Promise<any[]>, bytes: number}>} */
 const kept = new Map();
 
-/** @param {string} path Under dashboard/. @param {RequestCache} cache @returns {Promise<any>} */
-export async function fetchJson(path, cache = "default") {
+/** @param {string} path It is under dashboard/. @param {RequestCache} cache */
+export async function fetchFile(path, cache = "default") {
   const address = `dashboard/${path}`;
   const response = await fetch(address, { cache }).catch(() => {
-    throw new Problem(`The server did not answer for ${address}.`);
+    throw new LoadProblem(`The server did not answer for ${address}.`);
   });
-  if (response.status === 404) throw new Problem(`${address} is not there. The site may have been published again.`);
-  if (!response.ok) throw new Problem(`The server answered ${response.status} for ${address}.`);
-  return response.json().catch(() => {
-    throw new Problem(`${address} is not whole, or is not JSON.`);
-  });
+  if (response.ok) return response;
+  throw new LoadProblem(
+    response.status === 404
+      ? `${address} is not there. The site may have been published again.`
+      : `The server answered ${response.status} for ${address}.`,
+  );
 }
 
-/** A part's files never change, so the most recently used are kept. @param {Part} part @param {string} name */
-export function partFile(part, name) {
-  const path = `${part.folder}/${name}.json`;
-  const file = kept.get(path) ?? fetchJson(path);
-  file.catch(() => kept.delete(path));
+/** @param {string} path @returns {() => never} */
+export function damaged(path) {
+  return () => {
+    throw new LoadProblem(`dashboard/${path} is not whole, or is damaged.`);
+  };
+}
+
+/** A folder's files never change, so the most recently used are kept. @param {string} path */
+function blocksAt(path) {
+  async function load() {
+    const content = await (await fetchFile(path)).arrayBuffer().catch(damaged(path));
+    file.bytes = content.byteLength;
+    return readBlocks(content).catch(damaged(path));
+  }
+  /** @type {{blocks: Promise<any[]>, bytes: number}} */
+  const file = kept.get(path) ?? { blocks: load(), bytes: 0 };
+  file.blocks.catch(() => kept.delete(path));
   kept.delete(path);
   kept.set(path, file);
-  if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
-  return file;
+  let bytes = 0;
+  for (const [other, own] of [...kept].reverse()) if ((bytes += own.bytes) > MOST_KEPT_BYTES) kept.delete(other);
+  return file.blocks;
 }
 
-/** The file of a part that holds a hotspot. @param {Part} part @param {string} kind @param {number} id */
-export function shardFile(part, kind, id) {
-  return partFile(part, `${kind}-${Math.floor((Math.floor(id / 2 ** (ID_BITS - 16)) * part.shards) / 2 ** 16)}`);
+/** Load a file that is one block. @param {{folder: string}} owner @param {string} name */
+export async function folderFile({ folder }, name) {
+  return (await blocksAt(`${folder}/${name}.bin`))[0];
+}
+
+/** Load the file of a month that holds a function. It has a block for each day. @param {Month} month @param {number} id */
+export function shardBlocks({ folder, shards }, id) {
+  return blocksAt(`${folder}/history-${shardOf(id, shards)}.bin`);
+}
+
+/** This follows `shard_of` in dashboard/files/history_files.py. @param {number} id @param {number} shards */
+export function shardOf(id, shards) {
+  return Math.floor((id / 2 ** ID_BITS) * shards);
 }
 
 /** @param {number} id */

@@ -1,34 +1,57 @@
 // Which findings concern what.
 
-/** @import { Finding, Site } from "../types.js" */
+import { idText } from "./files.js";
 
-/** @param {Site} site */
-export function threadFindings(site) {
-  return site.index.findings.filter((finding) => finding.thread === site.thread.name);
-}
+/** @import { Finding, Label, Site } from "../types.js" */
 
-/** Whether a finding names the hotspot, or has folded it in. @param {Finding} finding @param {string} id @param {string} name */
-export function concerns(finding, id, name) {
-  return (
-    finding.hotspot === id || finding.function === name || finding.moved_to === name || finding.folded.includes(name)
+/** List the thread's findings, but for those that concentrate where the filters do not look. @param {Site} site */
+export function threadFindings(site, annotation = "") {
+  return site.index.findings.filter(
+    (finding) => finding.thread === site.thread.name && fits(finding, site.labels, annotation),
   );
 }
 
-/** Gives the finding that holds for a hotspot's name on a day. @param {Site} site @param {string} date */
-export function findingsOn(site, date) {
-  /** @type {Map<string, Finding>} */
-  const byName = new Map();
-  /** @type {Map<number, Finding>} */
-  const byId = new Map();
-  for (const finding of threadFindings(site).toReversed()) {
+/** @param {Finding} finding @param {Label[]} labels @param {string} annotation */
+export function fits(finding, labels, annotation = "") {
+  const own = finding.annotation ?? annotation;
+  const isRival = own !== annotation && own.split("=")[0] === annotation.split("=")[0];
+  return (
+    !isRival && labels.every(([key, value]) => !Object.hasOwn(finding.labels, key) || finding.labels[key] === value)
+  );
+}
+
+/** Say whether a finding names a function, or has folded it in. @param {Finding} finding @param {number} id @param {string} name */
+export function concerns(finding, id, name) {
+  return (
+    [finding.function_id, finding.hotspot].includes(idText(id)) || [finding.moved_to, ...finding.folded].includes(name)
+  );
+}
+
+/** Give a function that finds the finding which holds for a hotspot on a day. @param {Site} site @param {string} date */
+export function findingsOn(site, date, annotation = "") {
+  /** @type {Map<string | number, Finding>} */
+  const found = new Map();
+  for (const finding of threadFindings(site, annotation).toReversed()) {
     if (!holdsOn(finding, date)) continue;
-    byId.set(parseInt(finding.hotspot, 16), finding);
-    for (const name of [finding.function, finding.moved_to ?? "", ...finding.folded]) byName.set(name, finding);
+    const keys = [parseInt(finding.hotspot, 16), finding.function, finding.moved_to ?? "", ...finding.folded];
+    for (const key of keys) found.set(key, finding);
   }
-  return (/** @type {{id: number, name: string}} */ { id, name }) => byId.get(id) ?? byName.get(name);
+  return (/** @type {{id: number, name: string}} */ { id, name }) => found.get(id) ?? found.get(name);
 }
 
 /** A notice about the data concerns its onset alone. @param {Finding} finding @param {string} date */
 function holdsOn({ kind, onset, recovered }, date) {
   return kind === "data" ? date === onset : date >= onset && (!recovered || date < recovered);
+}
+
+/** Say whether what a fix removed has come back since. @param {Site} site @param {Finding} fix */
+export function hasReturned({ index }, fix) {
+  return index.findings.some(
+    (other) =>
+      other.kind === "regression" &&
+      !other.recovered &&
+      other.onset > (fix.recovered ?? fix.onset) &&
+      other.thread === fix.thread &&
+      (other.function === fix.function || other.hotspot === fix.hotspot),
+  );
 }

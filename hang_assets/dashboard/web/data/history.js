@@ -1,27 +1,41 @@
-// One hotspot across all days.
+// One function across all days.
 
-import { shardFile } from "./files.js";
+import { shardBlocks } from "./files.js";
+import { clientsIn } from "./slices.js";
 
-/** @import { HistoryFile, Site } from "../types.js" */
-/** @typedef {{date: string, platform: string, total: number, count: number, clients: number}} Cell */
+/** @import { HistoryBlock, Scope, Site, Sums } from "../types.js" */
+/** @import { Slicer } from "./slices.js" */
+/** @typedef {Map<string, Record<Scope, Sums>>} History A known day that it lacks did not have the function. */
 
-/** In order of date. A known day with no cell had no hang. @param {Site} site @param {number} id @returns {Promise<Cell[]>} */
-export async function loadHistory(site, id) {
-  const months = Object.entries(site.thread.months).map(async ([month, part]) => {
-    /** @type {HistoryFile} */
-    const file = await shardFile(part, "history", id);
-    const row = file.id.indexOf(id);
-    const cells = [];
-    for (let at = file.offsets[row]; row >= 0 && at < file.offsets[row + 1]; at++) {
-      cells.push({
-        date: `${month}-${String(file.day[at]).padStart(2, "0")}`,
-        platform: file.platforms[file.platform[at]],
-        total: file.weight[at] / site.index.scale,
-        count: file.count[at],
-        clients: file.clients[at],
-      });
-    }
-    return cells;
-  });
-  return (await Promise.all(months)).flat();
+/** Load a function's sums under the URL's labels, in order of date. @param {Site} site @param {Slicer} slicer @param {number} id */
+export async function loadHistory(site, slicer, id) {
+  /** @type {HistoryBlock[][]} */
+  const months = await Promise.all(Object.values(site.thread.months).map((month) => shardBlocks(month, id)));
+  /** @type {History} */
+  const history = new Map();
+  let wasEverSeen = false;
+  for (const day of months.flat()) {
+    /** @type {number[]} */
+    const rows = [];
+    for (let row = day.id.indexOf(id); day.id[row] === id; row++) rows.push(row);
+    if (!rows.length) continue;
+    wasEverSeen = true;
+    const { isChosen } = slicer(day.date);
+    const chosen = rows.filter((row) => isChosen[day.label_set[row]]);
+    if (!chosen.length) continue;
+    /** @param {ArrayLike<number>} column */
+    const total = (column) => chosen.reduce((sum, row) => sum + column[row], 0);
+    /** @param {boolean} wanted */
+    const clients = (wanted) =>
+      rows.filter((row) => isChosen[day.label_set[row]] === wanted).map((row) => day.clients[row]);
+    history.set(day.date, {
+      function: { total: total(day.weight) / site.index.scale, count: total(day.count), clients: null },
+      hotspot: {
+        total: total(day.own_weight) / site.index.scale,
+        count: total(day.own_count),
+        clients: clientsIn(clients(true), clients(false), day.all_clients[rows[0]]),
+      },
+    });
+  }
+  return { history, wasEverSeen };
 }

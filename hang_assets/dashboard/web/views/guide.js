@@ -1,56 +1,71 @@
 import { panel } from "../components/panel.js";
+import { words } from "../data/site.js";
 import { h } from "../dom.js";
+import { capitalized } from "../format.js";
 
-/** @import { View } from "../types.js" */
+/** @import { Site, View } from "../types.js" */
 
-/** @type {Record<string, Record<string, string>>} */
-const SECTIONS = {
-  Terms: {
-    Hang: "A task that kept a thread busy for too long. Other datasets count samples, bytes or allocations instead.",
-    "Build date":
-      "The day on which the software was built, not the day on which it hung. Late reports from an old build cannot reopen a fix.",
-    Hotspot:
-      "The innermost frame of a stack that says what was going on. It keeps its id across days, platforms and changes of spelling.",
-    Noise:
-      "Frames that say how the time went, and not why: locks, allocators, IPC, the script engine, system calls. The rules name them.",
-    "Code area": "A hotspot's script, or its outer namespaces or packages, or else its lib.",
-    Mechanism: "The kind of noise frame in which a stack ends, or the hotspot's own code if it ends in none.",
-    Variant: "A hotspot's stacks that have the same callers, once noise is set aside.",
-    Rate: "A day's total divided by its usage hours, or else by its pings or profiles. Only clients that hung send pings, so a change in how many hang at all is understated.",
-    Finding:
-      "A lasting change in a hotspot's rate, or a notice about the data. A regression stays open until the rate recovers.",
-    Onset: "The first bad build date. The cause landed between the last good one and this.",
-    Verdict: "What became of a bug after its fix: fixed, reduced, moved, unchanged, worse, or too early to say.",
-    Tag: "[bhr:TEXT] in a bug claims every stack with a function whose name contains TEXT. Where two bugs could, the frame nearest the leaf decides.",
-    Provisional: "A young day, whose pings are still arriving. Its rates count, and its totals will grow.",
-    "Usual share":
-      "The share that a platform, annotation or runnable has in the whole thread on that day. It is the tick on each bar.",
-    "±": "Three sigma, where bytes are a sampling heap profiler's estimate.",
-  },
-  "From a regression to its fix": {
-    "1. Check": "Open the top finding. Look at its clients, and at volume and symbol coverage across the onset.",
-    "2. Understand":
-      "The leaf says what it waits on, and the callers and variants say who asks for it. Diff the days around the onset to see what changed with it.",
-    "3. File": "Check what the tag would claim, and file the prefilled bug.",
-    "4. Verify":
-      "Give the bug a fixed_in date in the settings, and its verdict appears here. For any other hotspot, run hang-assets verdict ID --since DATE.",
-  },
-  Keys: {
-    "/": "Search the hotspots.",
-    "[ and ]": "Go to the previous or next build date.",
-    Arrows: "Move within the flame graph. Enter zooms.",
-  },
-};
+/** Only the terms that this dataset has are explained, in its own words. @param {Site} site @returns {Record<string, Record<string, string | false>>} */
+function sections(site) {
+  const { traits, biases, unit } = site.index;
+  const { event, recording, total } = words(site);
+  const per = site.known.get(site.newest)?.basis.per ?? traits.exposure;
+  return {
+    Terms: {
+      [capitalized(event)]:
+        event === "hang" ? "A task that kept a thread busy for too long." : "One stack that the profiler recorded.",
+      "Build date": traits.arrives_late
+        ? "The day on which the software was built, not the day on which it hung. Late reports from an old build cannot reopen a fix."
+        : `The day that a ${recording} belongs to.`,
+      Label: `A key and a value of a whole ${recording}, such as its platform or release. A label that you choose holds in every view.`,
+      Function: `A frame's identity, which stays the same from build to build. With its callees, its ${total} is that of every stack that holds it.`,
+      Hotspot: "A function with its own stacks: those in which it is the innermost frame that says what was going on.",
+      Noise:
+        "Frames that say how something was done, and not why: locks, allocators, the runtime, system calls. The rules name them.",
+      "Code area": "A hotspot's script, or its outer namespaces or packages, or else its lib.",
+      Mechanism: "The kind of noise frame in which a stack ends, or the hotspot's own code if it ends in none.",
+      Variant: "A function's stacks that have the same callers, once noise is set aside.",
+      Rate: `The ${total} per ${per}. ${biases[per]}`,
+      Unknown: "A day that is missing, or whose symbols are. It is a gap in a chart, and never a zero.",
+      Finding:
+        "A lasting change in a function's rate, or a notice about the data. A regression stays open until the rate recovers.",
+      Onset: "The first bad build date. The cause landed between the last good one and this.",
+      Verdict:
+        "What became of a function or bug after a fix: fixed, reduced, moved, unchanged, worse, or too early to say.",
+      Tag: "[bhr:TEXT] in a bug matches every stack with a function whose name contains TEXT. Where two bugs could, the frame nearest the leaf decides.",
+      Provisional: `A young day, whose ${recording}s are still arriving. Its rates count, and its totals will grow.`,
+      "Usual share":
+        "The share that a label or annotation has in the whole thread on that day. It is the tick on each bar.",
+      "±": unit === "bytes" && "Three sigma, where bytes are a sampling heap profiler's estimate.",
+    },
+    "From a regression to its fix": {
+      "1. Check": "Open the top finding. Look at the volume and the symbol coverage across its onset.",
+      "2. Understand":
+        "The callees say where the added cost goes, and the callers say who asks for it. Read the suspects, or diff the days around the onset.",
+      "3. File": "Check what the tag would match, and file the prefilled bug.",
+      "4. Verify":
+        "On the function's page, choose the first day or release with the fix. A bug with a fixed_in date in the settings keeps its verdict on the overview.",
+    },
+    Keys: {
+      "/": "Search.",
+      "[ and ]": "Go to the previous or next build date.",
+      "In a flame graph": "The arrows move, and Enter zooms.",
+      "In a chart": "The arrows read the values, Enter opens a day, and + and - zoom.",
+    },
+  };
+}
 
-/** @returns {View} */
-export function guide() {
-  const panels = Object.entries(SECTIONS).map(([title, terms]) =>
+/** @param {Site} site @returns {Promise<View>} */
+export async function view(site) {
+  const panels = Object.entries(sections(site)).map(([title, terms]) =>
     panel(
       { title },
       h(
         "dl",
         { class: "terms" },
-        Object.entries(terms).map(([term, meaning]) => h("div", {}, h("dt", {}, term), h("dd", {}, meaning))),
+        Object.entries(terms).map(
+          ([term, meaning]) => meaning && h("div", {}, h("dt", {}, term), h("dd", {}, meaning)),
+        ),
       ),
     ),
   );

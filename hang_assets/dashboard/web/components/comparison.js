@@ -1,0 +1,94 @@
+// The parts of a comparison that the Compare view and `hang-assets diff --html` both show.
+
+import { h } from "../dom.js";
+import { capitalized, effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
+import { badge, figures } from "./panel.js";
+import { FINDING_TONES } from "./names.js";
+import { table } from "./table.js";
+
+/** @import { Child } from "../dom.js" */
+/** @import { Cause, RateChange, Unit } from "../types.js" */
+/** @import { Column } from "./table.js" */
+/** @typedef {{unit: Unit, event: string, bigger: string}} Terms */
+
+/** @param {Terms} terms */
+function writers({ unit, event, bigger }) {
+  /** @param {number} value */
+  const plain = (value) => rate(value, unit);
+  /** @param {number} value */
+  const toned = (value) => h("span", { class: value > 0 ? "bad" : value < 0 && "good" }, signed(value, plain));
+  return { plain, toned, more: `More ${event}s`, longer: `${capitalized(bigger)} ${event}s` };
+}
+
+/** @param {Terms} terms @param {RateChange} total @param {string[]} notes There is one for each side. */
+export function totalFigures(terms, total, notes) {
+  const { plain, toned, more, longer } = writers(terms);
+  return figures([
+    ["Before", plain(total.before), notes[0]],
+    ["After", plain(total.after), notes[1]],
+    ["Change", toned(total.change), relativeChange(total.before, total.after)],
+    [more, signed(total.more, plain)],
+    [longer, signed(total.longer, plain)],
+  ]);
+}
+
+/** @template {RateChange} Row @param {Terms} terms @param {Row[]} rows @param {(row: Row) => Child} name @returns {Column<Row>[]} */
+export function changeColumns(terms, rows, name) {
+  const { plain, toned, more, longer } = writers(terms);
+  const widest = rows.reduce((most, { change }) => Math.max(most, Math.abs(change)), 0) || 1;
+  /** @param {Row} row */
+  const bar = ({ change }) =>
+    h(
+      "span",
+      { class: "balance", "aria-hidden": "true" },
+      h("i", { class: change > 0 ? "bad" : "good", style: `width:${(50 * Math.abs(change)) / widest}%` }),
+    );
+  return [
+    { title: "Function", class: "name", cell: name },
+    {
+      title: "Size",
+      class: "wide",
+      hint: "Of the change, up or down",
+      cell: bar,
+      sort: ["size", (row) => Math.abs(row.change)],
+    },
+    { title: "Before", class: "num", cell: (row) => plain(row.before), sort: ["before", (row) => row.before] },
+    { title: "After", class: "num", cell: (row) => plain(row.after), sort: ["after", (row) => row.after] },
+    {
+      title: "Change",
+      class: "num",
+      cell: (row) => [toned(row.change), h("span", { class: "note ratio" }, relativeChange(row.before, row.after))],
+      sort: ["change", (row) => row.change],
+    },
+    { title: more, class: "num", cell: (row) => signed(row.more, plain), sort: ["more", (row) => row.more] },
+    { title: longer, class: "num", cell: (row) => signed(row.longer, plain), sort: ["longer", (row) => row.longer] },
+  ];
+}
+
+/** List the changes that are more than chance. @param {Unit} unit @param {Cause[]} causes @param {(cause: Cause) => Child} name */
+export function causesTable(unit, causes, name) {
+  /** @param {Cause} cause */
+  const described = (cause) => [
+    h("div", { class: "line" }, name(cause), badge(cause.kind, FINDING_TONES[cause.kind])),
+    cause.moved_to && h("div", { class: "note" }, `to ${cause.moved_to}`),
+    cause.suspects
+      ?.slice(0, 1)
+      .map(({ commit, summary, reason }) =>
+        h("div", { class: "note" }, `Suspect ${commit.slice(0, 10)} (${summary}) ${reason}.`),
+      ),
+  ];
+  return table(
+    [
+      { title: "Function", class: "name", cell: described },
+      {
+        title: "Rate",
+        class: "num",
+        cell: ({ effect }) => effect && `${rate(effect.before, unit)} → ${rate(effect.after, unit)}`,
+      },
+      { title: "Change", class: "num", cell: ({ effect }) => effect && h("b", {}, effectChange(effect)) },
+      { title: "99% interval", class: "num", cell: ({ effect }) => effect && effectInterval(effect) },
+      { title: "Of the total", class: "num", cell: ({ share }) => signed(share, percent) },
+    ],
+    causes,
+  );
+}

@@ -1,0 +1,34 @@
+// Reading the binary files, whose layout dashboard/files/blocks.py describes.
+
+const COLUMN_TYPES = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, float64: Float64Array };
+const LENGTH_BYTES = 4;
+const ALIGNMENT = 8;
+
+/** Give each block of a file as one object, of its plain values and its columns. @param {ArrayBuffer} file */
+export async function readBlocks(file) {
+  const blocks = [];
+  let at = 0;
+  do {
+    const length = new DataView(file).getUint32(at, true);
+    blocks.push(new Uint8Array(file, at + LENGTH_BYTES, length));
+    at += LENGTH_BYTES + length;
+  } while (at < file.byteLength);
+  return Promise.all(blocks.map(readBlock));
+}
+
+/** @param {Uint8Array<ArrayBuffer>} compressed @returns {Promise<any>} */
+async function readBlock(compressed) {
+  const { readable, writable } = new DecompressionStream("deflate");
+  const writer = writable.getWriter();
+  const [content] = await Promise.all([new Response(readable).arrayBuffer(), writer.write(compressed), writer.close()]);
+  const length = new DataView(content).getUint32(0, true);
+  /** @type {{values: Record<string, unknown>, columns: [string, keyof COLUMN_TYPES, number][]}} */
+  const { values, columns } = JSON.parse(new TextDecoder().decode(new Uint8Array(content, LENGTH_BYTES, length)));
+  let at = LENGTH_BYTES + length;
+  for (const [name, type, rows] of columns) {
+    const column = new COLUMN_TYPES[type](content, Math.ceil(at / ALIGNMENT) * ALIGNMENT, rows);
+    values[name] = column;
+    at = column.byteOffset + column.byteLength;
+  }
+  return values;
+}

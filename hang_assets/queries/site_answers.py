@@ -1,0 +1,48 @@
+"""Answers the dashboard's questions under `hang-assets serve`, with the very functions that the commands call.
+
+Whoever can see the site can ask. So an answer has only what the site may hold, and no question can name a path.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hang_assets.errors import HangAssetsError, UsageError
+from hang_assets.queries.diff import diff
+from hang_assets.queries.sides import Wanted, parse_range
+from hang_assets.queries.verdict import verdict
+from hang_assets.stacks.naming import hotspot_id, id_text
+from hang_assets.warehouse.workspace import Workspace
+
+_CHANGE_FIELDS = ("kind", "function", "effect", "share", "moved_to", "suspects")
+
+
+def answer_question(workspace: Workspace, command: str, query: Mapping[str, list[str]]) -> object:
+    try:
+        return _answer(workspace, command, query)
+    except HangAssetsError as error:
+        raise UsageError(str(error).replace(str(workspace.store.root), "STORE")) from None
+
+
+def page_change(change: Any) -> dict[str, object]:
+    """Give one of a diff's changes as the page takes it. Owners are left out, since they may be e-mail addresses."""
+    fields = {name: getattr(change, name) for name in _CHANGE_FIELDS}
+    return fields | {"function_id": id_text(hotspot_id(change.function))}
+
+
+def _answer(workspace: Workspace, command: str, query: Mapping[str, list[str]]) -> object:
+    def given(name: str) -> str:
+        if name not in query:
+            raise UsageError(f"The question lacks its {name}.")
+        return query[name][0]
+
+    dataset, thread, where = workspace.dataset(given("dataset")), given("thread"), query.get("where", [])
+    if command == "verdict":
+        return verdict(dataset, given("function"), given("since"), thread, where)
+    if command == "diff":
+        result = diff(dataset, _side(given("a")), _side(given("b")), thread, limit=0, where=where)
+        return {"changes": [page_change(change) for change in result.changes], "warnings": result.warnings}
+    raise UsageError(f"There is no question {command!r}.")
+
+
+def _side(text: str) -> Wanted:
+    return text if "=" in text else parse_range(text)

@@ -1,0 +1,123 @@
+"""A small application's month: a caller that does more in one release, seen from each view."""
+
+import datetime as dt
+import random
+import tomllib
+from functools import partial
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from hang_assets.dashboard.server import serving
+from hang_assets.queries.diff import diff
+from hang_assets.queries.sides import parse_side
+from hang_assets.queries.site_answers import answer_question
+from hang_assets.queries.verdict import verdict
+from tests.support.pages import clipboard, downloaded_rows, link_to, listed, panel, plotted, point_at, settle, visit
+from tests.support.shop import CALLER, FIRST_DAY, HELPER, ONSET, shop_days, shop_site
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return shop_site(tmp_path_factory.mktemp("shop"), shop_days(random.Random(1)))
+
+
+@pytest.fixture(scope="module")
+def site(dataset):
+    with serving(dataset.workspace.store.site, "127.0.0.1", 0, partial(answer_question, dataset.workspace)) as address:
+        yield address
+
+
+def test_a_finding_about_a_caller_opens_the_caller(page, site):
+    visit(page, site)
+    panel(page, "Open regressions").get_by_role("link", name=CALLER).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(CALLER)
+    settle(page)
+    assert plotted(page)[str(ONSET)] > 2 * plotted(page)[str(FIRST_DAY)]
+    assert set(plotted(page, 1).values()) == {0}
+    expect(panel(page, "History").locator(".mark text")).to_contain_text([f"onset {ONSET}", "1.3", "1.2", "1.1"])
+    expect(panel(page, "Callers").get_by_role("button").nth(1)).to_have_text("serve app.py")
+    expect(panel(page, "Callees").get_by_role("button", name=HELPER).first).to_be_visible()
+    expect(page.get_by_role("link", name="app.py:1").first).to_have_attribute("href", "https://code.example/app.py#L1")
+
+    page.get_by_role("button", name="Hangs", exact=True).click()
+    page.get_by_role("link", name="File a bug").focus()
+    draft = parse_qs(urlsplit(page.get_by_role("link", name="File a bug").get_attribute("href")).query)
+    assert draft["title"] == [f"Hang regression in {CALLER}"] and draft["tag"][0].startswith("[bhr:validate")
+    assert draft["body"][0].endswith(page.url) and "measure=count" in page.url
+    page.get_by_role("button", name="Copy report").click()
+    assert f"{draft['title'][0]}\n{draft['tag'][0]}\n" in clipboard(page)
+
+    page.get_by_text("Take it off the open list").click()
+    page.get_by_role("button", name="Mute for two weeks").click()
+    assert set(tomllib.loads(clipboard(page))["triage"][0]) == {"finding", "rate", "muted_until"}
+
+
+def test_a_helpers_bug_draft_has_none_of_its_callers_figures(page, site):
+    visit(page, site, link_to(HELPER))
+    page.get_by_role("button", name="Copy report").click()
+    assert f"Hang in {HELPER}" in clipboard(page) and CALLER not in clipboard(page).split("Heaviest stack")[0]
+
+
+def test_any_function_gets_the_commands_verdict(page, site, dataset, serve):
+    visit(page, site, link_to(CALLER, "function"))
+    page.mouse.click(*point_at(page, str(ONSET)))
+    expect(panel(page, "Verdict").locator(".badge")).to_have_text("worse")
+    assert panel(page, "Verdict").locator(".verdict").text_content() == verdict(dataset, CALLER, ONSET, "main").text
+
+    visit(page, site, link_to("render app.py", "function"))
+    page.get_by_label("Verdict since").select_option("1.2")
+    expect(panel(page, "Verdict").locator(".badge")).to_have_text("unchanged")
+
+    visit(page, serve(dataset, static=True), f"{link_to(CALLER, 'function')}&since=1.2")
+    expect(panel(page, "Verdict").locator("code")).to_contain_text(f"hang-assets verdict '{CALLER}' --since 1.2")
+
+
+def test_the_overview_leads_with_the_headline_and_its_budget(page, site, dataset):
+    visit(page, site)
+    expect(page.locator("main .panel").first).to_have_accessible_name("Hang rate")
+    expect(panel(page, "Hang rate")).to_contain_text("over budgetBudget100 s")
+    whole = panel(page, "Hang rate").locator("data-chart").evaluate("chart => chart.figure.series[0].values")
+    by_region = []
+    for region in ("eu", "us"):
+        visit(page, site, f"overview?label.region={region}")
+        by_region.append(panel(page, "Hang rate").locator("data-chart").evaluate("c => c.figure.series[0].values"))
+    assert whole == pytest.approx([(eu + us) / 2 for eu, us in zip(*by_region, strict=True)]) != by_region[0]
+
+
+def test_a_release_leads_to_what_changed_in_it(page, site):
+    visit(page, site, "releases")
+    rows = page.locator("tbody tr")
+    expect(rows.locator("b")).to_have_text(["1.3", "1.2", "1.1", "1.0"])
+    expect(listed(rows.nth(1))).to_have_text([CALLER])
+    expect(page.get_by_text("over budget")).to_have_count(2)
+    rows.nth(1).get_by_title("Compare with 1.1").click()
+    expect(listed(panel(page, "Changes"))).to_have_text([CALLER])
+    graph = panel(page, "Flame graph of the difference")
+    grown = graph.get_by_role("button", name=CALLER)
+    assert grown.inner_text().startswith("▲ +") and "grew" in grown.get_attribute("class")
+    grown.click()
+    graph.get_by_role("link", name=CALLER).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(CALLER)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "where"),
+    [
+        ("release=1.1", "release=1.2", ""),
+        ("region=eu", "region=US", ""),
+        (f"{ONSET - dt.timedelta(9):%Y%m%d}..{ONSET - dt.timedelta(3):%Y%m%d}", str(ONSET), ""),
+        ("release=1.0", f"{ONSET}..{ONSET + dt.timedelta(3)}", "region=eu"),
+    ],
+)
+def test_any_two_sides_have_the_commands_figures(page, serve, dataset, a, b, where):
+    visit(page, serve(dataset, static=True), f"compare?a={a}&b={b}&label.{where}")
+    expected = diff(dataset, parse_side(a), parse_side(b), "main", where=[where] if where else [])
+    rows = {row["function"]: [float(value) for value in list(row.values())[2:4]] for row in downloaded_rows(page)}
+    assert rows == {row.function: pytest.approx([row.before, row.after], rel=1e-3) for row in expected.hotspots}
+    root = panel(page, "Flame graph of the difference").get_by_role("button").first.get_attribute("title")
+    before, after = panel(page, "Whole thread").locator("dt + dd").all_inner_texts()[:2]
+    assert f"{before} → {after}" in root
