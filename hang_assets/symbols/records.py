@@ -84,13 +84,15 @@ class SymbolText:
         found, low, high = np.full(len(offsets), NONE), starts.copy(), ends.copy()
         while len(rows := np.flatnonzero(low < high)):
             middle = (low[rows] + high[rows]) // 2
-            is_line_end = _windows(text, middle, _LONGEST_LINE_RECORD) == ord("\n")
+            window = _windows(text, middle, _LONGEST_LINE_RECORD)
+            is_line_end = (window[:, :-1] == ord("\n")) & (window[:, 1:] > ord(" "))  # Blank lines are passed over.
             line = middle + is_line_end.argmax(axis=1) + 1
             # Long lines and those that start with I are the FUNC and its INLINE records, which come first.
-            in_long_line = ~is_line_end.any(axis=1)
-            in_span = line < ends[rows]
+            has_line = is_line_end.any(axis=1)
+            in_long_line = ~has_line & (middle + _LONGEST_LINE_RECORD < ends[rows])
+            in_span = has_line & (line < ends[rows])
             addresses = _leading_numbers(text, line)
-            is_below = ~in_long_line & in_span & (addresses != NONE) & (addresses <= offsets[rows])
+            is_below = in_span & (addresses != NONE) & (addresses <= offsets[rows])
             found[rows[is_below]] = line[is_below]
             is_early = in_long_line | is_below | (in_span & (text.take(line, mode="clip") == ord("I")))
             low[rows[is_early]], high[rows[~is_early]] = line[is_early], middle[~is_early]

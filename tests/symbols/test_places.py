@@ -36,7 +36,7 @@ def places(tmp_path_factory):
 
     def places(records, *offsets, line_end="\n"):
         path.unlink(missing_ok=True)
-        path.write_text(symbol_text(*records), newline=line_end)
+        path.write_text(symbol_text(*records).replace("\n", line_end))
         with path.open("rb") as file:
             found = look_up(file, np.array(offsets))
         return [
@@ -46,7 +46,7 @@ def places(tmp_path_factory):
     return places
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n\n"])
 @pytest.mark.parametrize(
     ("offset", "expected"),
     [
@@ -75,7 +75,7 @@ def test_bisection_finds_what_reading_every_record_would(places, functions, rand
             if line == chosen:
                 expected[address + random.randrange(size)] = [f"a.c:{line + 1}"]
             address += size
-    assert places(records, *expected) == list(expected.values())
+    assert places(records, *expected, line_end=random.choice(["\n", "\r\n\r\n"])) == list(expected.values())
 
 
 def test_a_day_keeps_files_lines_and_revisions_after_its_symbols_are_gone(tmp_path):
