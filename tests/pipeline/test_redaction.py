@@ -1,10 +1,11 @@
 """No credential, query or user's name reaches the site, whatever the source."""
 
-import gzip
+import zlib
 
 import pyarrow.parquet as pq
 import pytest
 
+from hang_assets.dashboard.files.blocks import split_blocks
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.pipeline.rollups.findings import build_findings
 from hang_assets.pipeline.rollups.timeseries import publish_timeseries
@@ -39,7 +40,9 @@ def leaks(dataset):
     for path in [*dataset.workspace.store.site.rglob("*"), *dataset.store.root.glob("hotspot_history/*/*/*.parquet")]:
         if path.is_file():
             content = str(pq.read_table(path).to_pydict()).encode() if path.suffix == ".parquet" else path.read_bytes()
-            if b"SECRET" in (gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content):
+            if path.suffix == ".bin":
+                content = b"".join(zlib.decompress(block[4:]) for block in split_blocks(content))
+            if b"SECRET" in content:
                 found.append(path.name)
     return found
 
@@ -51,7 +54,8 @@ def test_pings(tmp_path):
 
 def test_only_the_classic_rules_keep_exact_frames_and_other_rules_clean_what_is_stored(tmp_path):
     write_private_pings(tmp_path)
-    assert "hangs_main_20260401.json" in leaks(build_days(tmp_path, rules="firefox-classic"))
+    exact = leaks(build_days(tmp_path, rules="firefox-classic"))
+    assert {name.rpartition(".")[2] for name in exact} == {"json", "bin", "parquet"}
     (tmp_path / "daily").mkdir()
     (tmp_path / "daily/a.json").write_bytes(published_bytes(tmp_path / "out")["hangs_main_20260401.json"])
     assert leaks(build_days(tmp_path / "imported", daily_files=[str(tmp_path / "daily")])) == []
