@@ -47,10 +47,8 @@ class Channel:
             if service.service_name == "Discord":
                 title, body = (_MENTION.sub("@\N{ZERO WIDTH SPACE}", text) for text in (title, body))
             # Told that it is text, apprise escapes it for each service. Slack would otherwise obey <!channel>.
-            name, taken = (
-                service.service_name,
-                Apprise(service).notify(body, title, NotifyType(message.severity), NotifyFormat.TEXT),
-            )
+            name = str(service.service_name)
+            taken = bool(Apprise(service).notify(body, title, NotifyType(message.severity), NotifyFormat.TEXT))
         elif self.url.lower().startswith(("http://", "https://")):
             name, taken = "webhook", self._post(message)
         else:

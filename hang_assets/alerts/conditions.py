@@ -97,7 +97,7 @@ def _regressions(dataset: Dataset) -> Iterator[Condition]:
     link = _run_link(dataset, read_run_log(dataset.store, "rollups"))
     for finding in read_findings(dataset):
         if finding.kind == "regression" and not finding.is_set_aside:
-            over = f"Over since {finding.recovered}. It was: " if finding.recovered else ""
+            over = f"Over since {finding.recovered}. It was: " if finding.recovered and not finding.lapsed else ""
             yield Condition(
                 key=f"finding {finding.id}",
                 kind="regression",
@@ -107,6 +107,7 @@ def _regressions(dataset: Dataset) -> Iterator[Condition]:
                 detail=f"{over}{finding.summary} (thread {finding.thread}, finding {finding.id}){_blame(finding)}",
                 link=link,
                 owners=tuple(finding.owners),
+                lapsed=finding.lapsed,
             )
 
 

@@ -23,6 +23,8 @@ class Condition(Struct, frozen=True, kw_only=True):
     link: str = ""
     owners: tuple[str, ...] = ()
     """These own the code of a regression."""
+    lapsed: bool = False
+    """A regression that can no longer be followed has ceased to fail, and yet has not recovered."""
 
 
 class Event(Condition, frozen=True, kw_only=True):

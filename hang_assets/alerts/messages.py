@@ -49,6 +49,8 @@ def shortened(message: Message) -> Message:
 
 
 def headline(event: Event) -> str:
+    if event.lapsed:
+        return f"can no longer be followed: regression in {event.name}"
     failed, recovered = _HEADLINES[event.kind]
     return (failed if event.failing else recovered).format(event.name)
 
@@ -78,19 +80,19 @@ def _digest(events: Sequence[Event]) -> Message:
         lines.append(f"{_line(summary, _DIGEST_LINE_CHARACTERS)} {event.link}".strip())
     if rest := ranked[DIGEST_LINES:]:
         lines += ["", f"For {len(rest)} more, run: hang-assets status --alerts"]
-    failing = sum(event.failing for event in events)
-    title = f"{events[0].dataset}: digest, {failing} new and {len(events) - failing} recovered"
+    failing, recovered = sum(event.failing for event in events), counts["recovered"]
+    title = f"{events[0].dataset}: digest, {failing} new and {recovered} recovered"
     return Message(title, "\n".join(lines), _severity(events), events)
 
 
 def _label(event: Event) -> str:
     if not event.failing:
-        return "recovered"
+        return "no longer followed" if event.lapsed else "recovered"
     return {"run": "failed runs", "input": "unreadable files", "regression": "regressions"}.get(event.kind, event.name)
 
 
 def _severity(events: Sequence[Event]) -> Severity:
-    kinds = {event.kind for event in events if event.failing}
+    kinds = {event.kind for event in events if event.failing or event.lapsed}
     return "failure" if kinds & {"blocking check", "run"} else "warning" if kinds else "success"
 
 

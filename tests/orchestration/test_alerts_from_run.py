@@ -94,3 +94,13 @@ def test_regressions_alert_by_finding_and_their_check_is_silent(tmp_path, webhoo
         "firefox 2026-04-01: regression in Paint",
         "firefox 2026-04-01: recovered: regression in Paint",
     ]
+
+
+def test_a_regression_that_can_no_longer_be_followed_is_not_called_recovered(tmp_path, webhook):
+    dataset = open_dataset(tmp_path)
+    opened = Finding(id="a", kind="regression", pattern="step", function="Paint", onset=DAY, raised=DAY)
+    for finding in (opened, msgspec.structs.replace(opened, recovered=DAY, lapsed=True)):
+        write_json(dataset.store.findings_file, [finding])
+        send_alerts(dataset, unattended=False)
+    assert webhook.titles[1:] == ["firefox 2026-04-01: can no longer be followed: regression in Paint"]
+    assert webhook.received[1]["type"] == "warning"

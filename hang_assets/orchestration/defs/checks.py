@@ -45,7 +45,7 @@ def check_evaluation(
     instance: dg.DagsterInstance, key: dg.AssetKey, result: CheckResult, date: dt.date | None = None
 ) -> dg.AssetCheckEvaluation:
     """Describe a result that was reached outside its asset's step. The UI needs its materialization."""
-    partition, own = date and str(date), check_result(key, result)
+    partition, own = str(date) if date else None, check_result(key, result)
     wanted = dg.AssetRecordsFilter(key, asset_partitions=[partition] if partition else None)
     latest = next(iter(instance.fetch_materializations(wanted, limit=1).records), None)
     target = Target(storage_id=latest.storage_id, run_id=latest.run_id, timestamp=latest.timestamp) if latest else None

@@ -17,7 +17,7 @@ Definitions = dg.Definitions
 
 def store_definitions(out: Path | None = None, config: Path | None = None) -> dg.Definitions:
     workspace, config = open_workspace(out, config, unattended=True), settings_path(config)
-    store = HangAssetsStore(out=str(workspace.store.root), config=config and str(config.resolve()))
+    store = HangAssetsStore(out=str(workspace.store.root), config=str(config.resolve()) if config else None)
     return workspace_definitions(workspace.with_a_dataset(), store)
 
 

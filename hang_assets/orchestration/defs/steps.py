@@ -22,7 +22,8 @@ from hang_assets.warehouse.workspace import Dataset
 
 Materialized = dg.MaterializeResult[None]
 Events = Iterator[Materialized | dg.AssetCheckResult]
-DailyBody, DailyJudge = Callable[[Dataset, dt.date], Materialized], Callable[[Dataset, dt.date], list[CheckResult]]
+DailyBody = Callable[[Dataset, dt.date], Materialized]
+DailyJudge = Callable[[Dataset, dt.date], list[CheckResult]]
 RollupBody = Callable[[dg.AssetExecutionContext, Dataset], Materialized]
 
 
