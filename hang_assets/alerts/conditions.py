@@ -1,6 +1,8 @@
 """What alerts are about. Each condition is read from the warehouse, so commands and the daemon agree on it."""
 
 import datetime as dt
+import logging
+import os
 from collections.abc import Iterator
 
 from hang_assets.alerts.events import Condition, Event
@@ -12,10 +14,21 @@ from hang_assets.warehouse.paths import LOG_TABLE
 from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, RunLog, Scope, read_run_log
 from hang_assets.warehouse.workspace import Dataset
 
+logger = logging.getLogger(__name__)
+
 
 def send_alerts(dataset: Dataset, *, unattended: bool) -> list[Event]:
     """Announce what has changed since the last call from any process, and return it."""
-    return announce(dataset.store, _conditions(dataset, unattended), dataset.settings.owner_channels, _triaged(dataset))
+    events = announce(
+        dataset.store, _conditions(dataset, unattended), dataset.settings.owner_channels, _triaged(dataset)
+    )
+    owners = {owner.casefold() for event in events for owner in event.owners}
+    for owner, variable in dataset.settings.owner_channels.items():
+        if owner.casefold() in owners and not os.environ.get(variable, "").strip():
+            logger.warning(
+                "%s is not set here, so %s hears of its regressions only from a run that has it.", variable, owner
+            )
+    return events
 
 
 def _triaged(dataset: Dataset) -> Iterator[str]:

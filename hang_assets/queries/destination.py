@@ -32,4 +32,6 @@ def local_inputs(workspace: Workspace) -> list[Path]:
         places += [place for key in LOCATION_KEYS for place in getattr(settings, key)]
         if settings.rules and names_a_file(settings.rules):
             places.append(settings.rules)
+        if settings.components:
+            places.append(settings.components)
     return [Path(place) for place in places if not is_url(place)]

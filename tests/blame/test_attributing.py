@@ -7,10 +7,11 @@ import shutil
 
 import pytest
 
-from hang_assets.blame.attributing import attribute_findings
+from hang_assets.blame.attributing import attribute_findings, code_state
 from hang_assets.blame.links import links_with_code
 from hang_assets.history.attribution import Component, Releases
 from hang_assets.history.finding import Finding
+from hang_assets.planning.rollups import findings_are_current, recorded_rollup
 from hang_assets.stacks.naming import hotspot_name
 from hang_assets.warehouse.history import History
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
@@ -38,6 +39,10 @@ def write_profiles(folder, with_releases):
 def clone(tmp_path):
     clone = Clone(tmp_path / "clone")
     clone.git.remotes.create("origin", "https://user:secret@github.com/acme/shop.git")
+    # Any of these programs would leave a file in the clone, which a test compares byte for byte.
+    for key in ("core.fsmonitor", "diff.external", "diff.own.textconv", "filter.own.smudge", "core.pager"):
+        clone.git.config[key] = f"touch {clone.folder / key}"
+    clone.commit({".gitattributes": "* diff=own filter=own\n"}, when=at(-2, 9))
     clone.commit({"api/shop/app.py": SOURCE, ".github/CODEOWNERS": "/api/ @acme/api\n"}, tag="v0", when=at(-1, 9))
     clone.cause = clone.commit({"api/shop/app.py": ("draw()", "draw(all)")}, "Draw it all", when=at(0, 20))
     clone.commit({"api/shop/app.py": ("    page()", "    log()\n    page()")}, tag="v1", when=at(1, 9))
@@ -121,3 +126,12 @@ def test_firefox_needs_no_clone_for_a_push_range_a_source_line_and_a_component(t
     assert finding.component == Component("Core", "DOM")
     (tmp_path / "components.json").write_text("{")
     assert attributed(open_dataset(tmp_path), "Paint", last_good=date_of(1), onset=date_of(2)).component is None
+
+
+def test_a_fetch_renews_the_findings_without_casting_doubt_on_them(tmp_path, clone):
+    dataset = write_profiles(tmp_path, with_releases=True)
+    with recorded_rollup(dataset, "findings"):
+        before = code_state(dataset)
+    clone.commit({}, tag="v2")
+    assert code_state(dataset) != before
+    assert findings_are_current(dataset)

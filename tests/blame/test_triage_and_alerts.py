@@ -1,5 +1,7 @@
 """Who hears of a regression, and what a team's decision does to it."""
 
+import logging
+
 import pytest
 from msgspec import structs
 
@@ -61,6 +63,17 @@ def test_an_owner_hears_of_its_own_regressions_alone(tmp_path, monkeypatch):
         'Suspect: c0ffeec0ff "Check more", which changes `slow`. Owners: @acme/pay' in payments.received[0]["message"]
     )
     assert not any(SECRET.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_an_owner_whose_variable_is_missing_is_told_later(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("hang_assets"), "propagate", True)
+    dataset = dataset_with(tmp_path, [regression("a", owners=["@acme/pay"])])
+    send_alerts(dataset, unattended=False)
+    assert "PAY_URLS is not set" in caplog.text
+    with serving_webhook() as payments:
+        monkeypatch.setenv("PAY_URLS", payments.url)
+        send_alerts(dataset, unattended=False)
+    assert len(payments.titles) == 1
 
 
 @pytest.mark.parametrize(
