@@ -10,7 +10,7 @@ TODAY_VARIABLE = "HANG_ASSETS_TODAY"
 
 
 def today() -> dt.date:
-    """The date in UTC. The environment can pin it, to replay the past as it would have looked."""
+    """Return the date in UTC. The environment can pin it, to replay the past as it would have looked."""
     pinned = os.environ.get(TODAY_VARIABLE)
     return parse_date(pinned) if pinned else dt.datetime.now(dt.UTC).date()
 
@@ -26,5 +26,5 @@ def parse_date(text: str) -> dt.date:
 
 
 def dates_between(first: dt.date, last: dt.date) -> list[dt.date]:
-    """Every day from `first` to `last`, both included."""
+    """List every day from `first` to `last`, both included."""
     return [first + dt.timedelta(days=n) for n in range((last - first).days + 1)]

@@ -29,7 +29,7 @@ Model = TypeVar("Model")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A table of a TOML file. An unknown key is an error, since it is usually a typo."""
+    """A section is a table of a TOML file. An unknown key is an error, since it is usually a typo."""
 
 
 class BigQuerySettings(Section, frozen=True):
@@ -37,9 +37,9 @@ class BigQuerySettings(Section, frozen=True):
     table: str = "moz-fx-data-shared-prod.firefox_desktop.hang_report_redacted"
     sample_fraction: Annotated[float, Meta(ge=1 / SAMPLE_SLICES, le=1)] = 1.0
     submission_days: Annotated[int, Meta(ge=1, le=3650)] = 7
-    """How many days back to read, starting with yesterday."""
+    """So many days are read, going back and starting with yesterday."""
     max_bytes_billed: Annotated[int, Meta(ge=1)] = 200 * 10**9
-    """For each query, which reads one submission day."""
+    """This limits each query, which reads one submission day."""
 
     def __post_init__(self) -> None:
         # A table's name cannot be a query parameter, so it must hold nothing that could end its quotes.
@@ -48,7 +48,7 @@ class BigQuerySettings(Section, frozen=True):
 
     @property
     def table_id(self) -> str:
-        """As SQL spells it. The console copies names in backticks, and `bq` prints project:dataset.table."""
+        """Spell it as SQL does. The console copies names in backticks, and `bq` prints project:dataset.table."""
         return re.sub(r":(?=[^.]+\.[^.]+\Z)", ".", self.table.strip().strip("`"))
 
 
@@ -67,7 +67,7 @@ class LinkSettings(Section, frozen=True):
 
 
 class DatasetSettings(Section, frozen=True):
-    """One stream of stacks. Each source is a list of files, folders or URLs."""
+    """A dataset is one stream of stacks. Each source is a list of files, folders or URLs."""
 
     pings: tuple[str, ...] = ()
     daily_files: tuple[str, ...] = ()
@@ -81,7 +81,7 @@ class DatasetSettings(Section, frozen=True):
     """The readers check it, since a file may name its own measures."""
     hang_threshold_ms: Annotated[float, Meta(gt=0)] = 128
     budget: Annotated[float, Meta(ge=0)] | None = None
-    """The seconds that the application may hang in an hour."""
+    """The application may hang for this many seconds in an hour."""
     links: LinkSettings = field(default_factory=LinkSettings)
     repository: str | None = None
     """This is a local git clone, in which each `release` label names a tag or a commit."""
@@ -117,7 +117,7 @@ class DatasetSettings(Section, frozen=True):
 
 
 class CheckSettings(Section, frozen=True):
-    """Where the warning checks start to warn."""
+    """The warning checks start to warn past these limits."""
 
     max_rejected_share: Share = 0.01
     min_symbol_coverage: Share = 0.9
@@ -126,27 +126,27 @@ class CheckSettings(Section, frozen=True):
 
 class AutomationSettings(Section, frozen=True):
     schedule: str = "0 6 * * *"
-    """A cron expression, in UTC."""
+    """This is a cron expression, in UTC."""
     poll_seconds: Annotated[int, Meta(ge=1)] = 60
     max_age_days: Days = 60
     """Pings for older builds are stored and counted, but start no run by themselves."""
     freshness_days: Annotated[int, Meta(ge=1)] = 2
     dagster_url: str = "http://127.0.0.1:3000"
-    """Where the links in alerts point."""
+    """The links in alerts point here."""
 
 
 class FindingSettings(Section, frozen=True):
     min_change: Annotated[float, Meta(gt=0, lt=1)] = 0.2
-    """The least lasting change, as a share of the earlier rate, that is worth a finding."""
+    """A lasting change must be this share of the earlier rate to be worth a finding."""
     min_share: Share = 0.0001
     """A hotspot is watched once it has had this share of its thread on one day."""
     false_alarms_per_month: Annotated[float, Meta(gt=0)] = 0.1
-    """Over all of a thread's hotspots, if nothing changes."""
+    """So many are expected over all of a thread's hotspots, if nothing changes."""
 
 
 class Bug(Section, frozen=True):
     id: int | str
-    """A number, or the bug's URL."""
+    """This is a number, or the bug's URL."""
     tags: tuple[str, ...]
     summary: str = ""
     fixed_in: dt.date | None = None

@@ -1,4 +1,4 @@
-"""Opens the content of a file, however it was compressed or encoded. Its first bytes decide, never its name."""
+"""Open the content of a file, however it was compressed or encoded. Its first bytes decide, never its name."""
 
 import gzip
 import io
@@ -91,7 +91,7 @@ def _buffered(blocks: Iterator[bytes]) -> io.BufferedReader:
 
 
 class _BlockStream(io.RawIOBase):
-    """Presents an iterator of blocks as a stream."""
+    """Present an iterator of blocks as a stream."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = blocks

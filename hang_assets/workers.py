@@ -18,14 +18,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress = Callable[[str, float, float], None]
-"""Told what is being done, how much of it is done, and how much there is."""
+"""It is told what is being done, how much of it is done, and how much there is."""
 
 Meanwhile = Callable[[], object] | None
-"""A head start on later work, for a process that would otherwise only wait. It may not be run, and may fail unheard."""
+"""This starts later work in a process that would otherwise only wait. It may not be run, and may fail unheard."""
 
 
 def no_progress(task: str, done: float, total: float) -> None:
-    """For callers that show none."""
+    """Show nothing."""
 
 
 def usable_cores() -> int:
@@ -33,7 +33,7 @@ def usable_cores() -> int:
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
-    """For work in numpy, Arrow or the network, which release the interpreter's lock."""
+    """Use this for work in numpy, Arrow or the network, which release the interpreter's lock."""
     if workers == 1:
         yield from map(work, items)
         return
@@ -44,7 +44,7 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], worker
 def map_in_processes(
     work: Callable[[Item], Result], items: Iterable[Item], workers: int, meanwhile: Meanwhile = None
 ) -> Iterator[Result]:
-    """For work in Python. The processes end with this one, however it ends."""
+    """Use this for work in Python. The processes end with this one, however it ends."""
     rest = iter(items)
     first = list(islice(rest, workers))
     # A daemonic process, such as a Celery worker's, may have no children.

@@ -10,7 +10,7 @@ ConditionKind = Literal["blocking check", "warning", "run", "input", "regression
 
 
 class Condition(Struct, frozen=True, kw_only=True):
-    """Something that is watched, as it stands now."""
+    """A condition is something that is watched, as it stands now."""
 
     key: str
     """It stays the same for as long as it is the same problem, whatever its figures."""
@@ -28,7 +28,7 @@ class Condition(Struct, frozen=True, kw_only=True):
 
 
 class Event(Condition, frozen=True, kw_only=True):
-    """A condition at the moment when it began or ceased to fail."""
+    """An event is a condition at the moment when it began or ceased to fail."""
 
     dataset: str
     time: dt.datetime

@@ -1,4 +1,4 @@
-"""Whether new days keep coming. It matters most when nothing runs, so no asset's step judges it."""
+"""Decide whether new days keep coming. It matters most when nothing runs, so no asset's step judges it."""
 
 from hang_assets.clock import today
 from hang_assets.warehouse.records import HistoryRecord

@@ -1,4 +1,4 @@
-"""Events in words. Everything here is plain text; a channel that reads markup escapes it."""
+"""Put events into words. Everything here is plain text; a channel that reads markup escapes it."""
 
 import re
 from collections import Counter

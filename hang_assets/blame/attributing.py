@@ -1,4 +1,4 @@
-"""Gives each finding its place in the source, its range of commits, its suspects and its owners."""
+"""Give each finding its place in the source, its range of commits, its suspects and its owners."""
 
 import logging
 import re

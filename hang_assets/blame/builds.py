@@ -1,4 +1,4 @@
-"""Narrows an onset from a build date to a build id, as far as the hangs allow."""
+"""Narrow an onset from a build date to a build id, as far as the hangs allow."""
 
 import datetime as dt
 

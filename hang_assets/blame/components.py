@@ -1,4 +1,4 @@
-"""Finds a source file's Bugzilla component in Mozilla's `components-normalized.json`."""
+"""Find a source file's Bugzilla component in Mozilla's `components-normalized.json`."""
 
 from collections import Counter
 from collections.abc import Sequence

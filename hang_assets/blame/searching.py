@@ -1,4 +1,4 @@
-"""Searches a clone for the cause of one change, which is a finding's or a diff's."""
+"""Search a clone for the cause of one change, which is a finding's or a diff's."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Keeps each finding's search up to date with the clone, and keeps it as it was where the clone cannot answer."""
+"""Keep each finding's search up to date with the clone, and keep it as it was where the clone cannot answer."""
 
 import datetime as dt
 import logging

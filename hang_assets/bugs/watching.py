@@ -1,4 +1,4 @@
-"""Watching the known bugs: their dead tags, their verdicts, and their returns."""
+"""Watch the known bugs for dead tags, judge their fixes, and notice when one comes back."""
 
 import datetime as dt
 import math

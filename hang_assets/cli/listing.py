@@ -1,4 +1,4 @@
-"""Defines the `status` and `top` commands."""
+"""Define the `status` and `top` commands."""
 
 from collections.abc import Sequence
 from typing import Annotated

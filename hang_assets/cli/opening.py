@@ -1,4 +1,4 @@
-"""Opening the store that a command reads."""
+"""Open the store that a command reads."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Defines the `findings` and `verdict` commands."""
+"""Define the `findings` and `verdict` commands."""
 
 from collections.abc import Sequence
 from typing import Annotated

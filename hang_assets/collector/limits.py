@@ -63,7 +63,7 @@ class RateLimit:
 
 
 class Expander:
-    """Decompresses the parts of one request, which share one allowance however their archives are nested."""
+    """Decompress the parts of one request, which share one allowance however their archives are nested."""
 
     def __init__(self) -> None:
         self._allowance = MAX_EXPANDED_BYTES
@@ -80,7 +80,7 @@ class Expander:
 
 
 class LabelLimit:
-    """Remembers the labels that each dataset has been sent today."""
+    """Remember the labels that each dataset has been sent today."""
 
     def __init__(self) -> None:
         self._date = dt.date.min

@@ -26,7 +26,7 @@ _LONGEST_WAIT_SECONDS = 30
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
     host = ""
-    """The name or address that the user asked it to listen on."""
+    """The user asked it to listen on this name or address."""
     answer: Answerer | None = None
     answering = threading.Lock()
     """One question is answered at a time, which bounds the memory and the cores that visitors can take."""

@@ -1,4 +1,4 @@
-"""Writes pprof's profile.proto, gzipped."""
+"""Write pprof's profile.proto, gzipped."""
 
 import datetime as dt
 import gzip

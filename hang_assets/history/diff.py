@@ -1,4 +1,4 @@
-"""A change in rate, split into more hangs and longer hangs."""
+"""Split a change in rate into more hangs and longer hangs."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from hang_assets.stacks.columns import Floats
 
 
 def split_change(weights: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """The parts of each hotspot's change that come from more hangs, and from longer ones. They sum to the change.
+    """Return the parts of each hotspot's change that come from more hangs and from longer ones. They sum to it.
 
     Row 0 is side A and row 1 is side B. A value is the side's sum over its days, divided by the sum of those days'
     `denominators`, which are chosen over the days of both sides together. Then:

@@ -1,4 +1,4 @@
-"""Applies a team's decisions, from the `[[triage]]` tables of its settings, to its regressions."""
+"""Apply a team's decisions, from the `[[triage]]` tables of its settings, to its regressions."""
 
 import datetime as dt
 from collections.abc import Iterable

@@ -25,14 +25,14 @@ class DayVolume(NamedTuple):
 
 class JudgedVolume(NamedTuple):
     expected: float
-    """The size that was due: that of the day before, changed as it usually is between those two weekdays."""
+    """This size was due: that of the day before, changed as it usually is between those two weekdays."""
     compared_with: dt.date
-    """The day that `expected` follows from. While the volume is off, it is the last one before the jump."""
+    """`expected` follows from this day. While the volume is off, it is the last one before the jump."""
     is_off: bool = False
     jumped_on: dt.date | None = None
-    """The date of the latest jump that has not been undone, if there is one."""
+    """This is the date of the latest jump that has not been undone, if there is one."""
     undoes: dt.date | None = None
-    """The date of the jump that this day undid, if it did."""
+    """This is the date of the jump that this day undid, if it did."""
 
 
 def judge_volumes(days: Sequence[DayVolume], max_factor: float) -> dict[dt.date, JudgedVolume]:

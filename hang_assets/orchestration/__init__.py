@@ -1,4 +1,4 @@
-"""Assets, checks, jobs, schedules and sensors. The only package that imports dagster; the work is in `pipeline`."""
+"""Only this package imports dagster. It has the assets, checks, jobs and sensors; their work is in `pipeline`."""
 
 import warnings
 

@@ -1,4 +1,4 @@
-"""The run launcher that deploy/ uses. Needs the extra `cluster`."""
+"""The run launcher that deploy/ uses. It needs the extra `cluster`."""
 
 import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
@@ -10,7 +10,7 @@ ATTEMPTS = 2
 
 
 class WatchfulCeleryRunLauncher(CeleryRunLauncher):
-    """Notices when a whole worker is lost.
+    """This launcher notices when a whole worker is lost.
 
     Celery's launcher reads a task's last recorded state, and a worker that dies leaves that at STARTED for ever.
     Mistaking a slow worker for a dead one is safe: the retry waits for the day's lock.

@@ -1,4 +1,4 @@
-"""Whether a `hang-assets run` is at work on a dataset. The daemon then leaves the dataset to it."""
+"""Decide whether a `hang-assets run` is at work on a dataset. The daemon then leaves the dataset to it."""
 
 import fcntl
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Whether any input has yet to be read. Deciding only lists files, so a sensor can afford it."""
+"""Decide whether any input has yet to be read. Deciding only lists files, so a sensor can afford it."""
 
 from hang_assets.clock import today
 from hang_assets.errors import HangAssetsError

@@ -1,4 +1,4 @@
-"""Whether the assets that span all of a dataset's days have seen the days and settings as they now stand."""
+"""Decide whether the assets that span all of a dataset's days have seen the days and settings as they now stand."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Turns a stored day, or one hotspot of it, into a profile for other tools."""
+"""Turn a stored day, or one hotspot of it, into a profile for other tools."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Reads a folder of profiles as one side of a diff. It needs no store, and leaves nothing behind."""
+"""Read a folder of profiles as one side of a diff. It needs no store, and leaves nothing behind."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Sets each hotspot's rate on one side of a diff against its rate on the other."""
+"""Set each hotspot's rate on one side of a diff against its rate on the other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

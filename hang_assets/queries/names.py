@@ -1,4 +1,4 @@
-"""Finds the function that a user means by a part of its name."""
+"""Find the function that a user means by a part of its name."""
 
 import datetime as dt
 import re

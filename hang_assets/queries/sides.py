@@ -1,4 +1,4 @@
-"""Works out which recordings each side of a diff stands for."""
+"""Work out which recordings each side of a diff stands for."""
 
 import datetime as dt
 import re

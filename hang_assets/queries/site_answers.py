@@ -1,4 +1,4 @@
-"""Answers the dashboard's questions under `hang-assets serve`, with the very functions that the commands call.
+"""Answer the dashboard's questions under `hang-assets serve`, with the very functions that the commands call.
 
 Whoever can see the site can ask. So an answer has only what the site may hold, and no question can name a path.
 """

@@ -1,4 +1,4 @@
-"""Says how each day stands, for `status` and the dashboard."""
+"""Say how each day stands, for `status` and the dashboard."""
 
 import datetime as dt
 

@@ -1,4 +1,4 @@
-"""Lists a day's heaviest hotspots."""
+"""List a day's heaviest hotspots."""
 
 import datetime as dt
 from collections.abc import Sequence

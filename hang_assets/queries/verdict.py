@@ -1,4 +1,4 @@
-"""Judges what became of a hotspot, function or bug after a build date or a release."""
+"""Judge what became of a hotspot, function or bug after a build date or a release."""
 
 import datetime as dt
 from collections.abc import Sequence

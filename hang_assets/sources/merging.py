@@ -1,4 +1,4 @@
-"""Joins a build date's tables, and takes pings out of them. Nothing of a ping that is taken out stays behind."""
+"""Join a build date's tables, and take pings out of them. Nothing of a ping that is taken out stays behind."""
 
 from collections.abc import Sequence
 

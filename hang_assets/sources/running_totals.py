@@ -32,7 +32,7 @@ _FIRST_LOOK = 16
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The totals in one profile, with a row for each distinct stack."""
+    """A snapshot has the totals in one profile, with a row for each distinct stack."""
 
     process: int
     labels: str

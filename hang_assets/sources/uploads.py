@@ -9,7 +9,7 @@ from msgspec import Struct
 
 
 class Upload(Struct, omit_defaults=True, gc=False):
-    """One ping or one profile, which the collector has found to be readable."""
+    """An upload is one ping or one profile, which the collector has found to be readable."""
 
     content: bytes
     labels: dict[str, str] = {}

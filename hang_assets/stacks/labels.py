@@ -1,4 +1,4 @@
-"""The labels of a whole recording, such as its platform or release, as one text value that a column can hold."""
+"""The labels of a whole recording, such as its platform or release, are one text value that a column can hold."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ import msgspec
 Labels = Mapping[str, str]
 
 PLATFORM, RELEASE, CHANNEL, WORK = "platform", "release", "channel", "work"
-"""The labels that mean something to us. `work` is a number: how many requests or iterations a recording holds."""
+"""These labels mean something to us. `work` is a number: how many requests or iterations a recording holds."""
 
 UNKNOWN_PLATFORM = "Unknown"
 """A platform column holds this for a recording without that label."""

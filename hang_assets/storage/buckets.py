@@ -20,7 +20,7 @@ class ServiceError(UnreadableInputError):
 
 
 class BucketPath:
-    """An object or a prefix. Only a plain "not found" counts as absence; any other failure is a ServiceError."""
+    """It names an object or a prefix. Only a plain "not found" counts as absence; other failures are ServiceErrors."""
 
     def __init__(self, url: str) -> None:
         scheme, _, path = url.partition("://")
@@ -48,14 +48,14 @@ class BucketPath:
         return True
 
     def objects(self) -> Iterator[tuple[str, int, str]]:
-        """The URL, size and ETag of each object here or below."""
+        """List the URL, size and ETag of each object here or below."""
         with self._explained():
             found = self._file_system.find(self._path, detail=True)
         for path, details in found.items():
             yield f"{self._protocol}://{path}", details["size"], details.get("ETag") or details.get("etag", "")
 
     def open(self) -> BinaryIO:
-        """A file that fetches only the ranges that are read. Raises FileNotFoundError."""
+        """Return a file that fetches only the ranges that are read, or raise FileNotFoundError."""
         with self._explained():
             file = self._file_system.open(self._path, cache_type="none")
         return io.BufferedReader(_Ranges(file, self._explained), RANGE_BYTES)

@@ -1,4 +1,4 @@
-"""Reading `hotspot_history` across days, and the findings that were made of it."""
+"""Read `hotspot_history` across days, and the findings that were made of it."""
 
 import datetime as dt
 import operator

@@ -28,7 +28,7 @@ class Store:
 
     @property
     def dashboard(self) -> Path:
-        """The page's data, with a folder for each dataset."""
+        """This holds the page's data, with a folder for each dataset."""
         return self.site / "dashboard"
 
     @property
@@ -86,7 +86,7 @@ class DatasetStore:
 
     @property
     def published(self) -> Path:
-        """The folder that Mozilla's dashboards read."""
+        """Mozilla's dashboards read this folder."""
         data = self.store.site / "data"
         return data if self.name == DEFAULT_DATASET else data / self.name
 
@@ -225,7 +225,7 @@ class DatasetStore:
         return self.ping_keys / f"{name}.npy"
 
     def day(self, table: str, date: dt.date) -> Path:
-        """Hive's naming, so that DuckDB and pandas get the date as a column."""
+        """The name is in Hive's style, so that DuckDB and pandas get the date as a column."""
         return self.root / table / f"build_date={date}"
 
     def days(self, table: str) -> list[dt.date]:

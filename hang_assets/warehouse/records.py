@@ -27,7 +27,7 @@ RESULTS_VERSION = 2
 """Raise it when the same input and settings give other results. The next run then rebuilds everything."""
 
 BuiltFrom = dict[str, str]
-"""A fingerprint of each thing that went into a result, by the name under which a change in it is reported."""
+"""This has a fingerprint of each thing that went into a result, by the name under which a change in it is reported."""
 
 
 DROPPED_BY_RULES = TOO_SHORT, TOO_LONG, TOO_MANY_FRAMES = "too_short", "too_long", "too_many_frames"
@@ -46,7 +46,7 @@ class Record(Struct, kw_only=True):
     built_from: BuiltFrom
     """A day's records each repeat their parent's, and add their own."""
     files: dict[str, int] = {}
-    """The size of each file or folder that it wrote, by its path from the record's folder."""
+    """This has the size of each file or folder that it wrote, by its path from the record's folder."""
 
     @property
     def fingerprint(self) -> str:
@@ -83,9 +83,9 @@ class RawRecord(DayRecord):
     losses: list[str]
     sampling_interval: int | None
     sample_fraction: float | None = None
-    """The share of the day's pings in BigQuery that was read, or None if it has none from there."""
+    """This share of the day's pings in BigQuery was read. It is None if the day has none from there."""
     parts: list[str] = []
-    """The ingested parts that hold its hangs."""
+    """These ingested parts hold its hangs."""
     hang_rate: HangRate | None = None
     """It is known only where recordings come when nothing hung, too."""
     release_rates: dict[str, HangRate] = {}
@@ -97,7 +97,7 @@ class RawRecord(DayRecord):
 
 
 class Coverage(Struct, frozen=True):
-    """Of the native frames in own libs."""
+    """Coverage counts the native frames in own libs, and those of them that have a symbol."""
 
     frames: int
     resolved: int
@@ -116,12 +116,12 @@ class MissingModule(Struct):
 
 class SymbolSummary(Struct):
     sources: str
-    """A fingerprint of where symbols were looked for."""
+    """This is a fingerprint of where symbols were looked for."""
     addresses: int
     unresolved: int
     missing_count: int
     missing: list[MissingModule]
-    """The first of the modules that no store had: own libs, then those with the most addresses."""
+    """These are the first of the modules that no store had: own libs, then those with the most addresses."""
 
 
 class ThreadSummary(Struct):

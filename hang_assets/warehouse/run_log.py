@@ -16,7 +16,7 @@ from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import DatasetStore
 
 HEALTHY_DAYS = "healthy_days"
-"""The check that sums up the logs of all days."""
+"""This check sums up the logs of all days."""
 _WHOLE_RUN = "run"
 
 Scope = dt.date | Literal["ingestion", "rollups"]
@@ -29,18 +29,18 @@ class CheckResult(Struct, frozen=True):
     """It is one sentence, with the figures."""
     blocking: bool = False
     figures: dict[str, float] = {}
-    """The numbers behind the summary, which the Dagster UI plots."""
+    """The Dagster UI plots these numbers, which are those behind the summary."""
     asset: str = ""
     remedy: str = ""
-    """What to do if it fails. This and `asset` are copied from the check's declaration."""
+    """The remedy says what to do if it fails. This and `asset` are copied from the check's declaration."""
 
 
 class RunLog(Struct):
     checks: dict[str, CheckResult] = {}
     failures: dict[str, str] = {}
-    """The error of each asset whose last attempt failed."""
+    """This has the error of each asset whose last attempt failed."""
     run_id: str | None = None
-    """The Dagster run that wrote here last."""
+    """This Dagster run wrote here last."""
 
     @property
     def blocked(self) -> list[str]:

@@ -22,7 +22,7 @@ from hang_assets.warehouse.paths import DatasetStore, Store
 log = logging.getLogger(__name__)
 
 Keys = dict[str, Any]
-"""A table as `hang-assets.toml` has it."""
+"""Keys are a table as `hang-assets.toml` has it."""
 
 _MACHINE_KEYS = ("out", "workers")
 _URL_WITH_SECRET = re.compile(rb'"\w+://[^"]*[@?]')

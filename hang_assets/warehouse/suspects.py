@@ -1,4 +1,4 @@
-"""Keeps what was learnt from a dataset's clone, so that findings still name their commits once it is gone."""
+"""Keep what was learnt from a dataset's clone, so that findings still name their commits once it is gone."""
 
 from msgspec import Struct, field
 

@@ -57,10 +57,10 @@ class Workspace:
     settings: Settings
     progress: Progress = field(default=no_progress, compare=False)
     file: Keys | None = field(default=None, compare=False, repr=False)
-    """The settings file's keys, if one was read."""
+    """These are the settings file's keys, if one was read."""
     flags: Keys = field(default_factory=dict, compare=False, repr=False)
     settings_fault: str | None = field(default=None, compare=False)
-    """Why the settings file cannot be used, where the last good one stands in for it."""
+    """This says why the settings file cannot be used, where the last good one stands in for it."""
 
     def __hash__(self) -> int:
         return hash(self.settings.out)

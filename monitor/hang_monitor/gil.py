@@ -13,7 +13,7 @@ _SURVEY_SECONDS = 0.5
 
 
 class Nudge:
-    """A timer that signals the main thread when it keeps the sampler waiting.
+    """A nudge is a timer that signals the main thread when it keeps the sampler waiting.
 
     Regular expressions and big integers keep the GIL but run signal handlers, and any Python code gives the GIL up. So
     even a match that never ends is sampled. The signal is SIGURG, which does nothing by default and is rarely used.
@@ -58,7 +58,7 @@ def _let_others_run(number: int, frame: FrameType | None) -> None:
 
 
 class CpuSurvey:
-    """The CPU time that each thread had used a moment ago."""
+    """A survey has the CPU time that each thread had used a moment ago."""
 
     def __init__(self) -> None:
         self._due = 0.0

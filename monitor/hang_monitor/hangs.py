@@ -24,12 +24,12 @@ class Hang(NamedTuple):
 
 
 class Trace:
-    """What has been seen of one task."""
+    """A trace is what has been seen of one task."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
         self.seconds = 0.0
-        """How long the task has run, without the time for which it is not to blame."""
+        """The task has run this long, without the time for which it is not to blame."""
         self.is_debugged = False
         self._seconds_by_stack: dict[Stack, float] = defaultdict(float)
 
@@ -51,7 +51,7 @@ class Trace:
 
 
 class HangFinder:
-    """Follows one watched thread, from the watcher's thread."""
+    """Follow one watched thread, from the watcher's thread."""
 
     def __init__(self, watched: WatchedThread, threshold: float) -> None:
         self.watched = watched

@@ -15,7 +15,7 @@ from hang_monitor.ticks import Ticker
 
 
 class Profiler:
-    """Samples the wall time of `threads`, or of every thread. A stack deeper than `depth` keeps its innermost frames.
+    """Sample the wall time of `threads`, or of every thread. A stack deeper than `depth` keeps its innermost frames.
 
     It may be started and stopped many times, or used in a `with` block, and its samples add up.
     """

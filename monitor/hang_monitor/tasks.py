@@ -30,10 +30,10 @@ class WatchedThread:
         self.task: Task | None = None
         self.annotations: Mapping[str, str] = {}
         self.long_tasks: deque[tuple[Task, float, Mapping[str, str]]] = deque(maxlen=_MAX_UNCOLLECTED)
-        """The tasks that passed the threshold, each with its end and its annotations."""
+        """These tasks passed the threshold. Each comes with its end and its annotations."""
         self.last_end = perf_counter()
         self.loop_frame: FrameType | None = None
-        """The frame that runs a loop whose callbacks cannot all be marked."""
+        """This frame runs a loop whose callbacks cannot all be marked."""
         self.threshold = threshold
 
     def begin(self, callback: object = None, cut_at: CodeType | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Finds the commits of a range that changed a definition, reading each file as it was at each commit."""
+"""Find the commits of a range that changed a definition, reading each file as it was at each commit."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Finds the definition in a repository that a frame stands for."""
+"""Find the definition in a repository that a frame stands for."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

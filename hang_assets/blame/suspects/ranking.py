@@ -1,4 +1,4 @@
-"""Scores each commit by the weightiest thing that it changed, and names those that stand out."""
+"""Score each commit by the weightiest thing that it changed, and name those that stand out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

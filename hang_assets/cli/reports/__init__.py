@@ -1,1 +1,1 @@
-"""Lays out the answers about functions for people: in the terminal, and as a comment on a pull request."""
+"""Lay out the answers about functions for people: in the terminal, and as a comment on a pull request."""

@@ -1,4 +1,4 @@
-"""Prints a diff: its changes, one for each cause, and then the hotspots whose rates differ most."""
+"""Print a diff: its changes, one for each cause, and then the hotspots whose rates differ most."""
 
 from hang_assets.cli.printing import counted, note
 from hang_assets.cli.reports.table import Row, print_rows

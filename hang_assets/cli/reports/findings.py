@@ -1,4 +1,4 @@
-"""Prints findings: the changes in a table with their causes below each, and then the notices about the data."""
+"""Print findings: the changes in a table with their causes below each, and then the notices about the data."""
 
 from collections.abc import Sequence
 

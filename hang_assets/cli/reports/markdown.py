@@ -1,4 +1,4 @@
-"""Writes a diff as a comment for a pull request. Text from the data can neither add markup nor mention anyone."""
+"""Write a diff as a comment for a pull request. Text from the data can neither add markup nor mention anyone."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Prints a day's heaviest hotspots, with only the columns that its source can fill."""
+"""Print a day's heaviest hotspots, with only the columns that its source can fill."""
 
 from collections.abc import Sequence
 

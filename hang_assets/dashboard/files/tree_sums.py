@@ -1,4 +1,4 @@
-"""Sums over a call tree, by node and by function, in a few passes whatever the depth of its stacks.
+"""Sum over a call tree, by node and by function, in a few passes whatever the depth of its stacks.
 
 Signatures are in dictionary order, so the stacks that pass through a node are a run of them:
 

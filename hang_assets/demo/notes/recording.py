@@ -1,4 +1,4 @@
-"""Runs each release under the monitor. As a program, it writes `recording.json` anew, and needs `hang-monitor`."""
+"""Run each release under the monitor. As a program, it writes `recording.json` anew, and needs `hang-monitor`."""
 
 import json
 import subprocess

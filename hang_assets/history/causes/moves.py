@@ -1,4 +1,4 @@
-"""Whether a step is only time that moved to another function, by a rename, a split or inlining."""
+"""Decide whether a step is only time that moved to another function, by a rename, a split or inlining."""
 
 import re
 from difflib import SequenceMatcher

@@ -1,4 +1,4 @@
-"""Whether a new step only repeats a change that is already known."""
+"""Decide whether a new step only repeats a change that is already known."""
 
 from collections.abc import Sequence
 

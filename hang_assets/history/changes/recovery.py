@@ -1,4 +1,4 @@
-"""Whether a changed rate has gone back."""
+"""Decide whether a changed rate has gone back."""
 
 import datetime as dt
 

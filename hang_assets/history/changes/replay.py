@@ -1,4 +1,4 @@
-"""The days in order, each judged as if it were the newest. So a backfill and daily runs end alike."""
+"""Replay the days in order, judging each as if it were the newest, so that a backfill and daily runs end alike."""
 
 import datetime as dt
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""From a subject's daily weights to its verdict."""
+"""Reach a subject's verdict from its daily weights."""
 
 import datetime as dt
 

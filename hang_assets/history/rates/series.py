@@ -14,7 +14,7 @@ USUAL_BURST = 2.0
 STEADIEST = 0.05
 """No rate is taken to vary less than this from one build date to the next."""
 CHANCE_EXCESS = 1.25
-"""HistoryDay-to-day scatter passes what senders explain by this much through chance alone."""
+"""Day-to-day scatter passes what senders explain by this much through chance alone."""
 _MOST_WIDENING = 6.0
 MEDIAN_SQUARE = 0.455
 """This is the median square of a standard normal value."""

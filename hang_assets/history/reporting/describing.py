@@ -1,4 +1,4 @@
-"""A tracked change as a finding, from all the days that bear on it."""
+"""Describe a tracked change as a finding, from all the days that bear on it."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Between which two releases a change came, also where a day has several."""
+"""Find between which two releases a change came, also where a day has several."""
 
 import datetime as dt
 from collections.abc import Sequence

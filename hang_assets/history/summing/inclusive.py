@@ -1,4 +1,4 @@
-"""For each function and platform, the weight and count of the stacks that hold it."""
+"""For each function and platform, sum the weight and count of the stacks that hold it."""
 
 from typing import NamedTuple
 

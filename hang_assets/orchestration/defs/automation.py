@@ -125,7 +125,7 @@ def catch_up_job(dataset: Dataset) -> dg.JobDefinition:
 
     @dg.job(name=identifier(name, CATCH_UP_JOB), executor_def=dg.in_process_executor)
     def catch_up() -> None:
-        """Has the follow-up sensor build every day that is out of date, however old, or that has failed."""
+        """Have the follow-up sensor build every day that is out of date, however old, or that has failed."""
         ask_for_all_days()
 
     return catch_up

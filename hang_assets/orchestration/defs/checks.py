@@ -1,4 +1,4 @@
-"""Declaring checks, and reporting their results to Dagster."""
+"""Declare checks, and report their results to Dagster."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -8,7 +8,7 @@ from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
 
 class HangAssetsStore(dg.ConfigurableResource["HangAssetsStore"]):
-    """A store and its settings file. Both are read at each use, since definitions outlive the settings."""
+    """The store and its settings file are read at each use, since definitions outlive the settings."""
 
     out: str
     config: str | None = None

@@ -1,1 +1,1 @@
-"""Running the assets on this machine: with no daemon for `run`, and with one for `ui`."""
+"""Run the assets on this machine: with no daemon for `run`, and with one for `ui`."""

@@ -1,4 +1,4 @@
-"""Finishes what `forget` has begun, in the warehouse, the site and Dagster's own records."""
+"""Finish what `forget` has begun, in the warehouse, the site and Dagster's own records."""
 
 from hang_assets.orchestration.local.runner import RunReport, rebuild
 from hang_assets.pipeline.forgetting.removal import read_forgetting

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, around Dagster's own handling of them."""
+"""Handle Ctrl-C and SIGTERM, around Dagster's own handling of them."""
 
 import os
 import signal

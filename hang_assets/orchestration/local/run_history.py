@@ -1,4 +1,4 @@
-"""Erases runs from the store's Dagster instance, whose events name functions and files."""
+"""Erase runs from the store's Dagster instance, whose events name functions and files."""
 
 import datetime as dt
 import sqlite3

@@ -74,7 +74,7 @@ def audit_day(dataset: Dataset, date: dt.date) -> list[CheckResult]:
 
 
 def require_passed_audit(dataset: Dataset, date: dt.date) -> tuple[GroupsRecord, Audit]:
-    """Dagster blocks only within one run, so whatever publishes asks for itself."""
+    """Dagster blocks only within one run, so each step that publishes checks the audit's result itself."""
     record = require_record(dataset.store, GroupsRecord, date)
     audit = read_derived_json(dataset.store.audit_file(date), Audit)
     if not audit or not audit.passed:

@@ -1,4 +1,4 @@
-"""Finds what a day's profiles of running totals add to their processes' earlier ones, which may be of earlier days."""
+"""Find what a day's profiles of running totals add to their processes' earlier ones, which may be of earlier days."""
 
 import datetime as dt
 from itertools import pairwise, starmap
@@ -17,7 +17,7 @@ from hang_assets.warehouse.paths import DatasetStore
 
 
 class Increases(NamedTuple):
-    """What stands in place of one part's amounts."""
+    """These stand in place of one part's amounts."""
 
     hangs: pa.Table
     """These are its rows of INCREASES."""

@@ -24,7 +24,7 @@ from hang_assets.workers import map_in_threads
 
 @dataclass(frozen=True)
 class Part:
-    """An ingested part, and its pings in the order in which its hangs number them."""
+    """An ingested part's pings are in the order in which its hangs number them."""
 
     name: str
     pings: pa.Table

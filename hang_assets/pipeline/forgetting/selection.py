@@ -1,4 +1,4 @@
-"""Finds the recordings that `forget` is asked for. Nothing is written."""
+"""Find the recordings that `forget` is asked for. Nothing is written."""
 
 import datetime as dt
 from collections import Counter

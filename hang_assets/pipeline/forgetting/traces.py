@@ -1,4 +1,4 @@
-"""Clears what was derived from forgotten recordings. Each function may be run again after a kill."""
+"""Clear what was derived from forgotten recordings. Each function may be run again after a kill."""
 
 import datetime as dt
 import shutil

@@ -1,4 +1,4 @@
-"""Chooses which copy of a ping counts. The order of the files within one run makes no difference.
+"""Choose which copy of a ping counts. The order of the files within one run makes no difference.
 
 1. A version that no earlier run has read wins, since it is a correction.
 2. Failing that, the stored copy stays if this run has read it again, as it does when a folder was renamed.

@@ -1,4 +1,4 @@
-"""Lists a dataset's input, and says which of it has yet to be read."""
+"""List a dataset's input, and say which of it has yet to be read."""
 
 import datetime as dt
 import logging

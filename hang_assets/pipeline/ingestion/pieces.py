@@ -1,4 +1,4 @@
-"""Deals input out to workers, in batches of about equal work."""
+"""Deal input out to workers, in batches of about equal work."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Recognises a profile that was read before. A profile has no id, so its bytes and its place must tell.
+"""Recognise a profile that was read before. A profile has no id, so its bytes and its place must tell.
 
 - It was *moved* if a file with the same bytes and the same modification time is gone. It then counts in its new place
   alone. Equal bytes do not show that by themselves, since a deterministic profiler gives them day after day.

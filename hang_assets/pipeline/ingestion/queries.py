@@ -1,4 +1,4 @@
-"""Chooses the submission days to ask BigQuery for. Queries cost money, so the clock and the store alone decide."""
+"""Choose the submission days to ask BigQuery for. Queries cost money, so the clock and the store alone decide."""
 
 import datetime as dt
 import logging

@@ -1,4 +1,4 @@
-"""Reads input files in worker processes, and gathers what each held as its pieces come back."""
+"""Read input files in worker processes, and gather what each held as its pieces come back."""
 
 import datetime as dt
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Mends a manifest, key index or parts that are lost or cut short, and deletes nothing that it cannot replace."""
+"""Mend a manifest, key index or parts that are lost or cut short, and delete nothing that it cannot replace."""
 
 import logging
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Reads a record in any shape: a BigQuery row, Glean as sent, a legacy `bhr` ping, or our own hang report.
+"""Read a record in any shape: a BigQuery row, Glean as sent, a legacy `bhr` ping, or our own hang report.
 
 Fields are typed loosely so that one bad value costs a hang, not its ping. Stacks stay undecoded.
 """

@@ -1,4 +1,4 @@
-"""Bringing a store of an earlier format up to this one, a format at a time.
+"""Bring a store of an earlier format up to this one, a format at a time.
 
 A migration converts only what cannot be derived. All else is then built again, by the code that builds it anyway.
 Each function may be run twice, and the format's number is raised only after the last, so a kill loses nothing.

@@ -1,4 +1,4 @@
-"""From format 1 to format 2."""
+"""Upgrade a store from format 1 to format 2."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Converts what format 1 ingested.
+"""Convert what format 1 ingested.
 
 Its manifest listed every input file, and its parts also held pings that did not count: copies, and those of files that
 had since changed. The old manifest is replaced last, so all of this can be done again after a kill.
@@ -60,7 +60,7 @@ class _OldManifest(Struct):
     unreadable: dict[str, Unreadable] = {}
     measure: DatasetMeasure | None = None
     contested: list[tuple[int, int, dt.date, int]] = []
-    """The key, version, date and source of each ping that came with several build dates."""
+    """This has the key, version, date and source of each ping that came with several build dates."""
 
 
 def convert_ingested(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""Gathers a dataset's `index.json`."""
+"""Gather a dataset's `index.json`."""
 
 import datetime as dt
 from collections.abc import Mapping

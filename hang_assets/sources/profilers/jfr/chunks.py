@@ -1,4 +1,4 @@
-"""Splits a JFR recording into chunks, and a chunk into its types, constants and events."""
+"""Split a JFR recording into chunks, and a chunk into its types, constants and events."""
 
 import io
 import struct
@@ -26,7 +26,7 @@ MAX_CHUNK_BYTES = 2**29
 
 MAX_METADATA_BYTES = 2**24
 MAX_CONSTANTS = 5_000_000
-"""In one chunk, of the types that stacks and threads need."""
+"""One chunk may have so many, of the types that stacks and threads need."""
 
 _HEADER = struct.Struct(">4sHHQQQQQQQ4x")
 _POOL_EVENT = 1
@@ -84,7 +84,7 @@ def _check(header: _Header) -> None:
 
 
 class Chunk:
-    """A part of a recording that stands alone. Its ids mean nothing in any other chunk."""
+    """A chunk is a part of a recording that stands alone. Its ids mean nothing in any other chunk."""
 
     def __init__(self, header: _Header, data: bytes) -> None:
         self.start_ns = header.start_ns

@@ -1,4 +1,4 @@
-"""Finds long tasks in the samples of the JVM's UI threads."""
+"""Find long tasks in the samples of the JVM's UI threads."""
 
 import itertools
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Turns a chunk's events into weighted stacks, for each measure."""
+"""Turn a chunk's events into weighted stacks, for each measure."""
 
 import functools
 from collections import defaultdict
@@ -45,7 +45,7 @@ _TIMER_LOOP = "java.util.TimerThread.mainLoop"
 
 
 class Charge(NamedTuple):
-    """An amount, in nanoseconds, bytes or samples, that goes to one stack of one thread."""
+    """A charge is an amount, in nanoseconds, bytes or samples, that goes to one stack of one thread."""
 
     stack_id: int | None
     thread_id: int | None

@@ -1,4 +1,4 @@
-"""Spells out a chunk's stacks, threads and classes."""
+"""Spell out a chunk's stacks, threads and classes."""
 
 import functools
 

@@ -1,4 +1,4 @@
-"""Reads one measure of a JFR recording, a chunk at a time."""
+"""Read one measure of a JFR recording, a chunk at a time."""
 
 import dataclasses
 import functools

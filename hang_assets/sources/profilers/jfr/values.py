@@ -1,4 +1,4 @@
-"""Decodes JFR's values, by the types that each chunk describes for itself."""
+"""Decode JFR's values, by the types that each chunk describes for itself."""
 
 import functools
 import re
@@ -11,7 +11,7 @@ MAX_NESTING = 16
 MAX_ARRAY_LENGTH = 100_000
 
 Record = dict[str, Any]
-"""A value's fields by name. A field that points into a constant pool holds the constant's id."""
+"""A record has a value's fields by name. A field that points into a constant pool holds the constant's id."""
 
 _NUMBERS = frozenset({"char", "short", "int", "long"})
 _FIXED_BYTES = {"boolean": 1, "byte": 1, "float": 4, "double": 8}
@@ -38,7 +38,7 @@ def damaged(cause: str) -> UnreadableInputError:
 
 
 class Cursor:
-    """A position in a chunk or an event. Reading past the end raises IndexError."""
+    """A cursor is a position in a chunk or an event. Reading past the end raises IndexError."""
 
     __slots__ = ("data", "position")
 
@@ -102,7 +102,7 @@ Decoder = Callable[[Cursor], Any]
 
 
 class Decoders:
-    """Builds a function for each type of one chunk, when the type is first needed."""
+    """Build a function for each type of one chunk, when the type is first needed."""
 
     def __init__(self, types: dict[int, ValueType]) -> None:
         self._types = types

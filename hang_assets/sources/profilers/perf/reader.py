@@ -1,4 +1,4 @@
-"""Reads one event of `perf script`. Each event is a measure of its own, so that two are never added."""
+"""Read one event of `perf script`. Each event is a measure of its own, so that two are never added."""
 
 import io
 import re
@@ -28,7 +28,7 @@ _SETTINGS = re.compile(r"(?<=\w)/(?:freq|period|call-graph|max-stack)=[^/]*/\w*$
 
 
 class _Reading(NamedTuple):
-    """How a measure is had from the text."""
+    """A reading says how a measure is had from the text."""
 
     events: list[str]
     unit: Unit

@@ -1,4 +1,4 @@
-"""Sums the samples of `perf script` by event, thread and stack, a line at a time."""
+"""Sum the samples of `perf script` by event, thread and stack, a line at a time."""
 
 import contextlib
 import datetime as dt
@@ -29,7 +29,7 @@ _HOST = re.compile(r"# hostname *: (\S{1,255})")
 
 @dataclass
 class Event:
-    """What was seen of one event. Both sums are by the thread's name and the stack, root first."""
+    """This holds what was seen of one event. Both sums are by the thread's name and the stack, root first."""
 
     counts: defaultdict[tuple[str, tuple[int, ...]], int] = field(default_factory=lambda: defaultdict(int))
     periods: defaultdict[tuple[str, tuple[int, ...]], int] = field(default_factory=lambda: defaultdict(int))

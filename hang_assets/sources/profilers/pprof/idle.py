@@ -1,4 +1,4 @@
-"""Leaves out the samples of threads and goroutines that had nothing to do."""
+"""Leave out the samples of threads and goroutines that had nothing to do."""
 
 import itertools
 

@@ -1,4 +1,4 @@
-"""Turns a file's locations into frames."""
+"""Turn a file's locations into frames."""
 
 import functools
 import itertools

@@ -1,4 +1,4 @@
-"""Reads one sample type of a pprof file. Stacks stay in columns, since a day may bring thousands of files."""
+"""Read one sample type of a pprof file. Stacks stay in columns, since a day may bring thousands of files."""
 
 import dataclasses
 import functools

@@ -1,4 +1,4 @@
-"""Says which of our measures each of a file's sample types is."""
+"""Say which of our measures each of a file's sample types is."""
 
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ GO_CONTENTION = ["contentions", "delay"]
 
 
 class Column(NamedTuple):
-    """One position among each sample's values."""
+    """A column is one position among each sample's values."""
 
     position: int
     unit: Unit

@@ -1,4 +1,4 @@
-"""Recognises a pprof file, which has no magic number, without loading protobuf."""
+"""Recognise a pprof file, which has no magic number, without loading protobuf."""
 
 import re
 
