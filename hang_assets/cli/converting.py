@@ -11,9 +11,8 @@ from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread, Where
 from hang_assets.cli.printing import note, warn
 from hang_assets.errors import UsageError
-from hang_assets.queries.destination import check_destination, local_inputs
+from hang_assets.queries.destination import check_destination, local_inputs, write_destination
 from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
-from hang_assets.storage.atomic import replace_file
 
 Format = Annotated[str, typer.Option("--to", metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")]
@@ -70,10 +69,7 @@ def _check_output(output: Path | None, inputs: list[Path]) -> None:
 
 def _deliver(content: bytes, to: str, output: Path | None) -> None:
     if output and str(output) != "-":
-        if output.exists() and not output.is_file():
-            output.write_bytes(content)  # A device or a pipe cannot be replaced.
-        else:
-            replace_file(output.resolve(), content)
+        write_destination(output, content)
     elif to.lower() in _BINARY_FORMATS and sys.stdout.isatty():
         raise UsageError(f"{to} is binary. Give -o FILE, or redirect the output.")
     else:

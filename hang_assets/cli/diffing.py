@@ -23,6 +23,7 @@ from hang_assets.cli.reports.markdown import diff_markdown
 from hang_assets.cli.triage import fail_if_over
 from hang_assets.errors import UsageError
 from hang_assets.queries import diff as diffs
+from hang_assets.queries.destination import check_destination, local_inputs, write_destination
 from hang_assets.queries.folders import reading_settings
 from hang_assets.queries.sides import parse_side
 
@@ -48,6 +49,9 @@ def diff(
     dataset: DatasetName = None,
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Write a comment for a pull request.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page, with a flame graph.")
+    ] = None,
     out: Out = None,
     config: Config = None,
 ) -> None:
@@ -65,18 +69,28 @@ def diff(
         "symbols": symbols,
     }
     flags = {key: value for key, value in flags.items() if value is not None}
+    if html:
+        check_destination(html, [side for side in (before, after) if isinstance(side, Path)])
+    compared: list[diffs.DiffSides] = []
     if isinstance(before, Path) and isinstance(after, Path):
         result = diffs.diff_folders(
-            [before, after], reading_settings(config, dataset, flags), limit, where or (), fail_over
+            [before, after], reading_settings(config, dataset, flags), limit, where or (), fail_over, compared.append
         )
     elif flags:
         flag = next(iter(flags)).replace("_", "-")
         raise UsageError(f"--{flag} is for a diff of two paths. A dataset is read as its settings say.")
     else:
+        workspace = open_store(out, config)
+        if html:
+            check_destination(html, local_inputs(workspace))
         result = diffs.diff(
-            open_store(out, config).dataset(dataset), before, after, thread, limit, where or (), fail_over
+            workspace.dataset(dataset), before, after, thread, limit, where or (), fail_over, compared.append
         )
 
+    if html:
+        from hang_assets.queries.diff_page import diff_page  # It would slow every other command's start.
+
+        write_destination(html, diff_page(result, compared[0], [a, b]))
     for warning in result.warnings:
         warn(warning)
     if as_json:

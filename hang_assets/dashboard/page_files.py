@@ -8,15 +8,15 @@ from xxhash import xxh3_64_hexdigest
 from hang_assets.storage.files import fingerprint
 
 APP_FOLDER = "app"
-_WEB = Path(__file__).with_name("web")
+WEB = Path(__file__).with_name("web")
 _ENTRY = "index.html"
 
 
 def page_files() -> dict[str, Path]:
     """Say where each file is now, by its path in the site. The entry comes last, so that it never precedes the rest."""
-    parts = sorted(path for path in _WEB.rglob("*") if path.suffix in (".js", ".css", ".svg"))
-    files = {f"{APP_FOLDER}/{path.relative_to(_WEB).as_posix()}": path for path in parts}
-    return files | {_ENTRY: _WEB / _ENTRY}
+    parts = sorted(path for path in WEB.rglob("*") if path.suffix in (".js", ".css", ".svg"))
+    files = {f"{APP_FOLDER}/{path.relative_to(WEB).as_posix()}": path for path in parts}
+    return files | {_ENTRY: WEB / _ENTRY}
 
 
 @cache

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hang_assets.errors import UsageError
 from hang_assets.settings import LOCATION_KEYS, is_url, names_a_file
+from hang_assets.storage.atomic import replace_file
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import Workspace
 
@@ -23,6 +24,13 @@ def check_destination(output: Path, inputs: Iterable[Path]) -> None:
             raise UsageError(f"{output} is among the files of the store {store.root}. Name a file outside them.")
     if target.is_dir():
         raise UsageError(f"{output} is a folder. Name a file.")
+
+
+def write_destination(output: Path, content: bytes) -> None:
+    if output.exists() and not output.is_file():
+        output.write_bytes(content)  # A device or a pipe cannot be replaced.
+    else:
+        replace_file(output.resolve(), content)
 
 
 def local_inputs(workspace: Workspace) -> list[Path]:

@@ -1,8 +1,9 @@
 """Finds what changed between two groups of recordings: days, labels or folders of profiles."""
 
 import datetime as dt
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -51,6 +52,14 @@ class Diff(Struct, kw_only=True):
     warnings: list[str]
 
 
+class DiffSides(NamedTuple):
+    """This is what a diff was made from, for a caller that wants to draw its stacks."""
+
+    sides: Sequence[Side]
+    threads: Sequence[str]
+    exposures: Sequence[float]
+
+
 def diff(
     dataset: Dataset,
     a: Wanted | Path,
@@ -59,6 +68,7 @@ def diff(
     limit: int | None = None,
     where: Sequence[str] = (),
     fail_over: float | None = None,
+    on_sides: Callable[[DiffSides], None] | None = None,
 ) -> Diff:
     """Compare every thread, or the one that is named. One side may be a path, which is read as the dataset is."""
     history = History(dataset)
@@ -68,7 +78,7 @@ def diff(
         if isinstance(side, Path):
             sides.insert(at, _folder_like(dataset, side))
     threads = [history.thread_named(thread)] if thread else list(history.threads)
-    result = _diff(sides, threads, dataset.workspace.settings.findings, limit, fail_over)
+    result = _diff(sides, threads, dataset.workspace.settings.findings, limit, fail_over, on_sides)
     result.warnings[:0] = _data_warnings(dataset, stored, threads)
     add_suspects(dataset, stored, result.changes)
     return result
@@ -80,12 +90,18 @@ def diff_folders(
     limit: int | None = None,
     where: Sequence[str] = (),
     fail_over: float | None = None,
+    on_sides: Callable[[DiffSides], None] | None = None,
 ) -> Diff:
     reading, judging = settings
     folders = read_folders(paths, reading, where)
     rules = load_rules(reading.rules or "profiles")
     result = _diff(
-        sum_folders(folders, rules, reading.symbols), [PROFILE_THREAD], judging, limit, fail_over or USUAL_LIMIT
+        sum_folders(folders, rules, reading.symbols),
+        [PROFILE_THREAD],
+        judging,
+        limit,
+        fail_over or USUAL_LIMIT,
+        on_sides,
     )
     for name, folder in zip("AB", folders, strict=True):
         result.warnings += sorted({f"In {name}, {loss}." for profile in folder for loss in profile.losses})
@@ -103,7 +119,12 @@ def _folder_like(dataset: Dataset, path: Path) -> FolderSide:
 
 
 def _diff(
-    sides: Sequence[Side], threads: Sequence[str], settings: FindingSettings, limit: int | None, fail_over: float | None
+    sides: Sequence[Side],
+    threads: Sequence[str],
+    settings: FindingSettings,
+    limit: int | None,
+    fail_over: float | None,
+    on_sides: Callable[[DiffSides], None] | None,
 ) -> Diff:
     before, after = (side.samples() for side in sides)
     if not before or not after:
@@ -112,6 +133,8 @@ def _diff(
     comparisons = {thread: compare(before, after, thread, settings) for thread in threads}
     first = comparisons[threads[0]]
     exposures = _exposures(sides, first)
+    if on_sides:
+        on_sides(DiffSides(sides, threads, exposures))
     by_thread = [ThreadSides(thread, [side.hotspots(thread) for side in sides], exposures) for thread in threads]
     total, hotspots, others = hotspot_changes([own for own in by_thread if any(own.hotspots)], unit, limit)
     changes = [DiffChange(**structs.asdict(change)) for own in comparisons.values() for change in own.changes]
@@ -159,9 +182,9 @@ def _too_few(comparison: Comparison, recordings: str, share: float) -> list[str]
 def _data_warnings(dataset: Dataset, sides: Sequence[StoredSide], threads: Collection[str]) -> list[str]:
     """Repeat the notices that concern the threads, platforms and days shown."""
     warnings = [
-        f"{notice.onset}: {notice.function + ': ' if notice.function else ''}{notice.summary.rpartition('. ')[0]}."
+        notice.warning
         for notice in read_findings(dataset)
-        if notice.pattern in ("symbols", "loud_client") and notice.thread in ("", *threads)
+        if notice.warning and notice.thread in ("", *threads)
         if any(_concerns(notice, side) for side in sides)
     ]
     warnings += dict.fromkeys(reason for side in sides for reason in side.left_out)

@@ -92,7 +92,7 @@ def test_a_release_leads_to_what_changed_in_it(page, site):
     visit(page, site, "releases")
     rows = page.locator("tbody tr")
     expect(rows.locator("b")).to_have_text(["1.3", "1.2", "1.1", "1.0"])
-    expect(listed(rows.nth(1))).to_have_text([CALLER])
+    expect(rows.nth(1).locator(".function")).to_have_text([CALLER])
     expect(page.get_by_text("over budget")).to_have_count(2)
     rows.nth(1).get_by_title("Compare with 1.1").click()
     expect(listed(panel(page, "Changes"))).to_have_text([CALLER])

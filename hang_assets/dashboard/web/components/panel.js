@@ -80,10 +80,10 @@ export function functionName(name) {
 }
 
 /** Let a name that must wrap do so between its parts. @param {string} text */
-function breakable(text) {
+export function breakable(text) {
   return text
-    .split(/(?<=::)/)
-    .flatMap((part) => (part.endsWith("::") ? [part, h("span", { class: "break" })] : [part]));
+    .split(/(?<=::|=)/)
+    .flatMap((part) => (/(::|=)$/.test(part) ? [part, h("span", { class: "break" })] : [part]));
 }
 
 /** Say whether an error is about what was asked for, so that trying again would not help. @param {unknown} error @returns {error is Problem} */

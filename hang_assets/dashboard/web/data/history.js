@@ -28,13 +28,11 @@ export async function loadHistory(site, slicer, id) {
     /** @param {boolean} wanted */
     const clients = (wanted) =>
       rows.filter((row) => isChosen[day.label_set[row]] === wanted).map((row) => day.clients[row]);
+    const [count, ownCount] = [total(day.count), total(day.own_count)];
+    const ownClients = clientsIn(clients(true), clients(false), day.all_clients[rows[0]]);
     history.set(day.date, {
-      function: { total: total(day.weight) / site.index.scale, count: total(day.count), clients: null },
-      hotspot: {
-        total: total(day.own_weight) / site.index.scale,
-        count: total(day.own_count),
-        clients: clientsIn(clients(true), clients(false), day.all_clients[rows[0]]),
-      },
+      function: { total: total(day.weight) / site.index.scale, count, clients: count === ownCount ? ownClients : null },
+      hotspot: { total: total(day.own_weight) / site.index.scale, count: ownCount, clients: ownClients },
     });
   }
   return { history, wasEverSeen };

@@ -82,14 +82,14 @@ export async function loadHotspots(site, slicer, day, date, filters) {
     const listed = [];
     hotspots.forEach(({ id, name, lib, area, finding }, row) => {
       if (matches[row] < 0) return;
-      // Clients and earlier days are known only for a hotspot as a whole.
+      // Clients are known only for a hotspot as a whole, and so are the earlier days, whose stacks are not loaded.
       const isWhole = counts[row] === allCounts[row];
       listed.push({
         ...{ id, name, lib, area, finding },
         total: weights[row] / scale,
         count: counts[row],
         clients: isWhole && clients ? clients[row] : null,
-        usual: isWhole && usualOf ? usualOf(id) / scale : null,
+        usual: isNamed[row] && !filters.bug && usualOf ? usualOf(id) / scale : null,
         bug: bugs[row],
         match: tree && !isNamed[row] ? tree.functions.name[tree.function[matches[row]]] : undefined,
       });

@@ -63,7 +63,7 @@ class Chart extends HTMLElement {
 
   get #span() {
     const [first, last] = this.figure.zoom ?? [0, this.figure.points.length - 1];
-    const slot = (this.clientWidth - MARGIN.left - MARGIN.right) / (last - first + 1);
+    const slot = Math.max(1, this.clientWidth - MARGIN.left - MARGIN.right) / (last - first + 1);
     return { first, last, slot, x: (/** @type {number} */ at) => MARGIN.left + (at - first + 0.5) * slot };
   }
 

@@ -12,13 +12,13 @@ const DEEPEST_SHARE = 0.1;
 /** A box that changed by less than this share of itself is drawn as unchanged. */
 const LEAST_CHANGE = 0.02;
 
-/** @param {ChangeBox} root @param {{unit: Unit, note: string, isWhole: boolean, link?: (box: ChangeBox) => Node}} options */
-export function differencePanel(root, { unit, note, isWhole, link }) {
+/** @param {ChangeBox} root @param {{unit: Unit, note: string, isWhole: boolean, link?: (box: ChangeBox) => Node, zoomParam?: string}} options */
+export function differencePanel(root, { unit, note, isWhole, link, zoomParam = "zoom" }) {
   /** @param {number} value */
   const plain = (value) => rate(value, unit);
   const graph = flameGraph(root, {
     label: "Flame graph of the difference",
-    zoomParam: "zoom",
+    zoomParam,
     link,
     describe: ({ before, after }) =>
       `${plain(before)} → ${plain(after)}: ${signed(after - before, plain)}, ${relativeChange(before, after)}`,

@@ -1,7 +1,7 @@
 // A function's shares by each label, beside the shares that are usual in its thread.
 
 import { noiseName } from "../../components/names.js";
-import { bar, footnote, panel } from "../../components/panel.js";
+import { bar, breakable, footnote, panel } from "../../components/panel.js";
 import { h } from "../../dom.js";
 import { capitalized, percent, sum } from "../../format.js";
 
@@ -33,7 +33,7 @@ function sharesPanel(title, shares, { name = (label) => label || "(none)", overl
     h(
       "li",
       {},
-      h("span", { class: "label" }, name(label)),
+      h("span", { class: "label" }, breakable(name(label))),
       h("b", {}, percent(share)),
       h("span", { class: "note" }, `vs ${percent(usual)}`),
       bar(share, usual),

@@ -35,7 +35,7 @@ export function listPanel(site, date, listing, annotationsLeftOut) {
     footnote(
       "Change is one day against the week before, so much of it is chance; findings are the changes that last.",
       (param("q") || param("bug")) &&
-        ` Only the stacks that match are counted, and part of a hotspot has no ${client}s or change.`,
+        ` Only the stacks that match are counted, so ${client}s and change are left out where they would count others.`,
       param("annotation") && ` ${capitalized(client)}s are not counted by annotation.`,
       annotationsLeftOut > 0 && ` ${counted(annotationsLeftOut, "lighter annotation")} cannot be filtered by.`,
     ),
