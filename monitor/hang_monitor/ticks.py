@@ -37,13 +37,15 @@ class Tick(NamedTuple):
 
 
 class Ticker:
-    """Iterating yields a tick for each interval, and a last one after `stop`."""
+    """Iterating, in a new thread, yields a tick for each interval, and a last one after `stop`."""
 
     def __init__(self, interval: float) -> None:
         self.interval = interval
         """It may be changed between ticks."""
-        self._start = time.perf_counter()
+        # A call may take the GIL before the sampler's new thread has run at all, so the first tick starts here.
+        self._start, self._cpu = time.perf_counter(), time.process_time()
         self._nudge = Nudge()
+        self._nudge.postpone(interval)
         self._stopped = threading.Lock()
         self._stopped.acquire()
 
@@ -52,12 +54,14 @@ class Ticker:
             self._stopped.release()
 
     def __iter__(self) -> Iterator[Tick]:
-        start, cpu, waits = self._start, time.process_time(), _waits()
-        queued, stopped = _queued_seconds(), False
+        start, cpu, waits, queued = self._start, self._cpu, 0, 0.0
+        stopped = is_overdue = False
         try:
             while not stopped:
                 self._nudge.postpone(self.interval)
-                stopped = self._stopped.acquire(timeout=self.interval)
+                # If a call took the GIL between two ticks, its caller must be sampled now, before it moves on.
+                is_overdue = not is_overdue and time.perf_counter() - start > self.interval
+                stopped = self._stopped.acquire(timeout=0 if is_overdue else self.interval)
                 end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
                 tick = explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
                 if tick.paused:

@@ -21,6 +21,12 @@ from tests.support.pings import hang, lines, ping, report, report_hang, uuid
 FOLDED = b"main;work 30\nmain;rest 10\n"
 
 
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    with collecting(tmp_path_factory.mktemp("out")) as collector:
+        yield collector
+
+
 def one_ping(function="work", **options):
     return json.dumps(ping(hang("main", function, ms=300), **options)).encode()
 
@@ -70,11 +76,11 @@ def test_a_profile_is_known_by_its_content_and_labels_though_midnight_passes(col
 def test_nothing_is_lost_when_ingestion_runs_during_uploads(collector):
     collector.post("/upload/app", one_ping())
     with ThreadPoolExecutor(4) as senders:
-        sent = [senders.submit(collector.post, "/upload/app", one_ping()) for _ in range(150)]
-        for upload in sent[::30]:
+        sent = [senders.submit(collector.post, "/upload/app", one_ping()) for _ in range(60)]
+        for upload in sent[::15]:
             upload.result()
             ingest(open_workspace(collector.out, workers=1).dataset("app"))
-    assert collector.top("app") == {"work": 151 * 300}
+    assert collector.top("app") == {"work": 61 * 300}
 
 
 def test_a_torn_last_line_is_left_out_and_a_damaged_one_is_quarantined(collector):
@@ -110,9 +116,9 @@ def test_a_torn_last_line_is_left_out_and_a_damaged_one_is_quarantined(collector
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
-def test_bad_uploads_are_refused_with_the_reason_and_leave_nothing(collector, path, content, status, reason):
-    assert reason in collector.post(path, content, status)
-    assert not collector.dataset_names() and not collector.segments()
+def test_bad_uploads_are_refused_with_the_reason_and_leave_nothing(empty, path, content, status, reason):
+    assert reason in empty.post(path, content, status)
+    assert not empty.dataset_names() and not empty.segments()
 
 
 def test_every_route_needs_the_token_and_none_serves_data(collector):

@@ -32,10 +32,11 @@ def test_the_monitor_finds_the_last_releases_freeze(tmp_path):
     assert FROZEN_FUNCTION in {frame["function"] for hang in hangs for frame in hang["frames"]}
 
 
-def test_the_freeze_is_the_only_regression_and_names_its_owner(tmp_path):
+def test_the_freeze_is_the_only_regression_and_names_its_commit_and_owner(tmp_path):
     story = Story(last_day=dt.date(2026, 5, 31))
     write_notes(story, tmp_path)
     dataset = build_days(tmp_path, "notes", pings=[str(tmp_path / "reports")], repository=str(tmp_path / "repository"))
     (finding,) = build_findings(dataset)
     assert finding.function.startswith(FROZEN_FUNCTION) and finding.onset == story.regressed_on
+    assert finding.suspects[0].summary == "Mark a new note that nearly repeats an older one"
     assert list(finding.owners) == ["@notes/storage"]
