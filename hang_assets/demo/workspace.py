@@ -41,7 +41,7 @@ fixed_in = {{fixed_on}}
 def demo_workspace(out: Path | None, progress: Progress) -> Workspace:
     """Samples are made once, and kept in the store's folder beside the settings that name them."""
     store = Store(out or DEMO_OUT)
-    samples = store.root / "samples"
+    samples = store.demo_samples
     if not samples.exists():
         if store.warehouse.exists():
             raise UsageError(f"{store.root} already holds real data. Give the demo an --out of its own.")

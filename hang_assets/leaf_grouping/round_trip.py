@@ -37,12 +37,12 @@ def round_trip_faults(
     if shared := int((np.bincount(nodes) > 1).sum()):
         faults.append(f"{shared} stacks are members more than once")
     for name in ("ms", "count"):
-        claimed = np.fromiter(chain.from_iterable(getattr(member, name) for member in members), np.float64)
+        stated = np.fromiter(chain.from_iterable(getattr(member, name) for member in members), np.float64)
         sampled = np.zeros(node_count)
         for day in thread.dates:
             values = getattr(day, name)
             np.add.at(sampled, thread.samples["stack"][: len(values)], values)
-        if unequal := int((~np.isclose(claimed, sampled[nodes], rtol=1e-11, atol=1e-4)).sum()):
+        if unequal := int((~np.isclose(stated, sampled[nodes], rtol=1e-11, atol=1e-4)).sum()):
             faults.append(f"{unequal} members differ in {name} from the samples at their stack")
     return faults
 

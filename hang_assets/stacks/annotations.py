@@ -6,8 +6,6 @@ import msgspec
 
 from hang_assets.stacks.profile import Annotations
 
-NO_ANNOTATIONS = "[]"
-
 _decoder = msgspec.json.Decoder(Annotations)
 
 

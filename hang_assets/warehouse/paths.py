@@ -1,10 +1,11 @@
-"""Every path under `--out`. No other module joins a name to a store's folder."""
+"""Every path under `--out`. Only tables and the site's pages and data name their own files, inside these folders."""
 
 import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
 
 from hang_assets.settings import DEFAULT_DATASET
+from hang_assets.stacks.daily import current_file_name, daily_file_name
 
 LOG_TABLE = "log"
 _HEX_ID = "[0-9a-f]" * 16
@@ -35,6 +36,14 @@ class Store:
     def datasets_file(self) -> Path:
         return self.dashboard / "datasets.json"
 
+    def dashboard_names(self) -> list[str]:
+        """List the datasets that the page has an index of."""
+        return [path.name for path in self.dashboard.glob("*") if DatasetStore(self, path.name).index_file.exists()]
+
+    @property
+    def demo_samples(self) -> Path:
+        return self.root / "samples"
+
     @property
     def symbol_cache(self) -> Path:
         return self.root / "cache" / "symbols"
@@ -42,6 +51,10 @@ class Store:
     @property
     def dagster_home(self) -> Path:
         return self.root / "dagster"
+
+    def dagster_event_database(self, name: str) -> Path:
+        """The name is a run's id, or `index`."""
+        return self.dagster_home / "history" / "runs" / f"{name}.db"
 
     def dagster_run_files(self, run_id: str) -> list[Path]:
         return list(self.dagster_home.glob(f"history/runs/{run_id}.db*"))
@@ -93,6 +106,9 @@ class DatasetStore:
     @property
     def dashboard(self) -> Path:
         return self.store.dashboard / self.name
+
+    def dashboard_folder(self, name: str) -> Path:
+        return self.dashboard / name
 
     @property
     def index_file(self) -> Path:
@@ -207,7 +223,20 @@ class DatasetStore:
         return self.published / name
 
     def daily_files(self, date: dt.date) -> list[Path]:
-        return sorted(self.published.glob(f"hangs_*_{date:%Y%m%d}.json"))
+        return sorted(self.published.glob(daily_file_name("*", date)))
+
+    def timeseries_file(self, tag: str) -> Path:
+        return self.published / f"hangs_timeseries_{tag}.json"
+
+    def timeseries_files(self) -> list[Path]:
+        return list(self.published.glob(self.timeseries_file("*").name))
+
+    def current_files(self) -> list[Path]:
+        return list(self.published.glob(current_file_name("*")))
+
+    def published_files(self) -> list[Path]:
+        """List the dataset's own files and their drafts. Other datasets' folders may stand beside them."""
+        return list(self.published.glob("*hangs_*.json*"))
 
     def tag_sums_file(self, date: dt.date) -> Path:
         return self.findings / "tags" / f"{date}.json"

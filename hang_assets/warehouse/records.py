@@ -74,6 +74,7 @@ class RawRecord(DayRecord):
     kind: SourceKind
     traits: Traits
     pings: int
+    """This counts recordings of any kind, so a profile is a ping here."""
     duplicates: int
     clients: int
     platforms: dict[str, Senders]

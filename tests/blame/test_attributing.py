@@ -111,7 +111,7 @@ def test_firefox_needs_no_clone_for_a_push_range_a_source_line_and_a_component(t
         ]
         write_symbols(tmp_path / "symbols", *records, module=module)
         for client in range(60):
-            slow = [hang("Loop", 0x14)] * (rng.random() < (0.9 if number >= 3 else 0.1))
+            slow = [hang("Loop", 0x14)] if rng.random() < (0.9 if number >= 3 else 0.1) else []
             pings.append(ping(hang("Loop", "Other"), *slow, date=date_of(number // 2), client=client, modules=[module]))
             pings[-1]["client_info"]["app_build"] = build
     write_pings(tmp_path / "pings" / "all.jsonl", pings)

@@ -51,7 +51,7 @@ def dataset(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("filters"), random.Random(17)
 
     def one_hang(names):
-        stack = rng.choices(names, k=rng.randint(1, 5)) + [LOCK] * (rng.random() < 0.2)
+        stack = rng.choices(names, k=rng.randint(1, 5)) + ([LOCK] if rng.random() < 0.2 else [])
         annotations = rng.sample([["busy", "true"], ["tab", rng.choice("12")]], rng.randint(0, 2))
         return hang(*stack, ms=rng.randint(130, 2000), annotations=annotations)
 

@@ -34,7 +34,11 @@ def under_new_rules(tmp_path_factory):
     """From day 8 on the rules are others, and the days before stay as they were built."""
 
     def samples_on(day):
-        stacks = {"main;stays": 600, "main;fixed": 600 if day < 11 else 200, "main;renamed" + "2" * (day >= 8): 600}
+        stacks = {
+            "main;stays": 600,
+            "main;fixed": 600 if day < 11 else 200,
+            "main;renamed" + ("2" if day >= 8 else ""): 600,
+        }
         return STEADY | {stack: mean if day >= 5 else 200 for stack, mean in stacks.items()}
 
     folder = tmp_path_factory.mktemp("rules")

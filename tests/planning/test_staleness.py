@@ -61,7 +61,7 @@ def test_days_are_judged_again_after_other_days_and_after_new_limits(folder):
     dataset, built = run(folder)
     assert (built, failing(dataset)) == ([DAY], [[], ["volume"]])
     assert read_run_log(dataset.store, "rollups").checks["healthy_days"].summary == f"In trouble: {NEXT} (volume)"
-    assert json.loads(dataset.store.index_file.read_bytes())["days"][1]["problems"]
+    assert json.loads(dataset.store.index_file.read_bytes())["days"][1]["failed_checks"]
 
     dataset, built = run(folder, "[checks]\nmax_volume_factor = 10\n")
     assert (built, failing(dataset)) == ([], [[], []])

@@ -41,11 +41,10 @@ def open_instance(store: Store) -> dg.DagsterInstance:
 @contextmanager
 def databases_kept_open(store: Store, run_id: str) -> Iterator[None]:
     """Dagster connects anew for each event, and SQLite syncs its whole log whenever the last connection closes."""
-    shards = store.dagster_home / "history" / "runs"
     with ExitStack() as stack:
-        if (shards / "index.db").exists():  # A deployment may use another database.
-            for name in ("index", run_id):
-                connection = stack.enter_context(closing(sqlite3.connect(shards / f"{name}.db", _BUSY_SECONDS)))
+        if store.dagster_event_database("index").exists():  # A deployment may use another database.
+            for path in map(store.dagster_event_database, ("index", run_id)):
+                connection = stack.enter_context(closing(sqlite3.connect(path, _BUSY_SECONDS)))
                 connection.executescript("PRAGMA journal_mode=WAL; SELECT count(*) FROM sqlite_master")
         yield
 

@@ -72,7 +72,7 @@ def remove_dataset(dataset: Dataset) -> None:
     """Remove all else of an emptied dataset. One that a settings file names keeps the list of files not to read."""
     store, shared = dataset.store, dataset.workspace.store
     with locked(store.lock_file("publishing")):
-        for path in store.published.glob("*hangs_*.json*"):
+        for path in store.published_files():
             path.unlink()
         if store.published.exists() and not any(store.published.iterdir()):
             store.published.rmdir()

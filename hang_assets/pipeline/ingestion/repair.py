@@ -64,7 +64,7 @@ def restore_parts(
             as_before = replace(entry, flag_labels=read.flag_labels, earlier_folder_labels=read.folder_labels)
             inputs.append(replace(as_before, date=read.days[0]))
 
-    def claim(identities: Digests) -> list[int | None]:
+    def take_holders(identities: Digests) -> list[int | None]:
         return [
             holder.pop(copy, None) for copy in zip(identities[KEY].tolist(), identities[VERSION].tolist(), strict=True)
         ]
@@ -72,7 +72,7 @@ def restore_parts(
     restored, by_id = [], {part_id(part): part for part in lost}
     for so_far in read_inputs(dataset, inputs, parser):
         for part in so_far.parts:
-            holders = claim(part.identities) if part.summary.date in dates else []
+            holders = take_holders(part.identities) if part.summary.date in dates else []
             if found := list(filter(None, holders)):
                 tables = keep_pings(read_part(dataset.store, part.summary), np.array([bool(own) for own in holders]))
                 restored.append(catalog.write(by_id[found[0]], tables))

@@ -18,7 +18,7 @@ from hang_assets.storage.atomic import remove_folder, replace_file
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.paths import DatasetStore, Store
+from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import Dataset, Workspace
 
 
@@ -40,7 +40,7 @@ def publish_site(dataset: Dataset) -> PublishedSite:
         folders.write_months()
         replace_file(dataset.store.index_file, msgspec.json.encode(site_index(folders, folders.write_label_sets())))
         for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - folders.contents.keys()):
-            remove_folder(folder / name)
+            remove_folder(dataset.store.dashboard_folder(name))
     with locked(workspace.store.lock_file("site")):
         shared = _shared_files(workspace.store)
         for path, content in shared.items():
@@ -63,6 +63,6 @@ def published_site(workspace: Workspace) -> Path:
 
 def _shared_files(store: Store) -> dict[Path, bytes]:
     """Return the files that all datasets share, as they should be."""
-    names = (path.name for path in store.dashboard.glob("*") if DatasetStore(store, path.name).index_file.exists())
+    names = store.dashboard_names()
     files = {store.datasets_file: msgspec.json.encode(sorted(names, key=lambda name: (name != DEFAULT_DATASET, name)))}
     return files | {store.site / name: source.read_bytes() for name, source in page_files().items()}

@@ -26,12 +26,12 @@ def publish_timeseries(dataset: Dataset) -> list[Path]:
     """Return the files. Like the daily files, they are only for datasets that are measured in time."""
     history, store = History(dataset), dataset.store
     threads = history.threads if dataset.unit == "ms" else {}
-    paths = {thread: store.published_file(f"hangs_timeseries_{tag}.json") for thread, tag in threads.items()}
+    paths = {thread: store.timeseries_file(tag) for thread, tag in threads.items()}
     with locked(store.lock_file("publishing")):
         for thread, path in paths.items():
             with replacing_file(path) as file:
                 file.writelines(json_with_uuid(_content(history, thread)))
-        for path in set(store.published.glob("hangs_timeseries_*.json")).difference(paths.values()):
+        for path in set(store.timeseries_files()).difference(paths.values()):
             path.unlink()
         return [*paths.values(), *publish_current(history)]
 
@@ -48,7 +48,7 @@ def publish_current(history: History) -> list[Path]:
         for current, source in sources.items():
             if not current.exists() or not filecmp.cmp(source, current, shallow=False):
                 copy_file(source, current)
-        for path in set(store.published.glob(current_file_name("*"))).difference(sources):
+        for path in set(store.current_files()).difference(sources):
             path.unlink()
     return list(sources)
 

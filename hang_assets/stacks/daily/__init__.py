@@ -1,9 +1,6 @@
 """This package names, writes, reads and validates the daily file that Mozilla's dashboards read."""
 
 import datetime as dt
-import re
-
-DAILY_FILE_NAME = re.compile(r"hangs_(?P<tag>[a-z0-9-]+)_(?P<date>\d{8})\.json")
 
 
 def daily_file_name(tag: str, date: dt.date) -> str:

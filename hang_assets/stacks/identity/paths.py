@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from hang_assets.stacks.functions import clean_name
-from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Rewrite, apply_all, apply_first, read_table
+from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Rewrite, apply_all, apply_first, read_builtin_toml
 
 
 class _PathRules(Struct, forbid_unknown_fields=True):
@@ -18,7 +18,7 @@ class _PathRules(Struct, forbid_unknown_fields=True):
     hashes: list[Rewrite]
 
 
-_RULES = read_table(Path(__file__).with_suffix(".toml"), _PathRules)
+_RULES = read_builtin_toml(Path(__file__).with_suffix(".toml"), _PathRules)
 
 
 @lru_cache(maxsize=2**16)

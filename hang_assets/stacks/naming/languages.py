@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hang_assets.stacks.naming.brackets import without_brackets
-from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Expression, Rewrite, apply_all, read_table
+from hang_assets.stacks.naming.rewrites import MAX_NAME_LENGTH, Expression, Rewrite, apply_all, read_builtin_toml
 
 # Most native names are this simple, and need none of the rules. Swift's argument labels end in a colon.
 _PLAIN = re.compile(r"([\w:~]++)(?<!operator)(?<!::h[0-9a-f]{16})\([^()]*(?<!:)\)(?: const)?")
@@ -26,7 +26,7 @@ class _Languages(Struct, forbid_unknown_fields=True):
     language: list[_Language]
 
 
-_RULES = read_table(Path(__file__).with_suffix(".toml"), _Languages)
+_RULES = read_builtin_toml(Path(__file__).with_suffix(".toml"), _Languages)
 
 
 @lru_cache(maxsize=2**17)

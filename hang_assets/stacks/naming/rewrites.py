@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import msgspec
 
-Table = TypeVar("Table")
+Model = TypeVar("Model")
 Expression: TypeAlias = re.Pattern[str]
 
 MAX_NAME_LENGTH = 2000
@@ -19,7 +19,7 @@ class Rewrite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     replace: str = ""
 
 
-def read_table(path: Path, model: type[Table]) -> Table:
+def read_builtin_toml(path: Path, model: type[Model]) -> Model:
     return msgspec.toml.decode(path.read_bytes(), type=model, dec_hook=lambda _, pattern: re.compile(pattern))
 
 

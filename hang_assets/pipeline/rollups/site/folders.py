@@ -93,7 +93,7 @@ class SiteFolders:
         return f"{self.history.threads[thread]}.{period}.{version}"
 
     def _path(self, name: str) -> Path:
-        return self.history.dataset.store.dashboard / name
+        return self.history.dataset.store.dashboard_folder(name)
 
     def _keep(self, name: str) -> bool:
         """Keep a folder, unless any of its files is gone or has been cut short."""
