@@ -45,14 +45,14 @@ def test_a_new_results_version_is_followed_by_the_site_the_findings_and_the_tag_
     dataset, _ = run(folder)
     store = dataset.store
     derived = [store.replay_file, store.tag_sums_file(DAY), store.index_file]
-    before, folders = [path.read_bytes() for path in derived], set(store.dashboard.glob("*/"))
+    before, folders = [path.read_bytes() for path in derived], set(store.dashboard.glob("main.*/"))
     assert not due_days(dataset) and not rollups_out_of_date(dataset)
 
     monkeypatch.setattr(records, "RESULTS_VERSION", records.RESULTS_VERSION + 1)
     assert [(day.reason, day.is_too_old) for day in due_days(dataset)] == [("new version of Hang Assets", False)] * 2
     assert run(folder)[1] == [DAY, NEXT]
     assert all(path.read_bytes() != old for path, old in zip(derived, before, strict=True))
-    assert folders.isdisjoint(store.dashboard.glob("*/"))
+    assert folders.isdisjoint(store.dashboard.glob("main.*/"))
     assert not due_days(dataset) and not rollups_out_of_date(dataset)
 
 
