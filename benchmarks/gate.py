@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from hang_assets.queries.diff import diff_folders
-from hang_assets.queries.folders import reading_settings
+from hang_assets.queries.diffing.folders import reading_settings
 
 REGRESSIONS = ("slower", "more_work", "new_caller")
 

@@ -24,8 +24,8 @@ from hang_assets.cli.triage import fail_if_over
 from hang_assets.errors import UsageError
 from hang_assets.queries import diff as diffs
 from hang_assets.queries.destination import check_destination, local_inputs, write_destination
-from hang_assets.queries.folders import reading_settings
-from hang_assets.queries.sides import parse_side
+from hang_assets.queries.diffing.folders import reading_settings
+from hang_assets.queries.diffing.sides import parse_side
 
 
 def diff(

@@ -14,7 +14,7 @@ from hang_assets.history.finding import Finding
 from hang_assets.history.triage import triage_lines
 from hang_assets.planning.rollups import findings_are_current
 from hang_assets.queries import verdict as verdicts
-from hang_assets.queries.diff_changes import DiffChange
+from hang_assets.queries.diffing.changes import DiffChange
 from hang_assets.warehouse.history import History, read_findings
 
 RECENT_DAYS = 28

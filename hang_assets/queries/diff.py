@@ -11,10 +11,10 @@ from hang_assets.errors import UsageError
 from hang_assets.history.comparison import Comparison, compare
 from hang_assets.history.denominators import Per
 from hang_assets.history.finding import Finding
-from hang_assets.queries.diff_changes import DiffChange, add_suspects
-from hang_assets.queries.folders import FolderSide, read_folders, sum_folders
-from hang_assets.queries.hotspot_changes import HotspotChange, RateChange, ThreadSides, hotspot_changes
-from hang_assets.queries.sides import StoredSide, Wanted, stored_sides
+from hang_assets.queries.diffing.changes import DiffChange, add_suspects
+from hang_assets.queries.diffing.folders import FolderSide, read_folders, sum_folders
+from hang_assets.queries.diffing.hotspot_changes import HotspotChange, RateChange, ThreadSides, hotspot_changes
+from hang_assets.queries.diffing.sides import StoredSide, Wanted, stored_sides
 from hang_assets.settings import DatasetSettings, FindingSettings
 from hang_assets.sources.profiles import PROFILE_THREAD
 from hang_assets.stacks.labels import PLATFORM

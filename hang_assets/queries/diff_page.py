@@ -9,7 +9,7 @@ from hang_assets.dashboard.files.outline import heavy_nodes, outline_block
 from hang_assets.dashboard.files.tree_sums import TreeSums
 from hang_assets.dashboard.standalone import standalone_page
 from hang_assets.queries.diff import Diff, DiffSides, Side
-from hang_assets.queries.sides import StoredSide
+from hang_assets.queries.diffing.sides import StoredSide
 from hang_assets.queries.site_answers import page_change
 from hang_assets.stacks.call_tree import merge_into_tree, path_ends
 from hang_assets.stacks.columns import numbers

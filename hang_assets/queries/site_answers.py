@@ -8,7 +8,7 @@ from typing import Any
 
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.queries.diff import diff
-from hang_assets.queries.sides import Wanted, parse_range
+from hang_assets.queries.diffing.sides import Wanted, parse_range
 from hang_assets.queries.verdict import verdict
 from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.warehouse.workspace import Workspace

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.queries.diff import diff
-from hang_assets.queries.sides import parse_range
+from hang_assets.queries.diffing.sides import parse_range
 from hang_assets.queries.top import top_hotspots
 from hang_assets.warehouse.run_log import record_lost_run
 from hang_assets.warehouse.workspace import open_workspace

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from hang_assets.dashboard.server import serving
 from hang_assets.queries.diff import diff
-from hang_assets.queries.sides import parse_side
+from hang_assets.queries.diffing.sides import parse_side
 from hang_assets.queries.site_answers import answer_question
 from hang_assets.queries.verdict import verdict
 from tests.support.pages import clipboard, downloaded_rows, link_to, listed, panel, plotted, point_at, settle, visit

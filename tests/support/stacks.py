@@ -5,7 +5,7 @@ import numpy as np
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import load_rules
-from hang_assets.stacks.trimming import Trimmer
+from hang_assets.stacks.rules.trimming import Trimmer
 
 
 def frames(text):

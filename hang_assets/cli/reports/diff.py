@@ -6,7 +6,7 @@ from hang_assets.cli.reports.wording import blame_lines, effect_cells, ratio_tex
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.rates.effects import rate_text
 from hang_assets.queries.diff import Diff
-from hang_assets.queries.hotspot_changes import RateChange
+from hang_assets.queries.diffing.hotspot_changes import RateChange
 
 _DIGITS_SHOWN = 5e-4
 """A part that is less than this share of the rate beside it is lost in that rate's rounding."""

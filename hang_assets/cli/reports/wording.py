@@ -2,7 +2,7 @@
 
 from hang_assets.history.finding import Effect, Finding
 from hang_assets.history.rates.effects import change_text
-from hang_assets.queries.diff_changes import DiffChange
+from hang_assets.queries.diffing.changes import DiffChange
 
 
 def effect_cells(change: Finding | DiffChange) -> dict[str, str]:

@@ -1,4 +1,4 @@
-// Which recordings each side of a comparison stands for. This follows queries/sides.py, and a test holds them equal.
+// Which recordings each side of a comparison stands for. This follows queries/diffing/sides.py, and a test holds them equal.
 
 import { addDays, parseDate } from "../dates.js";
 import { sum } from "../format.js";

@@ -15,7 +15,7 @@ from hang_assets.stacks.interning import StackInterner
 from hang_assets.stacks.labels import PLATFORM, UNKNOWN_PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Pattern
-from hang_assets.stacks.trimming import Trimmer
+from hang_assets.stacks.rules.trimming import Trimmer
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 from hang_assets.warehouse.records import TOO_LONG, TOO_MANY_FRAMES, TOO_SHORT, Coverage, Totals
 from hang_assets.workers import map_in_threads

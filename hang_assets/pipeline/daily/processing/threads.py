@@ -9,8 +9,8 @@ from hang_assets.stacks.columns import Ints, encode_rows
 from hang_assets.stacks.identity import name_by_callers
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
+from hang_assets.stacks.rules.trimming import Trimmer
 from hang_assets.stacks.thread_profile import ThreadProfile, build_thread_profile
-from hang_assets.stacks.trimming import Trimmer
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.samples import Sample
-from hang_assets.queries.hotspot_changes import COLUMNS
+from hang_assets.queries.diffing.hotspot_changes import COLUMNS
 from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.narrowing import matching_days, narrowed
 from hang_assets.warehouse import tables
