@@ -145,11 +145,8 @@ def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSett
             series = cells.series(statistic, cells.clumping(statistic))
             before, after = series.sides(onset)
             spread = dispersion(series, onset, float(least_sigmas.min()), peers.variation)
-            freedom = sum(min(day.basis.pings, BATCHES) - 1 for day in window.days)
-            if window.days[0].is_sampled and freedom and not peers.are_many:
-                # With no peers to go by, the scatter is known from a few recordings only.
-                beyond_counting = np.maximum(series.clumping - (window.days[0].unit == "samples"), 0)
-                spread += beyond_counting * (widening_for(np.full(len(ids), float(freedom)), least_sigmas) - 1)
+            if window.days[0].is_sampled and not peers.are_many:
+                spread += _cautious_clumping(cells, series.clumping, least_sigmas) - series.clumping
             scores = divide(contrast(before, after), spread)
             for row in np.flatnonzero((scores >= least_sigmas**2) & has_enough_events(before, after)).tolist():
                 threshold = Threshold(least_sigmas[row] ** 2, settings.min_change, window, peers)
@@ -158,6 +155,16 @@ def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSett
                 if found and moves_weight(cells, None, series, found, settings.min_change):
                     subject = Subject(int(ids[row]), is_inclusive)
                     yield step_at(cells, subject, statistic, None, series.take([row]), found)
+
+
+def _cautious_clumping(cells: Cells, clumping: Floats, sigmas: Floats) -> Floats:
+    """Widen a scatter that only a few recordings show. The noise of counting samples is known without them."""
+    days = cells.window.days
+    if not (freedom := sum(min(day.basis.pings, BATCHES) - 1 for day in days)):
+        return clumping
+    widening = widening_for(np.full(len(clumping), float(freedom)), sigmas)
+    sample = divide(*(cells[name].sum(axis=(1, 2)) for name in ("weight", "count")))
+    return np.minimum(clumping * widening, sample + np.maximum(clumping - sample, 0) * widening)
 
 
 def _least_sigmas(shares: Floats) -> Floats:
@@ -170,8 +177,9 @@ def _common_changes(window: Window, onset: int, min_change: float) -> list[str]:
     shifts = [float(level[onset:].mean() - level[:onset].mean()) for level in window.common_levels]
     is_large = [abs(shift) > math.log1p(min_change) for shift in shifts]
     notices = []
-    if any(is_large) if window.days[0].basis.traits.exposure == "profile" else all(is_large):
-        row = is_large.index(True)
+    # A job that runs to its end takes longer for one slow function, which leaves all others less of each hour.
+    row = -1 if window.days[0].basis.traits.exposure == "profile" else 0
+    if is_large[row] and is_large[-1]:
         notices.append(common_change_text(math.exp(shifts[row]), level_texts(window.days)[row]))
     durations = np.array([day.exposure.usual_log_duration for day in window.days], np.float64)
     if abs(shift := durations[onset:].mean() - durations[:onset].mean()) > math.log2(1 + min_change):

@@ -1,5 +1,8 @@
 """Releases in findings and verdicts, and comparisons of two groups of recordings."""
 
+import io
+
+import pyarrow as pa
 import pytest
 
 from hang_assets.history.attribution import Releases
@@ -47,14 +50,14 @@ def test_releases_of_one_day_are_ordered_as_versions_or_else_as_recorded():
     assert list(order_releases(seen)) == ["1.9", "1.10", "2.0-rc1", "2.0", "fee1dead", "c0ffee11"]
 
 
+def read_all(folder):
+    return [read_profile(io.BytesIO(path.read_bytes())) for path in sorted(folder.iterdir())]
+
+
 def compared(folder, before, after, recordings=4, seed=0):
     def sample(name, samples):
         write_profiles(folder / name, samples, recordings, seed)
-        profiles = []
-        for path in sorted((folder / name).iterdir()):
-            with path.open("rb") as file:
-                profiles.append(read_profile(file))
-        return [Sample.of([process_profiles(profiles, rules)], rules, traits_of("profiles"), "samples")]
+        return [Sample.of([process_profiles(read_all(folder / name), rules)], rules, traits_of("profiles"), "samples")]
 
     rules = load_rules("profiles")
     return compare(sample("base", before), sample("new", after), "main", FindingSettings())
@@ -86,3 +89,17 @@ def test_too_few_recordings_say_what_they_could_show_and_how_many_it_takes(tmp_p
     needed = few.recordings_needed(0.03)
     assert few.detectable > 0.03
     assert compared(tmp_path / "enough", small, small, recordings=needed).detectable == pytest.approx(0.03, rel=0.3)
+
+
+def test_a_small_job_that_runs_longer_for_one_function_blames_only_that(tmp_path):
+    def side(name, slow):
+        write_profiles(tmp_path / name, {"main;slow": slow, "main;steady": 55}, recordings=3)
+        profiles = process_profiles(read_all(tmp_path / name), rules)
+        pings = pa.table({"labels": ["{}"] * 3, "platform": ["Unknown"] * 3, "usage_ms": [10.0 * (slow + 55)] * 3})
+        for column in ("client", "count", "weight", "recorded"):
+            pings = pings.append_column(column, pa.nulls(3, pa.int64()))
+        return [Sample.of([profiles], rules, traits_of("profiles"), "samples", pings)]
+
+    rules = load_rules("profiles")
+    result = compare(side("base", 30), side("new", 105), "main", FindingSettings())
+    assert ([(c.kind, c.function) for c in result.changes], result.notices) == ([("regression", "slow")], [])

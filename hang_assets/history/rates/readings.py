@@ -25,7 +25,7 @@ def holds_on_every_reading(
     sigmas: float = CLEAR_SIGMAS,
     responses: Sequence[float] = OF_CODE,
 ) -> bool:
-    """Say whether one series' change is clear on each reading that fits its days about as well as the best does."""
+    """Say whether one series' change shows on each reading that fits its days about as well as the best does."""
     onset, direction = int((after.exposure[0] > 0).argmax()), np.sign(after.rate[0] - before.rate[0])
     readings = [
         [replace(side, exposure=side.exposure * factors) for side in (before, after)]

@@ -81,7 +81,9 @@ def _shifts(days: Sequence[HistoryDay], levels: Floats, texts: Sequence[str], mi
         limit = np.maximum(math.log1p(min_change), _SIGMAS * noise)
         has_left = (shifts.min(axis=1) > limit) | (shifts.max(axis=1) < -limit)
         # More pings from as many clients, or more clients with as many pings, is no change in what they do.
-        if not (has_left.any() if of_profiles else has_left.all()):
+        # A job that takes longer for one slow function leaves the others less of each hour, but as much of each run.
+        is_steady_per_run = not has_left[-1] and limit[-1] == math.log1p(min_change)
+        if not (has_left.any() and not is_steady_per_run if of_profiles else has_left.all()):
             continue
         row, start = int(has_left.argmax()), onset
         if earlier_level is not None and abs(level[row] + shifts[row].mean() - earlier_level[row]) < limit[row] / 2:

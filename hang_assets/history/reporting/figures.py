@@ -81,7 +81,7 @@ def _weights(change: TrackedChange, window: Window, evidence: Evidence) -> Itera
     if change.inlined_into:
         callers = Cells.gather(window, evidence.hotspots, list(map(hotspot_id, change.inlined_into))).summed()
         both = replace(whole, column=lambda name: whole[name] + callers[name])
-        scope = f"with the own time of {', '.join(change.inlined_into)}, where it is inlined, "
+        scope = "with the own time of the callers that it is inlined into, "
         yield both, without_spike(both.series("weight", np.maximum(clumping, callers.clumping("weight")))), scope
     yield whole, without_spike(whole.series("weight", clumping)), ""
     scope = "in its own time, " if change.name == change.function else f"in {change.name}, "
@@ -107,7 +107,7 @@ def _finding(change: TrackedChange, onset: int, followed: Cells, pattern: Patter
     moved_to = change.moved[1] if change.moved else None
     good_days = np.flatnonzero(followed.platform_exposure[:, :onset].any(axis=0))
     platform = None if change.moved else _platform(step, followed, sides)
-    others = dict.fromkeys([*change.names, change.name, *(fold.name for fold in change.folded)])
+    others = dict.fromkeys([*change.names, change.name, *change.inlined_into, *(fold.name for fold in change.folded)])
     return Finding(
         kind="moved" if change.moved else "regression" if step.rises else "improvement",
         pattern="moved" if change.moved else pattern,
