@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator
 
-from hang_assets.alerts.events import Condition, Event
+from hang_assets.alerts.events import Condition, Event, regression_key
 from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import announce
 from hang_assets.history.finding import REGRESSIONS, Finding
@@ -33,7 +33,7 @@ def send_alerts(dataset: Dataset, *, unattended: bool) -> list[Event]:
 
 def _triaged(dataset: Dataset) -> Iterator[str]:
     """A regression that its team has set aside has not recovered. If it comes back, it is announced anew."""
-    yield from (f"finding {finding.id}" for finding in read_findings(dataset) if finding.is_set_aside)
+    yield from (regression_key(finding.id) for finding in read_findings(dataset) if finding.is_set_aside)
 
 
 def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
@@ -112,7 +112,7 @@ def _regressions(dataset: Dataset) -> Iterator[Condition]:
         if finding.kind == "regression" and not finding.is_set_aside:
             over = f"Over since {finding.recovered}. It was: " if finding.recovered and not finding.lapsed else ""
             yield Condition(
-                key=f"finding {finding.id}",
+                key=regression_key(finding.id),
                 kind="regression",
                 name=finding.function,
                 failing=not finding.recovered,

@@ -47,3 +47,7 @@ def changes(alerted: Mapping[str, Event], conditions: Iterable[Condition]) -> li
         if key not in now and event.kind != "regression"
     ]
     return [condition for condition in now.values() if condition.failing != (condition.key in alerted)] + gone
+
+
+def regression_key(finding_id: str) -> str:
+    return f"finding {finding_id}"

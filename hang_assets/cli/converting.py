@@ -1,4 +1,4 @@
-"""Defines the `convert` and `export` commands. Their modules are imported late, since no other command needs them."""
+"""Define the `convert` and `export` commands. Their modules are imported late, since no other command needs them."""
 
 import os
 import sys

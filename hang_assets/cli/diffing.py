@@ -1,4 +1,4 @@
-"""Defines the `diff` command."""
+"""Define the `diff` command."""
 
 from pathlib import Path
 from typing import Annotated

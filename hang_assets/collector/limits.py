@@ -8,6 +8,7 @@ from http import HTTPStatus
 
 from hang_assets.clock import today
 from hang_assets.sources.pings.fields import number
+from hang_assets.sources.pings.limits import MAX_LABELS
 from hang_assets.stacks.labels import WORK, Labels
 from hang_assets.streams import is_plain, open_content
 
@@ -22,7 +23,6 @@ MAX_REQUESTS_PER_SECOND = 2000
 MAX_BYTES_PER_SECOND = 32 * MIB
 MAX_PROFILES_PER_REQUEST = 1000
 MAX_DATASETS = 100
-MAX_LABELS = 64
 MAX_LABEL_VALUES = 10_000
 """A dataset takes this many distinct labels in a day."""
 MIN_FREE_BYTES = 64 * MIB

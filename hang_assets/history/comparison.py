@@ -31,7 +31,6 @@ from hang_assets.history.samples import Sample, Sides
 from hang_assets.history.summing.scatter import BATCHES
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Floats
-from hang_assets.stacks.units import weight_per_unit
 
 FALSE_ALARMS = 0.02
 """This is the chance that two groups of one program show a change. Functions share it by their weight."""
@@ -83,8 +82,6 @@ class Comparison:
     per: Per
     exposures: tuple[float, float]
     """Each side's sums are divided by its own. The first is a plain count of `per`, and the second is in its terms."""
-    total_before: float
-    """This is the thread's rate on the first side."""
     changes: list[ComparedChange]
     """Regressions come first, the largest first."""
     notices: list[str]
@@ -123,11 +120,9 @@ def compare(before: Sequence[Sample], after: Sequence[Sample], thread: str, sett
 
     scale = window.exposure_per_unit(is_before)
     exposures = float(window.totals[is_before].sum() / scale), float(window.totals[~is_before].sum() / scale)
-    total = Cells.gather(window, evidence.totals, [0]).series("weight", np.ones(1)).only(is_before).rate[0]
     return Comparison(
         window.per,
         exposures,
-        float(total * scale / weight_per_unit(window.days[0].unit)),
         changes,
         _common_changes(window, onset, settings.min_change),
         _sensitivity(window, onset, evidence),

@@ -8,12 +8,10 @@ from msgspec import Struct
 
 from hang_assets.stacks.columns import NONE, Ints, distinct_by, encode, numbers
 from hang_assets.stacks.labels import RELEASE, labels_from_text
-from hang_assets.stacks.units import MS_PER_HOUR
+from hang_assets.stacks.units import MICROSECONDS_PER_SECOND, MS_PER_HOUR
 
 MAX_RELEASES = 100
 """A day keeps the figures of so many releases, those that were observed longest."""
-
-_MICROSECONDS_PER_SECOND = 1_000_000
 
 
 class HangRate(Struct, frozen=True):
@@ -72,7 +70,7 @@ def _rates(pings: pa.Table, group_of_ping: Ints, groups: int, has_clients: bool)
     observed_ms = np.rint(numbers(pings["usage_ms"], 0))
     client_of_ping = encode(pings["client"])[0] if has_clients else np.full(len(pings), NONE)
     columns = (
-        np.bincount(group_of_ping, weights, groups) / _MICROSECONDS_PER_SECOND,
+        np.bincount(group_of_ping, weights, groups) / MICROSECONDS_PER_SECOND,
         np.bincount(group_of_ping, observed_ms, groups) / MS_PER_HOUR,
         distinct_by(group_of_ping, np.where(numbers(pings["weight"]) > 0, client_of_ping, NONE), groups),
         distinct_by(group_of_ping, client_of_ping, groups),

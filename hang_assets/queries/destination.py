@@ -1,4 +1,4 @@
-"""Checks that a file which a command writes for the user replaces nothing that we read or keep."""
+"""Check that a file which a command writes for the user replaces nothing that we read or keep."""
 
 from collections.abc import Iterable
 from pathlib import Path

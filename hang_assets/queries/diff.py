@@ -1,4 +1,4 @@
-"""Finds what changed between two groups of recordings: days, labels or folders of profiles."""
+"""Find what changed between two groups of recordings: days, labels or folders of profiles."""
 
 import datetime as dt
 from collections.abc import Callable, Collection, Sequence

@@ -4,7 +4,7 @@ from typing import Literal
 
 Unit = Literal["ms", "samples", "bytes", "allocations", "events"]
 
-MICROSECONDS_PER_MS, MS_PER_HOUR = 1000, 3_600_000
+MICROSECONDS_PER_MS, MICROSECONDS_PER_SECOND, MS_PER_HOUR = 1000, 1_000_000, 3_600_000
 
 
 def weight_per_unit(unit: Unit) -> int:

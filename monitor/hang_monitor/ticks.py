@@ -21,16 +21,16 @@ _LEAST_SIGN_OF_LIFE = 1 / 3
 
 
 class Tick(NamedTuple):
-    """The time between two wakings, in seconds of `time.perf_counter`."""
+    """A tick is the time between two wakings, in seconds of `time.perf_counter`."""
 
     start: float
     end: float
     interval: float
-    """How long it was meant to be."""
+    """It was meant to be this long."""
     paused: float = 0
     """For this long the process was stopped or the machine asleep."""
     gil_was_held: bool = False
-    """Whether the tick is late because one call kept the GIL."""
+    """The tick is late because one call kept the GIL."""
 
     def overlap(self, start: float, end: float) -> float:
         return max(0, min(end, self.end) - max(start, self.start))

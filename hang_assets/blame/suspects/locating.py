@@ -10,13 +10,12 @@ from pygit2 import Commit
 from hang_assets.blame.repository import Repository
 from hang_assets.blame.suspects.dependencies import path_in_package
 from hang_assets.blame.suspects.languages import language_of
-from hang_assets.blame.suspects.source import TOP_LEVEL, QualifiedName, parse_source
+from hang_assets.blame.suspects.source import TOP_LEVEL, WORD, QualifiedName, parse_source
 
 # These are what compilers and profilers add to the name of the function around a closure.
 _CLOSURE_MARKS = re.compile(
     r"::\{.*|\.<\w+>|(?:\.func\d*|\.\d+)+$|\blambda\$|\$\d*$|^(?:block (?:\(.*?\) )?in|new|get|set|async) "
 )
-_WORD = re.compile(r"[\w$~]+")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Definition:
 def name_words(function: str) -> list[str]:
     """Split a function's name into its scopes and its own name. An anonymous function has no words."""
     name = _CLOSURE_MARKS.sub("", function).partition(" ")[0]
-    return [] if re.fullmatch(r"[(<{]\w*[)>}]?|", name) else _WORD.findall(name)
+    return [] if re.fullmatch(r"[(<{]\w*[)>}]?|", name) else WORD.findall(name)
 
 
 def paths_for(repository: Repository, commit: Commit, file: str) -> list[str]:
@@ -85,7 +84,7 @@ def constants_used(
         file = PurePosixPath(path)
         module = file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem
         is_beside = file.suffix in (".go", ".java") and file.parent == PurePosixPath(user.path).parent
-        is_imported = imported.issuperset(_WORD.findall(module))
+        is_imported = imported.issuperset(WORD.findall(module))
         if language_of(path) is not language_of(user.path) or not (path == user.path or is_beside or is_imported):
             continue
         # A header, like the function's own file or package, shows all its names.
@@ -103,4 +102,4 @@ def _has_scope(definition: Definition, words: Sequence[str]) -> bool:
     """Say whether the class, module or package before the function's name is the definition's."""
     if len(words) < 2:
         return len(definition.name) < 2
-    return words[-2] in (definition.name[-2:-1] or _WORD.findall(definition.path.replace("-", "_")))
+    return words[-2] in (definition.name[-2:-1] or WORD.findall(definition.path.replace("-", "_")))

@@ -22,7 +22,7 @@ _BINDINGS = re.compile(r"variable_declarator|assignment_expression|pair|(public_
 _WITHOUT_EFFECT = re.compile(r"\w*comment|import_\w+|use_declaration|preproc_include")
 _IMPORT = re.compile(r"(import|from|(pub )?use|#\s*include|require\w*)\b|(const|let|var)[^=]*=\s*require\(")
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
-_WORD = re.compile(r"[\w$~]+")
+WORD = re.compile(r"[\w$~]+")
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _END = b"\n\0\n"
 _LAYOUT = {",", ";", '"', "'", ""}
@@ -65,7 +65,7 @@ class Source:
     def imported_words(self) -> set[str]:
         """Gather the words of the statements that bring in other files."""
         statements = (_text(node) for node in self._root.children) if self._language else ()
-        return {word for text in statements if _IMPORT.match(text) for word in _WORD.findall(text)}
+        return {word for text in statements if _IMPORT.match(text) for word in WORD.findall(text)}
 
     def line_of(self, name: QualifiedName) -> int | None:
         return next((self._line(node.start_byte) for node in self._nodes(name)), None)
@@ -165,7 +165,7 @@ def _scope(node: Node) -> QualifiedName:
 
 
 def _words(node: Node) -> QualifiedName:
-    return tuple(word for word in _WORD.findall(_TEMPLATE_ARGUMENTS.sub("", _text(node))) if word != "prototype")
+    return tuple(word for word in WORD.findall(_TEMPLATE_ARGUMENTS.sub("", _text(node))) if word != "prototype")
 
 
 def _text(node: Node) -> str:

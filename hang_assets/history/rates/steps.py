@@ -1,4 +1,4 @@
-"""Whether a series has stepped to a new level: surely, by much, and for good."""
+"""Decide whether a series has stepped to a new level: surely, by much, and for good."""
 
 import datetime as dt
 from collections.abc import Iterator

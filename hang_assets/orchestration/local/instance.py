@@ -17,7 +17,7 @@ from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import Store
 
 CONFIG = Path(__file__).with_name("dagster.yaml")
-_BUSY_SECONDS = 60
+BUSY_SECONDS = 60
 
 
 def prepare_dagster_home(store: Store) -> Path:
@@ -44,7 +44,7 @@ def databases_kept_open(store: Store, run_id: str) -> Iterator[None]:
     with ExitStack() as stack:
         if store.dagster_event_database("index").exists():  # A deployment may use another database.
             for path in map(store.dagster_event_database, ("index", run_id)):
-                connection = stack.enter_context(closing(sqlite3.connect(path, _BUSY_SECONDS)))
+                connection = stack.enter_context(closing(sqlite3.connect(path, BUSY_SECONDS)))
                 connection.executescript("PRAGMA journal_mode=WAL; SELECT count(*) FROM sqlite_master")
         yield
 

@@ -6,7 +6,7 @@ import shutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hang_assets.alerts.events import Event
+from hang_assets.alerts.events import Event, regression_key
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.errors import DamagedFileError
 from hang_assets.pipeline.forgetting.removal import Forgetting
@@ -50,7 +50,7 @@ def remove_results(dataset: Dataset, note: Forgetting) -> None:
 def remove_alerts(dataset: Dataset, note: Forgetting) -> None:
     """Drop the alerts about the touched days and files, and about regressions that the findings no longer have."""
     store = dataset.store
-    findings = {f"finding {finding.id}" for finding in read_findings(dataset)}
+    findings = {regression_key(finding.id) for finding in read_findings(dataset)}
 
     def stays(event: Event) -> bool:
         if event.kind == "regression":

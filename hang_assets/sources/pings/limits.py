@@ -7,7 +7,7 @@ MAX_LABEL_LENGTH = 16_384
 """This holds for a frame's label, a module's name, and a hang's thread, runnable or annotations."""
 
 MAX_LABELS = 64
-"""A hang report may have so many labels."""
+"""A hang report or an upload may have so many labels."""
 
 MAX_DURATION_MS = 2**32
 """This keeps a day's sum of microseconds within 64 bits."""

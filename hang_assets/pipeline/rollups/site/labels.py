@@ -12,11 +12,11 @@ from hang_assets.history.hang_rates import rates_across_days
 from hang_assets.history.summing.label_sets import exposure_shares
 from hang_assets.sources.tables import UNKNOWN_PLATFORM
 from hang_assets.stacks.labels import PLATFORM, RELEASE, labels_from_text
+from hang_assets.stacks.units import MICROSECONDS_PER_SECOND, MS_PER_HOUR
 from hang_assets.warehouse.history import History
 
 MOST_OFFERED_VALUES = 100
 MOST_RELEASES = 200
-_MS_PER_HOUR, _MICROSECONDS_PER_SECOND = 3_600_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,6 @@ def _label_sets(history: History, date: dt.date, exposures: dict[str, float]) ->
         for own, row in zip(labels, table.select(["usage_ms", "weight"]).to_pylist(), strict=False):
             if row["usage_ms"] is not None:
                 pooled = sets[numbering.number_of(own)]
-                pooled.hours += row["usage_ms"] / _MS_PER_HOUR
-                pooled.seconds_hung += row["weight"] / _MICROSECONDS_PER_SECOND
+                pooled.hours += row["usage_ms"] / MS_PER_HOUR
+                pooled.seconds_hung += row["weight"] / MICROSECONDS_PER_SECOND
     return numbering, sets

@@ -15,9 +15,8 @@ from hang_assets.sources.profilers.v8.schema import Document, NestedNode, TraceE
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.profile import Profile
-from hang_assets.stacks.units import MICROSECONDS_PER_MS
+from hang_assets.stacks.units import MICROSECONDS_PER_MS, MICROSECONDS_PER_SECOND
 
-_MICROSECONDS_PER_SECOND = 1_000_000
 _UNIX_CLOCK = 1.5e15
 """No machine has been up for this many microseconds, which is over 47 years."""
 _BUN_WAIT_INTERVALS, _OTHER_WAIT_INTERVALS = 5, 25
@@ -63,7 +62,7 @@ def _cpu_profile(document: Document, request: Request) -> Profile:
     times = document.timestamps[: len(document.samples)] or list(itertools.accumulate(document.time_deltas))
     if not times and (not document.samples or document.head) and any(node.hit_count for node in nodes):
         tally = Tally("v8-cpu", request, ("time",), "a V8 CPU profile without sample times")
-        duration = (document.end_time - document.start_time) * (_MICROSECONDS_PER_SECOND if document.head else 1)
+        duration = (document.end_time - document.start_time) * (MICROSECONDS_PER_SECOND if document.head else 1)
         cpu.add_hit_counts(nodes, duration, tally)
         return tally.to_profile(duration_ms=duration / MICROSECONDS_PER_MS)
     sampled = [node for node in document.samples if isinstance(node, int)]
