@@ -13,8 +13,8 @@ from hang_assets.errors import UsageError
 from hang_assets.history.attribution import CommitRange
 from hang_assets.history.finding import Finding
 from hang_assets.storage.files import fingerprint
+from hang_assets.warehouse.findings.suspects import StoredSuspects
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.suspects import StoredSuspects
 from hang_assets.warehouse.workspace import Dataset
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from hang_assets.history.attribution import CommitRange
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.units import Unit
-from hang_assets.warehouse.suspects import Search
+from hang_assets.warehouse.findings.suspects import Search
 
 _AMOUNTS: dict[str, str] = {"ms": "time", "samples": "time", "bytes": "memory"}
 

@@ -15,9 +15,9 @@ from hang_assets.blame.searching import ObservedChange, search_commits
 from hang_assets.blame.suspects.locating import paths_for
 from hang_assets.history.attribution import CommitRange
 from hang_assets.storage.files import fingerprint, write_json
+from hang_assets.warehouse.findings.suspects import Search, StoredSearch, StoredSuspects, read_suspects
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.records import results_version
-from hang_assets.warehouse.suspects import Search, StoredSearch, StoredSuspects, read_suspects
 
 log = logging.getLogger(__name__)
 

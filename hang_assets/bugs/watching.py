@@ -17,9 +17,9 @@ from hang_assets.history.rates.sums import DaySums, SubjectSum
 from hang_assets.history.rates.window import Window
 from hang_assets.stacks.naming import id_text
 from hang_assets.storage.files import read_derived_json
+from hang_assets.warehouse.findings.tag_sums import Tags, heaviest_tagged, tag_sums
+from hang_assets.warehouse.findings.verdicts import Verdicts
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.tag_sums import Tags, heaviest_tagged, tag_sums
-from hang_assets.warehouse.verdicts import Verdicts
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
 

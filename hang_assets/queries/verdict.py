@@ -17,9 +17,9 @@ from hang_assets.stacks.identity import function_name
 from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.naming import parse_id
 from hang_assets.warehouse import tables
+from hang_assets.warehouse.findings.tag_sums import Tags
+from hang_assets.warehouse.findings.verdicts import Verdicts
 from hang_assets.warehouse.history import History, read_findings
-from hang_assets.warehouse.tag_sums import Tags
-from hang_assets.warehouse.verdicts import Verdicts
 from hang_assets.warehouse.workspace import Dataset
 
 

@@ -25,7 +25,7 @@ from hang_assets.history.samples import Sample
 from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
-from hang_assets.warehouse.evidence import StoredThread
+from hang_assets.warehouse.findings.evidence import StoredThread
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import RESULTS_VERSION, HistoryRecord, RawRecord, ThreadSummary, read_record
 from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table, read_thread_profile

@@ -14,8 +14,8 @@ from hang_assets.settings import FindingSettings
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.profilers.registry import read_profile
 from hang_assets.stacks.rules import load_rules
+from hang_assets.warehouse.findings.verdicts import Verdicts
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.verdicts import Verdicts
 from tests.support.profile_stories import STEADY, built, write_profiles
 from tests.support.stories import date_of
 

@@ -18,7 +18,7 @@ from hang_assets.history.reporting.common_changes import common_notices
 from hang_assets.history.reporting.describing import describe_changes
 from hang_assets.stacks.identity import function_name
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
-from hang_assets.warehouse.finding_ids import GivenId, give_ids
+from hang_assets.warehouse.findings.ids import GivenId, give_ids
 from hang_assets.warehouse.history import History, count_same, read_findings
 from hang_assets.warehouse.run_log import CheckResult
 from hang_assets.warehouse.workspace import Dataset

@@ -17,8 +17,8 @@ from hang_assets.history.summing.label_sets import PING_COLUMNS, label_values
 from hang_assets.history.verdict import Verdict
 from hang_assets.stacks.columns import encode
 from hang_assets.stacks.labels import RELEASE
+from hang_assets.warehouse.findings.tag_sums import Tags, spelled_names, tag_sums, thread_sums
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.tag_sums import Tags, spelled_names, tag_sums, thread_sums
 from hang_assets.workers import map_in_threads
 
 
