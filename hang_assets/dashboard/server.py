@@ -33,7 +33,7 @@ class _Server(ThreadingHTTPServer):
 
     def answers_to(self, host_header: str) -> bool:
         """Any web page can point a name of its own at loopback, and could then read the site under that name."""
-        if not ipaddress.ip_address(self.server_address[0]).is_loopback:
+        if not ipaddress.ip_address(self.socket.getsockname()[0]).is_loopback:
             return True
         try:
             name = (urlsplit(f"//{host_header}").hostname or "").removesuffix(".")

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,8 +11,7 @@ from hang_assets.dashboard.files.label_sets import LabelSets
 from hang_assets.history.denominators import denominators
 from hang_assets.history.hang_rates import rates_across_days
 from hang_assets.history.summing.label_sets import exposure_shares
-from hang_assets.sources.tables import UNKNOWN_PLATFORM
-from hang_assets.stacks.labels import PLATFORM, RELEASE, labels_from_text
+from hang_assets.stacks.labels import PLATFORM, RELEASE, UNKNOWN_PLATFORM, labels_from_text
 from hang_assets.stacks.units import MICROSECONDS_PER_SECOND, MS_PER_HOUR
 from hang_assets.warehouse.history import History
 
@@ -44,7 +44,7 @@ def labelled_days(history: History) -> dict[dt.date, LabelledDay]:
     return dict(sorted(days.items()))
 
 
-def offered_labels(days: dict[dt.date, LabelledDay], releases: list[SiteRelease]) -> dict[str, list[str]]:
+def offered_labels(days: Mapping[dt.date, LabelledDay], releases: list[SiteRelease]) -> dict[str, list[str]]:
     """List each key's values, with those of the newest days first, and among them the commonest."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for day in reversed(days.values()):
@@ -55,7 +55,7 @@ def offered_labels(days: dict[dt.date, LabelledDay], releases: list[SiteRelease]
     return offered | {RELEASE: [release.name for release in reversed(releases)]} if releases else offered
 
 
-def site_releases(history: History, days: dict[dt.date, LabelledDay]) -> list[SiteRelease]:
+def site_releases(history: History, days: Mapping[dt.date, LabelledDay]) -> list[SiteRelease]:
     last = {own.labels.get(RELEASE): date for date, day in days.items() for own in day.sets}
     rates = rates_across_days(day.raw.release_rates for day in history.days.values())
     firsts = {name: first for name, first in history.releases.items() if name in last}
