@@ -13,8 +13,9 @@ from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread, Where
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
 from hang_assets.cli.reports.top import print_top
+from hang_assets.errors import UsageError
 from hang_assets.history.hang_rates import HangRate, rates_across_days
-from hang_assets.queries.status import DayStatus, dataset_status
+from hang_assets.queries.status import DayStatus, Stragglers, dataset_status, dataset_stragglers
 from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
 from hang_assets.warehouse.history import History
@@ -29,6 +30,9 @@ RATE_HEADINGS = (">s hung/hour", ">clients hung")
 def status(
     dataset: DatasetName = None,
     alerts: Annotated[bool, typer.Option("--alerts", help="Show the whole alert log instead.")] = False,
+    stragglers: Annotated[
+        bool, typer.Option("--stragglers", help="Count the pings that are set aside instead, by build date.")
+    ] = False,
     as_json: AsJson = False,
     out: Out = None,
     config: Config = None,
@@ -36,6 +40,11 @@ def status(
     """Show each day's figures and checks, and the latest alerts."""
     workspace = open_store(out, config)
     datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
+    if stragglers:
+        if alerts:
+            raise UsageError("Give --alerts or --stragglers, not both.")
+        _print_stragglers([row for chosen in datasets for row in dataset_stragglers(chosen)], as_json)
+        return
     events = sorted((event for chosen in datasets for event in read_ledger(chosen.store).log), key=lambda e: e.time)
     if as_json:
         print_json(events if alerts else [day for chosen in datasets for day in dataset_status(chosen)])
@@ -52,6 +61,15 @@ def status(
             note(f"For {counted(len(earlier), 'earlier alert')}, add --alerts.")
     for chosen in datasets:
         _warn_of_dataset(chosen)
+
+
+def _print_stragglers(rows: Sequence[Stragglers], as_json: bool) -> None:
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_table(("dataset", "build date", ">pings"), [[r.dataset, str(r.date), f"{r.pings:,}"] for r in rows])
+    else:
+        note("No ping is set aside.")
 
 
 def _print_alerts(events: Sequence[Event], in_full: bool) -> None:
@@ -86,7 +104,8 @@ def note_stragglers(dataset: Dataset) -> None:
         dates = " to ".join(map(str, sorted({min(stragglers), max(stragglers)})))
         note(
             f"{dataset.name} has set aside {counted(sum(stragglers.values()), 'straggler')}, for builds of {dates}. "
-            "Such pings are too late to make a day, or too few to replace an imported one."
+            "Such pings are too late to make a day, or too few to replace an imported one. "
+            f"See: {dataset.command('status', '--stragglers')}"
         )
 
 

@@ -45,6 +45,18 @@ class DayStatus(Struct, kw_only=True):
     checks: list[CheckResult] = []
 
 
+class Stragglers(Struct):
+    """These pings of one build date are stored and set aside, whether or not the date is a day."""
+
+    dataset: str
+    date: dt.date
+    pings: int
+
+
+def dataset_stragglers(dataset: Dataset) -> list[Stragglers]:
+    return [Stragglers(dataset.name, date, pings) for date, pings in dataset.manifest().stragglers.items()]
+
+
 def dataset_status(dataset: Dataset) -> list[DayStatus]:
     manifest = dataset.manifest()
     return [day_status(dataset, manifest, date) for date in known_days(dataset, manifest)]

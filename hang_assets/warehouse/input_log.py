@@ -41,6 +41,8 @@ class InputLog(Struct):
     run: int
     files: dict[int, ReadFile]
     """A file's id is a hash of its location."""
+    forgotten_clients: list[int] = []
+    """These repeat the manifest's, in case that is lost."""
 
 
 def read_input_log(store: DatasetStore) -> InputLog | None:

@@ -37,7 +37,7 @@ class Manifest(Struct, dict=True, omit_defaults=True):
     """Its answers are cached, so change one only through `Catalog`."""
 
     run: int
-    """It numbers the last run that read input."""
+    """It numbers the last run that read input or forgot some."""
     parts: list[PartSummary]
     measure: DatasetMeasure | None = None
     duplicates: dict[dt.date, int] = {}
@@ -48,6 +48,8 @@ class Manifest(Struct, dict=True, omit_defaults=True):
     """It has the size of each file of the key index."""
     forgotten: dict[int, ReadFile] = {}
     """These repeat the input log's entries for what was forgotten, which would come back if the log were lost."""
+    forgotten_clients: list[int] = []
+    """No ping of these clients counts again. They are the keyed hashes of their ids."""
     is_rebuilt: bool = False
     """If it was rebuilt from the parts, they may still hold copies of a ping."""
 
@@ -159,7 +161,7 @@ def write_manifest(store: DatasetStore, manifest: Manifest) -> None:
 def rebuild_manifest(store: DatasetStore) -> Manifest:
     """Read what the parts, the quarantine and the input log say of themselves. Nothing is written."""
     log = read_input_log(store) or InputLog(0, {})
-    manifest = Manifest(log.run, [], is_rebuilt=True)
+    manifest = Manifest(log.run, [], forgotten_clients=log.forgotten_clients, is_rebuilt=True)
     for source, file in log.files.items():
         for date, count in file.duplicates.items():
             manifest.duplicates[date] = manifest.duplicates.get(date, 0) + count

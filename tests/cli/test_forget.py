@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import shutil
+import zlib
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,12 +16,15 @@ from typer.testing import CliRunner
 from hang_assets.alerts.events import Condition
 from hang_assets.alerts.ledger import announce
 from hang_assets.cli.app import app
+from hang_assets.dashboard.files.blocks import split_blocks
 from hang_assets.orchestration.local import forgetting
 from hang_assets.pipeline.forgetting.removal import remove_recordings
 from hang_assets.pipeline.forgetting.selection import ForgetRequest
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.sources.pings.fields import ClientHasher
+from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.paths import DatasetStore, Store
-from tests.support.pings import hang, ping, uuid, write_pings, write_symbols
+from tests.support.pings import hang, lines, ping, uuid, write_pings, write_symbols
 from tests.support.stores import DAY, open_dataset, stored_totals
 
 SECRET = "Zecret"
@@ -42,6 +46,8 @@ def readable(path):
         chunks = [chunk for column in pq.read_table(path).columns for chunk in column.chunks]
         return str([(c.dictionary if pa.types.is_dictionary(c.type) else c).to_pylist() for c in chunks]).encode()
     content = path.read_bytes()
+    if path.suffix == ".bin":
+        return b"".join(zlib.decompress(block[4:]) for block in split_blocks(content))
     return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
 
 
@@ -148,3 +154,46 @@ def test_a_removal_that_is_stopped_at_any_rename_is_all_or_nothing(tmp_path, mon
         ingest(dataset)
         assert stored_totals(dataset) == {DAY: 200}
     assert allowed > 5
+
+
+@pytest.mark.parametrize("lost", [None, "manifest.json", "inputs.json"])
+def test_a_forgotten_client_stays_forgotten_when_its_file_grows(tmp_path, lost):
+    path = write_input(tmp_path)
+    ingest(dataset := open_dataset(tmp_path))
+    client_hash = ClientHasher(prepare_store(dataset.workspace.store))
+    for client in (7, 8):  # Nothing of the second has been read yet.
+        remove_recordings(dataset, ForgetRequest(clients=frozenset([client_hash(uuid(client))])))
+    if lost:
+        (dataset.store.root / lost).unlink()
+    more = [ping(hang("main", ms=300)), ping(hang(SECRET), client=7), ping(hang(SECRET), client=8)]
+    path.write_bytes(path.read_bytes() + lines(more))
+    ingest(dataset)
+    assert (stored_totals(dataset), traces(tmp_path)) == ({DAY: 500}, [])
+
+
+def test_a_forgotten_file_stays_forgotten_when_it_is_moved_and_a_copy_brings_it_back(tmp_path):
+    day = tmp_path.resolve() / "in/2026-04-01"
+    day.mkdir(parents=True)
+    (day / "a.folded").write_text("main;work 3\n")
+    (day / "b.folded").write_text(f"main;{SECRET} 5\n")
+    os.utime(day / "b.folded", (0, 0))
+    ingest(dataset := open_dataset(tmp_path, "app", profiles=[str(day.parent)]))
+    remove_recordings(dataset, ForgetRequest(places=(str(day / "b.folded"),)))
+    for name in ("renamed", "again"):
+        day = day.parent.rename(tmp_path / name) / day.name
+        ingest(dataset := open_dataset(tmp_path, "app", profiles=[str(day.parent)]))
+        assert (stored_totals(dataset), traces(tmp_path)) == ({DAY: 3}, [])
+    shutil.copyfile(day / "b.folded", day / "c.folded")
+    ingest(dataset)
+    assert stored_totals(dataset) == {DAY: 8}
+
+
+def test_a_manifest_from_an_older_backup_brings_nothing_back(tmp_path):
+    request = ForgetRequest(places=(str(write_input(tmp_path)),))
+    ingest(dataset := open_dataset(tmp_path))
+    backup = dataset.store.manifest_file.read_bytes()
+    remove_recordings(dataset, request)
+    ingest(dataset)
+    dataset.store.manifest_file.write_bytes(backup)
+    ingest(dataset)
+    assert stored_totals(dataset) == {DAY: 200}

@@ -13,7 +13,7 @@ from hang_assets.cli.app import app
 from hang_assets.history.finding import Finding
 from hang_assets.history.verdict import Verdict
 from hang_assets.queries.diff import Diff
-from hang_assets.queries.status import DayStatus
+from hang_assets.queries.status import DayStatus, Stragglers
 from hang_assets.queries.top import TopHotspot
 from hang_assets.settings import Settings
 from hang_assets.stacks.measures import MEASURES
@@ -21,7 +21,15 @@ from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.stacks.rules import Rules
 
 PACKAGE = Path(hang_assets.__file__).parent
-JSON = {"status": DayStatus, "alerts": Event, "top": TopHotspot, "findings": Finding, "verdict": Verdict, "diff": Diff}
+JSON = {
+    "status": DayStatus,
+    "alerts": Event,
+    "stragglers": Stragglers,
+    "top": TopHotspot,
+    "findings": Finding,
+    "verdict": Verdict,
+    "diff": Diff,
+}
 
 
 def commands():

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import itertools
+import os
 import shutil
 import tempfile
 from collections import Counter
@@ -27,13 +28,13 @@ class Model:
     """A file is a dict of (day, ms) by document id, and a document's client is its id modulo 2."""
 
     def __init__(self):
-        self.counted, self.last_read, self.ever_read = {}, {}, set()
+        self.counted, self.last_read, self.ever_read, self.barred = {}, {}, set(), set()
 
     def run(self, files):
         for name, content in files.items():
             if self.last_read.get(name) != content:
-                self.counted |= content
-                self.ever_read |= {(name, *item) for item in content.items()}
+                self.counted |= {id: ping for id, ping in content.items() if id % 2 not in self.barred}
+                self.ever_read |= {(name, *item) for item in content.items() if item[0] in self.counted}
         self.last_read |= files
 
     def forget(self, is_taken):
@@ -81,6 +82,8 @@ class Ingestion(RuleBasedStateMachine):
         name = data.draw(st.sampled_from(sorted(self.files)))
         self.put(target_name, self.files[name], leaving=name)
         self.path(name).rename(self.path(target_name))
+        # It gets a new time, as a copy would. A forgotten file that is merely moved has a test of its own.
+        os.utime(self.path(target_name), (0, next(self.durations)))
 
     def put(self, name, content, leaving=None):
         """Which of two versions in one run wins is not promised, so a run comes between them."""
@@ -122,6 +125,7 @@ class Ingestion(RuleBasedStateMachine):
         hashed = ClientHasher(prepare_store(self.dataset.workspace.store))(uuid(client))
         remove_recordings(self.dataset, ForgetRequest(clients=frozenset([hashed])))
         self.model.forget(lambda id, ping: id % 2 == client)
+        self.model.barred.add(client)
         self.check()
 
     def check(self):

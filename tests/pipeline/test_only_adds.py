@@ -12,6 +12,7 @@ from hang_assets.pipeline.ingestion import catalog, ingest
 from hang_assets.queries.status import dataset_status
 from hang_assets.stacks.labels import labels_from_text
 from hang_assets.warehouse.tables import PINGS
+from tests.support.commands import answer
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, stored_totals, totals_by_stack
 
@@ -78,6 +79,8 @@ def test_stragglers_make_no_day_but_count_for_one_that_is_there(tmp_path):
     dataset = build_days(tmp_path)
     assert ([day.date for day in dataset_status(dataset)], dataset.manifest().stragglers) == ([NEXT], {DAY: 2})
     assert dataset.store.daily_files(DAY) == []
+    listed = answer("status", "--stragglers", "--out", tmp_path / "out")
+    assert listed == [{"dataset": "firefox", "date": str(DAY), "pings": 2}]
     write_pings(tmp_path / "pings/b.jsonl", export(300, [4]))
     assert read(tmp_path) == {DAY: 700, NEXT: 200}
 

@@ -11,7 +11,7 @@ from hang_assets.pipeline.forgetting.selection import ForgetRequest, Selection, 
 from hang_assets.pipeline.ingestion.catalog import Catalog
 from hang_assets.pipeline.ingestion.key_index import KEY, NO_COPIES, PART, SOURCE, part_id
 from hang_assets.pipeline.ingestion.repair import damage_error, damaged_parts, restore_index
-from hang_assets.sources.pings.quarantine import MASK, QuarantinedLine
+from hang_assets.sources.pings.quarantine import QuarantinedLine
 from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.storage.locations import location_id
 from hang_assets.storage.locks import locked
@@ -45,7 +45,12 @@ def remove_recordings(dataset: Dataset, request: ForgetRequest) -> Selection:
     with _selected(dataset, request) as (catalog, selection):
         manifest, store = catalog.manifest, dataset.store
         unreadable = [location for location in manifest.unreadable if request.takes_file(location)]
+        manifest.forgotten_clients = sorted(request.clients.union(manifest.forgotten_clients))
+        # With a number of its own, a manifest that is restored from before this is known to be old.
+        manifest.run += 1
         if not (selection.recordings or selection.quarantined or unreadable or request.is_whole):
+            if request.clients and store.manifest_file.exists():
+                catalog.save()  # Their pings may be in input that has yet to be read.
             return selection
         note = read_forgetting(store) or Forgetting()
         note.dates |= {*selection.recordings, *filter(None, selection.quarantined)}
@@ -61,7 +66,8 @@ def remove_recordings(dataset: Dataset, request: ForgetRequest) -> Selection:
         catalog.replace(selection.parts, [])
         catalog.index.remove(keys)
         touched |= _remove_quarantined(catalog, selection)
-        _mark_files(catalog, selection, touched)
+        # A client is barred whatever file it is in, so its files may be read again.
+        _mark_files(catalog, selection, set() if request.clients else touched)
         for location in unreadable:
             del manifest.unreadable[location]
         if not manifest.parts:
@@ -85,9 +91,8 @@ def _remove_quarantined(catalog: Catalog, selection: Selection) -> set[int]:
 
     def kept(source: int) -> Iterator[QuarantinedLine]:
         for line in read_quarantine(catalog.store.quarantine_file(source)):
-            # A line whose client cannot be made out may be this one's, so it stays only as a count.
-            if selection.request.clients and line.client is None and MASK in line.text:
-                line.text = line.detail = ""
+            if selection.request.clients:
+                line.blank_if_client_is_unknown()
             if not selection.takes_line(source, line):
                 yield line
 

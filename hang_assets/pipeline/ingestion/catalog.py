@@ -129,7 +129,7 @@ class Catalog:
                 self.store.retired_part_file(part.date, name).touch()
                 self._just_retired.add(name)
         self._saved = saved
-        write_input_log(self.store, InputLog(manifest.run, self.files))
+        write_input_log(self.store, InputLog(manifest.run, self.files, manifest.forgotten_clients))
 
     def sweep(self, at_once: bool = False) -> None:
         """Delete what the saved manifest does not name.

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+from msgspec import structs
+
 from hang_assets.clock import today
 from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
@@ -19,6 +21,7 @@ from hang_assets.pipeline.ingestion.repair import damaged_parts, restore_index, 
 from hang_assets.pipeline.ingestion.uploads import delete_counted_segments, list_with_sealed_uploads
 from hang_assets.stacks.labels import Labels
 from hang_assets.storage.buckets import ServiceError
+from hang_assets.storage.locations import stamp_when_moved
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.input_log import ReadFile
@@ -58,8 +61,15 @@ def ingest(
     client_key = prepare_store(dataset.workspace.store)
     with locked(dataset.store.lock_file("ingestion")):
         catalog, listed = Catalog(dataset.store, dataset.workspace.workers), list_with_sealed_uploads(dataset)
+        manifest = catalog.manifest
         parser = Parser(
-            dataset.store, dataset.settings, client_key, today(), catalog.manifest.run + 1, catalog.manifest.measure
+            dataset.store,
+            dataset.settings,
+            client_key,
+            today(),
+            manifest.run + 1,
+            manifest.measure,
+            frozenset(manifest.forgotten_clients),
         )
         was_lost = restore_index(catalog)
         if lost := damaged_parts(catalog):
@@ -85,6 +95,10 @@ def _new(listed: list[Input], catalog: Catalog) -> list[Input]:
     return [entry for entry in listed if is_new(entry, catalog.store, catalog.manifest, catalog.files)]
 
 
+def _as_moved(file: ReadFile) -> tuple[int, str]:
+    return file.digest, stamp_when_moved(file.stamp)
+
+
 class _Run:
     """It enters files into the catalog as they are read, and commits them now and then."""
 
@@ -95,6 +109,7 @@ class _Run:
         self._parts: list[NewPart] = []
         self._changed: dict[int, ReadFile] = {}
         self._replaced_keys: set[int] = set()
+        self._forgotten = {_as_moved(file): file for file in catalog.files.values() if file.forgotten}
 
     def read(self, dataset: Dataset, inputs: list[Input], parser: Parser, meanwhile: Meanwhile) -> None:
         self._catalog.manifest.run = parser.run
@@ -137,6 +152,11 @@ class _Run:
     def _accept(self, reading: FileReading, file: ReadFile) -> None:
         entry, catalog = reading.input, self._catalog
         earlier = catalog.files.get(entry.id)
+        if not earlier and not entry.query and (twin := self._forgotten.get(_as_moved(file))):
+            # Renaming a folder must not publish again what was forgotten in it.
+            location = file.location if twin.location else ""
+            catalog.files[entry.id] = structs.replace(twin, location=location, stamp=file.stamp, duplicates={})
+            return
         has_expired = entry.query and not file.sample_fraction
         if earlier and (has_expired or (earlier.kind, earlier.digest) == (file.kind, file.digest)):
             # Its pings are left alone: a file that was only touched must not undo a correction, or `forget`.

@@ -78,6 +78,7 @@ class Parser:
     run: int
     held: DatasetMeasure | None
     """The dataset's earlier files decided on this."""
+    forgotten_clients: frozenset[int]
 
     def parse(self, pieces: list[Piece]) -> BatchResult:
         batch = _Batch(self)
@@ -138,17 +139,25 @@ class _Batch:
                     ping = self._reader.read(record, origin)
                 except BadPingError as error:
                     location = result.input.file.location
-                    result.quarantined.append(quarantined(location, line, record, error, self._reader.client_hash))
+                    self._quarantine(quarantined(location, line, record, error, self._reader.client_hash), result)
                     result.read_again_on = min(filter(None, (result.read_again_on, error.counts_from)), default=None)
                 else:
                     shelf = Shelf(ping.build_date, ping.kind, _MEASURES[ping.kind])
+                    result.pings[shelf] += 1
+                    result.digest += ping.row.version
+                    if ping.row.client in self._parser.forgotten_clients:
+                        continue
                     if shelf not in self._pings:
                         self._pings[shelf] = DayPings(ping.kind)
                     self._pings[shelf].add(ping)
-                    result.pings[shelf] += 1
-                    result.digest += ping.row.version
         result.lines += 0 if records.first_lines else len(records.texts)
         result.size += records.size
+
+    def _quarantine(self, line: QuarantinedLine, result: FileResult) -> None:
+        if forgotten := self._parser.forgotten_clients:
+            line.blank_if_client_is_unknown()
+        if line.client not in forgotten:
+            result.quarantined.append(line)
 
     def _read_daily_file(self, file: BinaryIO, origin: Origin, result: FileResult) -> None:
         for date, tables in list(tabulate_daily_file(file, origin, self._parser.today)):

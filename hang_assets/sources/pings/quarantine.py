@@ -42,6 +42,11 @@ class QuarantinedLine(Struct):
     day: dt.date | None = None
     """It is counted for this day."""
 
+    def blank_if_client_is_unknown(self) -> None:
+        """Keep the line only as a count, since it may be that of a client who was forgotten."""
+        if self.client is None and MASK in self.text:
+            self.text = self.detail = ""
+
 
 def quarantined(
     file: str, line: int, text: bytes, error: BadPingError, client_hash: Callable[[object], int | None]
