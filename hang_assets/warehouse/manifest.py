@@ -138,7 +138,10 @@ class Manifest(Struct, dict=True, omit_defaults=True):
             part.timely_from_files or (part.timely and date in self._submission_days) or not part.sizes
             for part in recorded
         )
-        return recorded if makes_a_day and _hangs(recorded) >= _hangs(imported) else imported
+        # An import of fewer hangs, such as one thread's file, takes nothing from the pings that were there.
+        import_run = max((part.run for part in imported), default=0)
+        were_more = _hangs([part for part in recorded if part.run <= import_run]).total() > _hangs(imported).total()
+        return recorded if makes_a_day and (were_more or _hangs(recorded) >= _hangs(imported)) else imported
 
 
 def _hangs(parts: list[PartSummary]) -> Counter[str]:

@@ -83,13 +83,29 @@ def test_pings_take_the_place_of_a_daily_file_only_once_they_are_as_many(tmp_pat
     late = ping(*[hang("a")] * 5) | {"submission_timestamp": "2026-04-22 10:00:00 UTC"}
     on_time = [ping(hang("a"), *[hang("b", thread="Gecko_Child")] * 5), ping(hang("a"), hang("a"))]
     for name, arrival in (("late", late), ("few", on_time[0])):
+        own_places = places | {"pings": [str(tmp_path / name / "pings")]}
+        ingest(open_dataset(tmp_path / name, **own_places))
         write_pings(tmp_path / name / "pings/a.jsonl", [arrival])
-        dataset = build_days(tmp_path / name, **places | {"pings": [str(tmp_path / name / "pings")]})
+        dataset = build_days(tmp_path / name, **own_places)
         assert totals_by_stack(daily_file(dataset)) == {"main@firefox": (100_200, 3)}
         assert [day.stragglers for day in dataset_status(dataset)] == [1, 0]
 
     write_pings(tmp_path / "pings/a.jsonl", on_time)
     assert totals_by_stack(daily_file(build_days(tmp_path, **places))) == {"a": (600, 3)}
+
+
+def test_a_day_of_pings_keeps_its_threads_when_a_file_with_fewer_hangs_is_imported(tmp_path):
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("a"), *[hang("b", thread="Gecko_Child")] * 5)])
+    build_days(tmp_path)
+    dataset = build_days(tmp_path, **write(tmp_path, older_file()))
+    assert totals_by_stack(daily_file(dataset, "child")) == {"b": (1000, 5)}
+
+
+def test_an_import_needs_no_symbol_folder(tmp_path):
+    content = older_file()
+    content["threads"][0]["stringArray"][1] = "org.mozilla.Loop.run"
+    dataset = build_days(tmp_path, symbols=[str(tmp_path / "gone")], **write(tmp_path, content))
+    assert [day.hangs for day in dataset_status(dataset)] == [3, 1]
 
 
 def test_a_current_file_that_is_downloaded_again_keeps_the_day_before(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.planning.days import due_days, look_for_symbols
+from hang_assets.queries.status import dataset_status
 from hang_assets.symbols import server as server_module
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.module import Module
@@ -207,3 +208,13 @@ def test_lost_answers_are_asked_for_again_or_else_the_day_stays_as_it_was(folder
         assert published_bytes(folder / "out") == published
         shutil.rmtree(folder / "out/warehouse/firefox" / results)
     assert stacks(folder, folder / "served") == ["<unsymbolicated>@xul"]
+
+
+def test_a_day_with_frames_that_could_have_a_map_is_redone_after_the_symbol_folder_is_gone(tmp_path):
+    (tmp_path / "in/2026-04-01").mkdir(parents=True)
+    (tmp_path / "in/2026-04-01/a.folded").write_text("shop.Main.run;shop.Cart.total 3\n")
+    (symbols := tmp_path / "maps").mkdir()
+    places = {"profiles": [str(tmp_path / "in")], "symbols": [str(symbols)]}
+    build_days(tmp_path, "app", **places)
+    symbols.rmdir()
+    assert [day.total for day in dataset_status(build_days(tmp_path, "app", **places))] == [3]

@@ -79,10 +79,19 @@ def map_for(frame: Position, release: str) -> WantedMap | None:
     return WantedMap("", release) if JVM_FRAME.fullmatch(frame.name) else None
 
 
-def unminify(wanted: WantedMap, frames: Sequence[Position], stores: SymbolStores) -> list[Chain] | None:
+def unminify(
+    wanted: WantedMap, frames: Sequence[Position], stores: SymbolStores, was_absent: bool = False
+) -> list[Chain] | None:
     """Return None if no store has the map. If it is of another build, each chain is empty."""
-    # A server is not asked about every plain script.
-    if not (found := wanted.find(stores, ask_remotes=wanted.is_needed_for(frames))):
+    try:
+        # A server is not asked about every plain script.
+        found = wanted.find(stores, ask_remotes=wanted.is_needed_for(frames))
+    except HangAssetsError:
+        # These same stores had no such map when the day was last built, and that answer stands.
+        if was_absent:
+            return None
+        raise
+    if not found:
         return None
     name, content = found
     try:

@@ -44,7 +44,8 @@ def resolve_named_frames(job: Job, texts: list[str]) -> NamedFrames:
     names, places = [frame.name for frame in frames], [place_text(frame.file, frame.line) for frame in frames]
     rows_of_map: dict[WantedMap, list[int]] = defaultdict(list)
     for row, wanted in enumerate(map(map_for, frames, releases)):
-        if wanted:
+        # A daily file's frames are final, and need no store.
+        if wanted and not job.traits.is_trimmed:
             rows_of_map[wanted].append(row)
 
     earlier = {row["frame"]: (row["functions"], row["places"]) for row in _stored_rows(job)}
@@ -56,7 +57,7 @@ def resolve_named_frames(job: Job, texts: list[str]) -> NamedFrames:
         is_needed = wanted.is_needed_for(own)
         # A map that is not named for its build may since have been replaced by the next build's, so answers stand.
         if job.stores and (len(answers) < len(rows) or not same_stores):
-            chains = unminify(wanted, own, job.stores)
+            chains = unminify(wanted, own, job.stores, was_absent=same_stores and not answers)
             if chains is None and is_needed and not answers:
                 missing[wanted] = len(rows)
             if chains and any(chains):
