@@ -71,7 +71,7 @@ def cluster(folder, config, out, **dot_env):
             command, name = [*services[service]["command"], *arguments], name or service
             return stack.enter_context(serving(command, folder / f"{name}.log", port, **container(service, name)))
 
-        stack.enter_context(_postgres(folder / "postgres.log", postgres_port))
+        stack.enter_context(postgres(folder / "postgres.log", postgres_port))
         start("redis", "--bind", LOOPBACK, "--port", redis_port, port=redis_port)
         assert start("migrate").wait() == 0, (folder / "migrate.log").read_text()
         workers = {name: start("worker", f"--hostname={name}", name=name) for name in WORKERS}
@@ -83,7 +83,7 @@ def cluster(folder, config, out, **dot_env):
 
 
 @contextmanager
-def _postgres(log, port):
+def postgres(log, port):
     user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
     with tempfile.TemporaryDirectory() as folder:
         if user:

@@ -1,17 +1,23 @@
-"""Erase runs from the store's Dagster instance, whose events name functions and files."""
+"""Erase runs from the store's Dagster instance and from a deployment's, whose events name functions and files."""
 
 import datetime as dt
+import os
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
+from pathlib import Path
 from typing import cast
 
 import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable, SqlEventLogStorageTable
+from sqlalchemy.exc import DBAPIError
 
+from hang_assets.errors import HangAssetsError
 from hang_assets.orchestration.local.instance import open_instance, storage_errors
 from hang_assets.orchestration.names import INPUT_ASSET, JOBS, asset_key, identifier, update_build_dates
+from hang_assets.settings import OUT_VARIABLE
+from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import Dataset
 
 _PARTITION_TAG = "dagster/partition"
@@ -21,25 +27,46 @@ _BUSY_SECONDS = 60
 def erase_runs(dataset: Dataset, dates: Collection[dt.date] | None) -> None:
     """Erase the dataset's runs for these days, and those that span its days. With None, erase all of its runs."""
     store = dataset.workspace.store
+    days = None if dates is None else set(map(str, dates))
+    if home := _deployment_home(store):
+        try:
+            with dg.DagsterInstance.from_config(str(home)) as instance:
+                _erase_from(instance, dataset, days)
+        except (DBAPIError, dg.DagsterError) as error:
+            raise HangAssetsError(
+                f"The runs of the Dagster instance in {home} cannot be erased: {type(error).__name__}. "
+                "Start its database, and give the command again."
+            ) from None
     if not store.dagster_home.exists():
         return
-    days = None if dates is None else set(map(str, dates))
     with storage_errors(store), open_instance(store) as instance:
-        events = cast(SqlEventLogStorage, instance.event_log_storage)
-        for run in instance.get_runs():
-            day = run.tags.get(_PARTITION_TAG)
-            if _is_about(run, dataset) and (days is None or day is None or day in days):
-                _erase_copies(events, run.run_id)
-                events.delete_events(run.run_id)
-                for path in store.dagster_run_files(run.run_id):
-                    path.unlink()
-                instance.run_storage.delete_run(run.run_id)
-        _erase_runless(events, asset_key(dataset, INPUT_ASSET))
-        update_build_dates(instance, dataset)
+        _erase_from(instance, dataset, days)
         # SQLite leaves a deleted row's bytes in its file.
         for path in store.dagster_shared_databases():
             with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _deployment_home(store: Store) -> Path | None:
+    """Return the instance that a deployment keeps outside the store. Its services name both in their environment."""
+    home, out = (os.environ.get(name) for name in ("DAGSTER_HOME", OUT_VARIABLE))
+    if not home or not out or Path(out).resolve() != store.root.resolve():
+        return None
+    return Path(home) if Path(home).resolve() != store.dagster_home.resolve() else None
+
+
+def _erase_from(instance: dg.DagsterInstance, dataset: Dataset, days: set[str] | None) -> None:
+    events = cast(SqlEventLogStorage, instance.event_log_storage)
+    for run in instance.get_runs():
+        day = run.tags.get(_PARTITION_TAG)
+        if _is_about(run, dataset) and (days is None or day is None or day in days):
+            _erase_copies(events, run.run_id)
+            events.delete_events(run.run_id)
+            for path in dataset.workspace.store.dagster_run_files(run.run_id):
+                path.unlink()
+            instance.run_storage.delete_run(run.run_id)
+    _erase_runless(events, asset_key(dataset, INPUT_ASSET))
+    update_build_dates(instance, dataset)
 
 
 def _is_about(run: dg.DagsterRun, dataset: Dataset) -> bool:
