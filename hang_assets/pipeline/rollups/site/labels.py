@@ -47,7 +47,7 @@ def labelled_days(history: History) -> dict[dt.date, LabelledDay]:
 def offered_labels(days: Mapping[dt.date, LabelledDay], releases: list[SiteRelease]) -> dict[str, list[str]]:
     """List each key's values, with those of the newest days first, and among them the commonest."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
-    for day in reversed(days.values()):
+    for day in reversed(list(days.values())):
         for own in sorted(day.sets, key=lambda own: -own.recordings):
             for key, value in own.labels.items():
                 values[key][value] = None
