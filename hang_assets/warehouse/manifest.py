@@ -20,6 +20,7 @@ from hang_assets.warehouse.input_log import InputLog, ReadFile, read_input_log
 from hang_assets.warehouse.parts import DatasetMeasure, PartSummary, describe_part
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.quarantine import QuarantineSummary, summarize_quarantine
+from hang_assets.warehouse.records import RawRecord
 
 
 class Unreadable(Struct):
@@ -172,9 +173,9 @@ def rebuild_manifest(store: DatasetStore) -> Manifest:
             manifest.queries[source] = QueriedDay(dt.date.fromisoformat(file.location[-10:]), file.sample_fraction)
         if file.forgotten:
             manifest.forgotten[source] = file
-    for date in sorted({*store.days(store.ingested.name), *store.days("raw_pings")}):
+    for date in sorted({*store.days(store.ingested.name), *store.days(RawRecord.asset)}):
         # A day that was built, and has no part left, is listed with a damaged one so that nothing removes it.
-        names = store.part_names(date) or (["*"] if store.day("raw_pings", date).exists() else [])
+        names = store.part_names(date) or (["*"] if store.day(RawRecord.asset, date).exists() else [])
         for name in names:
             if not store.retired_part_file(date, name).exists():
                 part, header = describe_part(store, date, name, manifest.queries)

@@ -36,7 +36,7 @@ def commands():
     for name, command in typer.main.get_command(app).commands.items():
         for parameter in command.params:
             spelled = " ".join(parameter.opts) if parameter.opts[0].startswith("-") else parameter.metavar
-            yield f"command {name} {spelled}" + " (required)" * parameter.required
+            yield f"command {name} {spelled}" + (" (required)" if parameter.required else "")
 
 
 def python_names():

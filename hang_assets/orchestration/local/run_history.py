@@ -14,14 +14,12 @@ from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, As
 from sqlalchemy.exc import DBAPIError
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.orchestration.local.instance import open_instance, storage_errors
+from hang_assets.orchestration.activity import PARTITION_TAG
+from hang_assets.orchestration.local.instance import BUSY_SECONDS, open_instance, storage_errors
 from hang_assets.orchestration.names import INPUT_ASSET, JOBS, asset_key, identifier, update_build_dates
 from hang_assets.settings import OUT_VARIABLE
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import Dataset
-
-_PARTITION_TAG = "dagster/partition"
-_BUSY_SECONDS = 60
 
 
 def erase_runs(dataset: Dataset, dates: Collection[dt.date] | None) -> None:
@@ -43,7 +41,7 @@ def erase_runs(dataset: Dataset, dates: Collection[dt.date] | None) -> None:
         _erase_from(instance, dataset, days)
         # SQLite leaves a deleted row's bytes in its file.
         for path in store.dagster_shared_databases():
-            with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+            with closing(sqlite3.connect(path, BUSY_SECONDS)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -58,7 +56,7 @@ def _deployment_home(store: Store) -> Path | None:
 def _erase_from(instance: dg.DagsterInstance, dataset: Dataset, days: set[str] | None) -> None:
     events = cast(SqlEventLogStorage, instance.event_log_storage)
     for run in instance.get_runs():
-        day = run.tags.get(_PARTITION_TAG)
+        day = run.tags.get(PARTITION_TAG)
         if _is_about(run, dataset) and (days is None or day is None or day in days):
             _erase_copies(events, run.run_id)
             events.delete_events(run.run_id)

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.hang_rates import day_rate, release_rates
 from hang_assets.pipeline.daily.increases import find_increases
-from hang_assets.sources.daily_files import MS_PER_HOUR
 from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts
+from hang_assets.stacks.units import MS_PER_HOUR
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import DatasetStore

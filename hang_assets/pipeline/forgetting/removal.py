@@ -1,4 +1,4 @@
-"""Takes recordings out of a dataset's ingested parts and quarantine."""
+"""Take recordings out of a dataset's ingested parts and quarantine."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from hang_assets.storage.locks import locked
 from hang_assets.warehouse.input_log import ReadFile
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.quarantine import read_quarantine, write_quarantine
+from hang_assets.warehouse.records import RawRecord
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -32,7 +33,7 @@ class Forgetting(Struct):
 def read_forgetting(store: DatasetStore) -> Forgetting | None:
     if not store.forgetting_file.exists():
         return None
-    return read_derived_json(store.forgetting_file, Forgetting) or Forgetting(set(store.days("raw_pings")))
+    return read_derived_json(store.forgetting_file, Forgetting) or Forgetting(set(store.days(RawRecord.asset)))
 
 
 def preview(dataset: Dataset, request: ForgetRequest) -> Selection:

@@ -1,4 +1,4 @@
-"""Brings a dataset's parts up to date with its input. A run only adds: no file's fate takes a ping away."""
+"""Bring a dataset's parts up to date with its input. A run only adds: no file's fate takes a ping away."""
 
 import datetime as dt
 import logging
