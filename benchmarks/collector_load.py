@@ -26,7 +26,7 @@ import psutil
 
 from hang_assets.collector.tokens import TOKEN_VARIABLE
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.warehouse.parts import read_part
+from hang_assets.warehouse.ingested.parts import read_part
 from hang_assets.warehouse.workspace import open_workspace
 
 HOST, TOKEN, DATASET = "127.0.0.1", "a-token-for-the-benchmark", "app"

@@ -10,8 +10,8 @@ from hang_assets.blame.components import Components, read_components
 from hang_assets.blame.links import CodeLinks
 from hang_assets.blame.onset import Onset
 from hang_assets.errors import UsageError
-from hang_assets.history.attribution import CommitRange
 from hang_assets.history.finding import Finding
+from hang_assets.history.reporting.attribution import CommitRange
 from hang_assets.storage.files import fingerprint
 from hang_assets.warehouse.findings.suspects import StoredSuspects
 from hang_assets.warehouse.history import History

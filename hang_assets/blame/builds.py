@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.blame.onset import Onset
-from hang_assets.history.attribution import Releases
+from hang_assets.history.reporting.attribution import Releases
 from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorted, numbers, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables

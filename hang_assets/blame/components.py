@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from hang_assets.errors import UnreadableInputError, UsageError
-from hang_assets.history.attribution import Component
+from hang_assets.history.reporting.attribution import Component
 from hang_assets.streams import open_content
 
 _PLUMBING = (

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from hang_assets.blame.hosts import fill_link, host_links
-from hang_assets.history.attribution import CommitRange, Suspect
+from hang_assets.history.reporting.attribution import CommitRange, Suspect
 from hang_assets.settings import LinkSettings
 from hang_assets.warehouse.findings.suspects import read_suspects
 from hang_assets.warehouse.workspace import Dataset

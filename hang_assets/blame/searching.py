@@ -9,7 +9,7 @@ from hang_assets.blame.repository import Repository
 from hang_assets.blame.suspects.edits import SearchedRange
 from hang_assets.blame.suspects.ranking import rank_commits
 from hang_assets.blame.suspects.shares import Surroundings, changed_functions
-from hang_assets.history.attribution import CommitRange
+from hang_assets.history.reporting.attribution import CommitRange
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.units import Unit

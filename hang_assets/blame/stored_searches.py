@@ -13,7 +13,7 @@ from hang_assets.blame.owners import codeowners_text, owners_of
 from hang_assets.blame.repository import Repository, RepositoryError, opened_repository, unreadable_objects
 from hang_assets.blame.searching import ObservedChange, search_commits
 from hang_assets.blame.suspects.locating import paths_for
-from hang_assets.history.attribution import CommitRange
+from hang_assets.history.reporting.attribution import CommitRange
 from hang_assets.storage.files import fingerprint, write_json
 from hang_assets.warehouse.findings.suspects import Search, StoredSearch, StoredSuspects, read_suspects
 from hang_assets.warehouse.history import History

@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli import collecting, converting, diffing, forgetting, listing, running, serving, triage
+from hang_assets.cli.commands import (
+    collecting,
+    converting,
+    diffing,
+    findings,
+    forgetting,
+    running,
+    serving,
+    status,
+    top,
+)
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
@@ -18,10 +28,10 @@ for command in (
     running.run,
     *serving.COMMANDS,
     collecting.collect,
-    listing.status,
-    listing.top,
-    triage.findings,
-    triage.verdict,
+    status.status,
+    top.top,
+    findings.findings,
+    findings.verdict,
     diffing.diff,
     converting.convert,
     converting.export,

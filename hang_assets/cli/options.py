@@ -32,7 +32,7 @@ Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results are
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="The settings file.  [default: hang-assets.toml]")]
 DatasetName = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Which dataset.")]
 Thread = Annotated[str | None, typer.Option(metavar="NAME", help="One thread, by its name or tag (Gecko or main).")]
-Day = Annotated[
+BuildDate = Annotated[
     dt.date | None, date_option("--date", help="The build date.  [default: the newest with enough to show]")
 ]
 Where = Annotated[
@@ -49,7 +49,7 @@ FailOver = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. There is no login.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The port to listen on.")]
-Measure = Annotated[
+MeasureName = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"What to read from profiles, such as {', '.join(MEASURES)}."),
 ]

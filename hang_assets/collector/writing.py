@@ -9,8 +9,8 @@ import os
 import shutil
 
 from hang_assets.collector.limits import MIN_FREE_BYTES
+from hang_assets.warehouse.ingested.segments import SegmentWriter
 from hang_assets.warehouse.paths import DatasetStore, Store
-from hang_assets.warehouse.segments import SegmentWriter
 
 Lines = dict[str, bytes]
 """These are the lines to append to each dataset's segment."""

@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hang_assets.history.attribution import CommitRange, Component, Decision, Releases, Suspect
 from hang_assets.history.denominators import Per
+from hang_assets.history.reporting.attribution import CommitRange, Component, Decision, Releases, Suspect
 from hang_assets.stacks.units import Unit
 
 REGRESSIONS = "regressions"

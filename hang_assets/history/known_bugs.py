@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from hang_assets.history.verdict import Verdict
+from hang_assets.history.judging.verdict import Verdict
 from hang_assets.stacks.columns import Mask, numbers
 
 

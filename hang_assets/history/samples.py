@@ -15,8 +15,8 @@ from hang_assets.history.denominators import DayBasis
 from hang_assets.history.rates.exposure import DayHotspots, with_exposure
 from hang_assets.history.rates.sums import DaySums
 from hang_assets.history.rates.window import HistoryDay, Window
-from hang_assets.history.summary import summarize_thread
 from hang_assets.history.summing.label_sets import sum_recordings
+from hang_assets.history.summing.summary import summarize_thread
 from hang_assets.stacks.columns import Ints, Mask, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hang_assets.clock import today
 from hang_assets.storage.files import fingerprint
 from hang_assets.symbols.maps import has_appeared
-from hang_assets.warehouse.manifest import Manifest
+from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.records import (
     DAY_RECORDS,
     BuiltFrom,

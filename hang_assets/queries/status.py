@@ -7,7 +7,7 @@ from msgspec import Struct
 from hang_assets.history.hang_rates import HangRate
 from hang_assets.planning.days import is_too_old, known_days, why_out_of_date
 from hang_assets.stacks.units import Unit, weight_per_unit
-from hang_assets.warehouse.manifest import Manifest
+from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.records import ProcessedRecord, RawRecord, read_record
 from hang_assets.warehouse.run_log import CheckResult, read_run_log
 from hang_assets.warehouse.workspace import Dataset

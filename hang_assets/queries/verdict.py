@@ -7,8 +7,8 @@ from hang_assets.bugs.known import bug_id, known_bugs
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.history.judging import DAYS_EACH_SIDE
+from hang_assets.history.judging.verdict import Verdict
 from hang_assets.history.known_bugs import no_match_text, whiteboard_tags
-from hang_assets.history.verdict import Verdict
 from hang_assets.queries.label_filter import LabelFilter, label_filter, spelled_as
 from hang_assets.queries.names import function_named
 from hang_assets.queries.narrowing import matching_days, narrowed

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from hang_assets.clock import today
 from hang_assets.errors import UsageError
-from hang_assets.history import readiness
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.denominators import DayBasis, Per
 from hang_assets.history.finding import Finding
@@ -21,8 +20,9 @@ from hang_assets.history.rates.exposure import LOOKED_BACK, with_exposure
 from hang_assets.history.rates.symbols import SymbolLevel
 from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
 from hang_assets.history.releases import order_releases
+from hang_assets.history.reporting import readiness
+from hang_assets.history.reporting.triage import apply_triage
 from hang_assets.history.samples import Sample
-from hang_assets.history.triage import apply_triage
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.findings.evidence import StoredThread

@@ -38,7 +38,7 @@ from hang_assets.storage.locks import locked
 from hang_assets.symbols.stores import SymbolStores
 from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.format import prepare_store
-from hang_assets.warehouse.manifest import Manifest, read_manifest
+from hang_assets.warehouse.ingested.manifest import Manifest, read_manifest
 from hang_assets.warehouse.migrations import migrate
 from hang_assets.warehouse.paths import DatasetStore, Store
 from hang_assets.warehouse.setting_layers import (

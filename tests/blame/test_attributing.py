@@ -9,8 +9,8 @@ import pytest
 
 from hang_assets.blame.attributing import attribute_findings, code_state
 from hang_assets.blame.links import links_with_code
-from hang_assets.history.attribution import Component, Releases
 from hang_assets.history.finding import Finding
+from hang_assets.history.reporting.attribution import Component, Releases
 from hang_assets.planning.rollups import findings_are_current, recorded_rollup
 from hang_assets.stacks.naming import hotspot_name
 from hang_assets.warehouse.history import History

@@ -7,8 +7,8 @@ from msgspec import structs
 
 from hang_assets.alerts.conditions import send_alerts
 from hang_assets.errors import UsageError
-from hang_assets.history.attribution import Suspect
 from hang_assets.history.finding import Effect, Finding
+from hang_assets.history.reporting.attribution import Suspect
 from hang_assets.storage.files import write_json
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.workspace import open_workspace

@@ -12,7 +12,7 @@ from hang_assets.collector import limits, writing
 from hang_assets.collector.tokens import upload_token
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.input import ingestion_cause
-from hang_assets.warehouse.input_log import read_input_log
+from hang_assets.warehouse.ingested.input_log import read_input_log
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.collector import TOKEN, collecting

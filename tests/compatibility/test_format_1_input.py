@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from hang_assets.pipeline.ingestion import ingest
+from hang_assets.warehouse.ingested.parts import read_part
 from hang_assets.warehouse.migrations import format_2_parts
-from hang_assets.warehouse.parts import read_part
 from tests.support.pings import hang, ping, write_pings
 from tests.support.stores import DAY, open_dataset, stored_totals
 

@@ -11,7 +11,7 @@ import hang_assets
 from hang_assets.alerts.events import Event
 from hang_assets.cli.app import app
 from hang_assets.history.finding import Finding
-from hang_assets.history.verdict import Verdict
+from hang_assets.history.judging.verdict import Verdict
 from hang_assets.queries.diff import Diff
 from hang_assets.queries.status import DayStatus, Stragglers
 from hang_assets.queries.top import TopHotspot

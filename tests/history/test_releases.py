@@ -5,9 +5,9 @@ import io
 import pyarrow as pa
 import pytest
 
-from hang_assets.history.attribution import Releases
 from hang_assets.history.comparison import compare
 from hang_assets.history.releases import order_releases
+from hang_assets.history.reporting.attribution import Releases
 from hang_assets.history.samples import Sample
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.settings import FindingSettings

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hang_assets.history.denominators import DayBasis
-from hang_assets.history.diff import split_change
+from hang_assets.history.rates.change_split import split_change
 from hang_assets.history.rates.effects import effect_of
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import Threshold, find_steps

@@ -9,7 +9,7 @@ import pytest
 from hang_assets.alerts.channels import URLS_VARIABLE
 from hang_assets.alerts.conditions import send_alerts
 from hang_assets.alerts.ledger import read_ledger
-from hang_assets.cli import listing
+from hang_assets.cli.commands import status
 from hang_assets.history.finding import Finding
 from hang_assets.orchestration.local import runner
 from hang_assets.pipeline.ingestion import ingest
@@ -56,9 +56,9 @@ def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recover
     assert "Build the day again." in webhook.received[1]["message"]
 
     capsys.readouterr()
-    listing.status(out=tmp_path / "out")
+    status.status(out=tmp_path / "out")
     assert "blocking check conservation failed" in capsys.readouterr().out
-    listing.status(alerts=True, as_json=True, out=tmp_path / "out")
+    status.status(alerts=True, as_json=True, out=tmp_path / "out")
     assert [event["failing"] for event in json.loads(capsys.readouterr().out)] == [True, True, False, False]
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from hang_assets.cli.run_flags import requested_labels, requested_workspace
+from hang_assets.cli.commands.run_flags import requested_labels, requested_workspace
 from hang_assets.errors import UsageError
 from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import catalog, ingest

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hang_assets.cli.run_flags import requested_workspace
+from hang_assets.cli.commands.run_flags import requested_workspace
 from hang_assets.errors import UsageError
 from hang_assets.exports import export_profile
 from hang_assets.pipeline.ingestion import ingest

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from hang_assets.cli.run_flags import requested_workspace
+from hang_assets.cli.commands.run_flags import requested_workspace
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.warehouse.format import prepare_store

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
-from hang_assets.cli.run_flags import requested_workspace
+from hang_assets.cli.commands.run_flags import requested_workspace
 from hang_assets.errors import MissingExtraError, UsageError
 from hang_assets.pipeline.daily.raw_pings import build_raw_pings
-from hang_assets.pipeline.ingestion import has_work, ingest, list_inputs, queries
+from hang_assets.pipeline.ingestion import bigquery_days, has_work, ingest, list_inputs
 from hang_assets.settings import BigQuerySettings, validated
 from hang_assets.sources import bigquery as source
 from hang_assets.storage.files import read_table
@@ -131,7 +131,7 @@ def test_a_partition_is_read_daily_until_it_is_whole_and_then_never(server, tmp_
 
 def test_yesterday_is_not_asked_for_until_it_has_been_loaded(server, tmp_path, monkeypatch):
     monkeypatch.delenv("HANG_ASSETS_TODAY")
-    monkeypatch.setattr(queries, "LOADED_AFTER", dt.timedelta(days=3))
+    monkeypatch.setattr(bigquery_days, "LOADED_AFTER", dt.timedelta(days=3))
     before = dt.datetime.now(dt.UTC).date()
     (entry,) = list_inputs(open_dataset(tmp_path, bigquery=settings()))
     assert before <= entry.query.day + dt.timedelta(days=4) <= dt.datetime.now(dt.UTC).date()

@@ -7,12 +7,12 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from hang_assets.cli.listing import status
+from hang_assets.cli.commands.status import status
 from hang_assets.pipeline.daily.health import check_raw_pings
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.queries.status import dataset_status
 from hang_assets.queries.top import top_hotspots
-from hang_assets.warehouse.parts import read_part
+from hang_assets.warehouse.ingested.parts import read_part
 from tests.support.pings import hang, ping, report, report_hang, write_pings
 from tests.support.stores import DAY, build_days, open_dataset, stored_totals
 

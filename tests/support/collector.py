@@ -16,7 +16,7 @@ from hang_assets.collector.tokens import TOKEN_VARIABLE, upload_token
 from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.labels import labels_from_text
 from hang_assets.warehouse.format import prepare_store
-from hang_assets.warehouse.parts import read_part
+from hang_assets.warehouse.ingested.parts import read_part
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.servers import LOOPBACK
 from tests.support.stores import build_dataset

@@ -18,7 +18,7 @@ from hang_assets.pipeline.rollups.timeseries import publish_current
 from hang_assets.planning.days import known_days, remove_emptied_days
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse.history import History
-from hang_assets.warehouse.parts import read_part
+from hang_assets.warehouse.ingested.parts import read_part
 from hang_assets.warehouse.run_log import record_checks
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pings import DATE

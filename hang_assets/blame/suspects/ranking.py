@@ -21,7 +21,7 @@ from hang_assets.blame.suspects.locating import (
 )
 from hang_assets.blame.suspects.shares import ChangedFunction
 from hang_assets.blame.suspects.source import TOP_LEVEL, Code, parse_source
-from hang_assets.history.attribution import Suspect
+from hang_assets.history.reporting.attribution import Suspect
 
 LEAST_SCORE = 0.4
 """Changing the finding's own function scores 1. Under this, a commit merely touched something nearby."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from hang_assets.cli.printing import note
 from hang_assets.cli.reports.table import Row, print_paragraph, print_rows
 from hang_assets.cli.reports.wording import blame_lines, effect_cells
-from hang_assets.history.attribution import Decision
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
+from hang_assets.history.reporting.attribution import Decision
 from hang_assets.stacks.traits import Traits
 from hang_assets.stacks.units import format_amount
 

@@ -18,7 +18,7 @@ from hang_assets.history.changes.tracked import Folded, TrackedChange
 from hang_assets.history.rates.series import CLEAR_SIGMAS
 from hang_assets.history.rates.steps import FEWEST_DAYS_AFTER, FoundStep, Step, Subject, step_at
 from hang_assets.history.rates.window import Window
-from hang_assets.history.readiness import FEWEST_DAYS
+from hang_assets.history.reporting.readiness import FEWEST_DAYS
 from hang_assets.history.summing.loud_clients import FEWEST_CLIENTS
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.naming import hotspot_id

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from hang_assets.history.attribution import Releases
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.steps import Step, Subject
 from hang_assets.history.rates.window import Window
+from hang_assets.history.reporting.attribution import Releases
 from hang_assets.stacks.naming import hotspot_id
 
 

@@ -6,13 +6,13 @@ import numpy as np
 from msgspec import structs
 
 from hang_assets.history.denominators import BIASES
+from hang_assets.history.judging.verdict import Verdict, VerdictOutcome
 from hang_assets.history.rates.effects import clump_size, effect_of, effect_text, ratio_interval
 from hang_assets.history.rates.peers import PeerShift
 from hang_assets.history.rates.readings import holds_on_every_reading
 from hang_assets.history.rates.series import Series, without_spike
 from hang_assets.history.rates.steps import latest_level
 from hang_assets.history.samples import Sides
-from hang_assets.history.verdict import Verdict, VerdictOutcome
 
 FEWEST_DAYS = 2
 FIXED_RATIO, FIXED_HIGH = 0.1, 0.25

@@ -11,13 +11,13 @@ import numpy as np
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging.outcome import judge
+from hang_assets.history.judging.verdict import Verdict
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.peers import NO_SHIFT, PeerShift
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import Subject
 from hang_assets.history.rates.sums import DaySums, SubjectSum
 from hang_assets.history.samples import Sides
-from hang_assets.history.verdict import Verdict
 from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name, id_text
 
 DAYS_EACH_SIDE = 28

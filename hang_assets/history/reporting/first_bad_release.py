@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hang_assets.history.attribution import Releases
 from hang_assets.history.causes.concentration import by_label_set
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.tracked import TrackedChange
 from hang_assets.history.rates.series import CLEAR_SIGMAS, Series, contrast, step_deviances
 from hang_assets.history.rates.window import Statistic, Window
+from hang_assets.history.reporting.attribution import Releases
 from hang_assets.history.summing.label_sets import label_values
 from hang_assets.stacks.labels import RELEASE
 

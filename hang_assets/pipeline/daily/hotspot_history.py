@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.history.summary import ThreadSummaryTables, summarize_thread
 from hang_assets.history.summing.label_sets import PING_COLUMNS, SummedRecordings, sum_recordings
+from hang_assets.history.summing.summary import ThreadSummaryTables, summarize_thread
 from hang_assets.mozilla.signature_index import heaviest_signatures, index_signatures
 from hang_assets.mozilla.timeseries import TOP_COUNT
 from hang_assets.pipeline.daily.audit import require_passed_audit

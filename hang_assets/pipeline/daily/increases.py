@@ -11,8 +11,8 @@ from hang_assets.sources.running_totals import Snapshot, predecessors, stack_dig
 from hang_assets.stacks.columns import NONE, constant, numbers, sum_by
 from hang_assets.stacks.traits import Traits
 from hang_assets.warehouse import tables
-from hang_assets.warehouse.manifest import Manifest
-from hang_assets.warehouse.parts import PartSummary
+from hang_assets.warehouse.ingested.manifest import Manifest
+from hang_assets.warehouse.ingested.parts import PartSummary
 from hang_assets.warehouse.paths import DatasetStore
 
 

@@ -15,9 +15,9 @@ from hang_assets.sources.pings.quarantine import QuarantinedLine
 from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.storage.locations import location_id
 from hang_assets.storage.locks import locked
-from hang_assets.warehouse.input_log import ReadFile
+from hang_assets.warehouse.ingested.input_log import ReadFile
+from hang_assets.warehouse.ingested.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.paths import DatasetStore
-from hang_assets.warehouse.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.records import RawRecord
 from hang_assets.warehouse.workspace import Dataset
 

@@ -11,8 +11,8 @@ from hang_assets.pipeline.ingestion.key_index import KEY, NO_COPIES, NO_PART, PA
 from hang_assets.sources.pings.quarantine import QuarantinedLine
 from hang_assets.stacks.columns import Digests, numbers
 from hang_assets.storage.locations import location_id
-from hang_assets.warehouse.parts import PartSummary, identities
-from hang_assets.warehouse.quarantine import read_quarantine
+from hang_assets.warehouse.ingested.parts import PartSummary, identities
+from hang_assets.warehouse.ingested.quarantine import read_quarantine
 from hang_assets.warehouse.tables import INGESTED_PINGS
 
 

@@ -18,7 +18,7 @@ from hang_assets.storage.files import read_derived_json, write_json
 from hang_assets.storage.locations import location_id
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.history import read_findings
-from hang_assets.warehouse.manifest import Manifest
+from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import remove_day
 from hang_assets.warehouse.run_log import scope_lock

@@ -15,9 +15,9 @@ from hang_assets.pipeline.ingestion.key_index import KEY, NO_COPIES, NO_PART, PA
 from hang_assets.sources.merging import keep_pings, merge_tables
 from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.columns import Digests, Mask, numbers
-from hang_assets.warehouse.input_log import InputLog, read_input_log, write_input_log
-from hang_assets.warehouse.manifest import read_manifest, rebuild_manifest, write_manifest
-from hang_assets.warehouse.parts import PartHeader, PartSummary, identities, read_part, write_part
+from hang_assets.warehouse.ingested.input_log import InputLog, read_input_log, write_input_log
+from hang_assets.warehouse.ingested.manifest import read_manifest, rebuild_manifest, write_manifest
+from hang_assets.warehouse.ingested.parts import PartHeader, PartSummary, identities, read_part, write_part
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import RawRecord, read_record
 from hang_assets.workers import map_in_threads

@@ -11,11 +11,11 @@ from msgspec import structs
 
 from hang_assets.clock import today
 from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
+from hang_assets.pipeline.ingestion.bigquery_days import warn_of_missed_days
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
 from hang_assets.pipeline.ingestion.listing import Input, is_new
 from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.profile_history import ProfileHistory
-from hang_assets.pipeline.ingestion.queries import warn_of_missed_days
 from hang_assets.pipeline.ingestion.reading import FileReading, read_inputs
 from hang_assets.pipeline.ingestion.repair import damaged_parts, restore_index, restore_parts
 from hang_assets.pipeline.ingestion.uploads import delete_counted_segments, list_with_sealed_uploads
@@ -24,9 +24,9 @@ from hang_assets.storage.buckets import ServiceError
 from hang_assets.storage.locations import stamp_when_moved
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.format import prepare_store
-from hang_assets.warehouse.input_log import ReadFile
-from hang_assets.warehouse.manifest import QueriedDay, Unreadable
-from hang_assets.warehouse.quarantine import read_quarantine, write_quarantine
+from hang_assets.warehouse.ingested.input_log import ReadFile
+from hang_assets.warehouse.ingested.manifest import QueriedDay, Unreadable
+from hang_assets.warehouse.ingested.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import Meanwhile
 

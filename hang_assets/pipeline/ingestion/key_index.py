@@ -11,8 +11,8 @@ import numpy as np
 from hang_assets.stacks.columns import Digests, index_ranges
 from hang_assets.storage.atomic import replacing_file
 from hang_assets.storage.files import stored_size
-from hang_assets.warehouse.manifest import Manifest
-from hang_assets.warehouse.parts import PartSummary
+from hang_assets.warehouse.ingested.manifest import Manifest
+from hang_assets.warehouse.ingested.parts import PartSummary
 from hang_assets.warehouse.paths import DatasetStore
 
 KEY, VERSION, SOURCE, PART = range(4)

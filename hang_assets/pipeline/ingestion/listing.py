@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hang_assets.clock import today
-from hang_assets.pipeline.ingestion.queries import list_queries
+from hang_assets.pipeline.ingestion.bigquery_days import list_queries
 from hang_assets.sources.bigquery import DayQuery
 from hang_assets.sources.daily_files import is_timeseries
 from hang_assets.sources.kinds import SourceKind
@@ -14,8 +14,8 @@ from hang_assets.sources.origins import Origin, folder_labels
 from hang_assets.stacks.labels import Labels
 from hang_assets.storage.files import stored_size
 from hang_assets.storage.locations import ListedFile, list_files, location_id
-from hang_assets.warehouse.input_log import ReadFile, read_input_log
-from hang_assets.warehouse.manifest import Manifest
+from hang_assets.warehouse.ingested.input_log import ReadFile, read_input_log
+from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.workspace import Dataset
 

@@ -27,7 +27,7 @@ from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.sources.uploads import read_uploads
 from hang_assets.stacks.columns import numbers
 from hang_assets.stacks.profile import Profile
-from hang_assets.warehouse.parts import DatasetMeasure, PartHeader, identities, write_part
+from hang_assets.warehouse.ingested.parts import DatasetMeasure, PartHeader, identities, write_part
 from hang_assets.warehouse.paths import DatasetStore
 
 FIREFOX_HANGS = DatasetMeasure("hang reports", "ms", "firefox")

@@ -15,7 +15,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.pipeline.ingestion.listing import Input
 from hang_assets.sources.profiles import ProfileHash
 from hang_assets.storage.locations import location_id, stamp_when_moved, stamped_size
-from hang_assets.warehouse.input_log import ReadFile
+from hang_assets.warehouse.ingested.input_log import ReadFile
 
 _TIMED = ""
 """This stands for any stamp: a profile that states its time cannot come out the same twice."""

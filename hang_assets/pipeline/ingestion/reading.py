@@ -14,10 +14,10 @@ from hang_assets.pipeline.ingestion.parsing import FileResult, Parser
 from hang_assets.pipeline.ingestion.pieces import batches
 from hang_assets.sources.pings.quarantine import QuarantinedLine
 from hang_assets.sources.pings.shapes import REASONS_OF_REAL_PINGS
-from hang_assets.warehouse.input_log import ReadFile
-from hang_assets.warehouse.parts import DatasetMeasure
+from hang_assets.warehouse.ingested.input_log import ReadFile
+from hang_assets.warehouse.ingested.parts import DatasetMeasure
+from hang_assets.warehouse.ingested.quarantine import read_quarantine
 from hang_assets.warehouse.paths import DatasetStore
-from hang_assets.warehouse.quarantine import read_quarantine
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import Meanwhile, map_in_processes
 

@@ -14,7 +14,7 @@ from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.reading import read_inputs
 from hang_assets.sources.merging import keep_pings
 from hang_assets.stacks.columns import Digests
-from hang_assets.warehouse.parts import PartSummary, read_identities, read_part
+from hang_assets.warehouse.ingested.parts import PartSummary, read_identities, read_part
 from hang_assets.warehouse.workspace import Dataset
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hang_assets.pipeline.ingestion.catalog import Catalog
 from hang_assets.pipeline.ingestion.listing import Input, list_inputs
-from hang_assets.warehouse.segments import SEALED, seal_segments
+from hang_assets.warehouse.ingested.segments import SEALED, seal_segments
 from hang_assets.warehouse.workspace import Dataset
 
 

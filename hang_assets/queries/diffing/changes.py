@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from hang_assets.blame.links import CodeLinks
-from hang_assets.history.attribution import CommitRange, Suspect
 from hang_assets.history.comparison import ComparedChange
+from hang_assets.history.reporting.attribution import CommitRange, Suspect
 from hang_assets.queries.diffing.sides import StoredSide
 from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.thread_profile import ThreadProfile

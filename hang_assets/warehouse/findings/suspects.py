@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from hang_assets.history.attribution import CommitRange, Suspect
+from hang_assets.history.reporting.attribution import CommitRange, Suspect
 from hang_assets.storage.files import read_derived_json
 from hang_assets.warehouse.paths import DatasetStore
 

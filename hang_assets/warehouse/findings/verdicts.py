@@ -11,10 +11,10 @@ from msgspec import structs
 
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import DAYS_EACH_SIDE, Judge
+from hang_assets.history.judging.verdict import Verdict
 from hang_assets.history.rates.sums import SubjectSum
 from hang_assets.history.samples import Sample, Sides
 from hang_assets.history.summing.label_sets import PING_COLUMNS, label_values
-from hang_assets.history.verdict import Verdict
 from hang_assets.stacks.columns import encode
 from hang_assets.stacks.labels import RELEASE
 from hang_assets.warehouse.findings.tag_sums import Tags, spelled_names, tag_sums, thread_sums

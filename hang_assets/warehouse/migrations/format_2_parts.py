@@ -20,9 +20,9 @@ from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.columns import encode, numbers, run_starts
 from hang_assets.storage.files import read_derived_json
 from hang_assets.storage.locations import location_id
-from hang_assets.warehouse.input_log import InputLog, ReadFile, write_input_log
-from hang_assets.warehouse.manifest import Manifest, QueriedDay, Unreadable, write_manifest
-from hang_assets.warehouse.parts import (
+from hang_assets.warehouse.ingested.input_log import InputLog, ReadFile, write_input_log
+from hang_assets.warehouse.ingested.manifest import Manifest, QueriedDay, Unreadable, write_manifest
+from hang_assets.warehouse.ingested.parts import (
     DatasetMeasure,
     PartHeader,
     PartSummary,
@@ -32,8 +32,8 @@ from hang_assets.warehouse.parts import (
     write_part,
     write_part_pings,
 )
+from hang_assets.warehouse.ingested.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.paths import DatasetStore, Store
-from hang_assets.warehouse.quarantine import read_quarantine, write_quarantine
 from hang_assets.warehouse.tables import INGESTED_PINGS
 
 

@@ -11,7 +11,7 @@ from hang_assets.cli.options import AsJson, Config, DatasetName, FailOver, Out, 
 from hang_assets.cli.printing import complain, counted, note, plain, print_json, warn
 from hang_assets.cli.reports.findings import print_findings
 from hang_assets.history.finding import Finding
-from hang_assets.history.triage import triage_lines
+from hang_assets.history.reporting.triage import triage_lines
 from hang_assets.planning.rollups import findings_are_current
 from hang_assets.queries import verdict as verdicts
 from hang_assets.queries.diffing.changes import DiffChange

@@ -3,8 +3,8 @@
 import datetime as dt
 from collections.abc import Iterable
 
-from hang_assets.history.attribution import Decision
 from hang_assets.history.finding import Finding
+from hang_assets.history.reporting.attribution import Decision
 from hang_assets.settings import Settings, TriageEntry
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from hang_assets.cli.listing import note_stragglers, print_days
-from hang_assets.cli.options import Config, DatasetName, HangThreshold, Measure, Out, date_option
+from hang_assets.cli.commands.run_flags import requested_labels, requested_workspace
+from hang_assets.cli.commands.status import note_stragglers, print_days
+from hang_assets.cli.options import Config, DatasetName, HangThreshold, MeasureName, Out, date_option
 from hang_assets.cli.printing import complain, counted, note, progress_bars, warn
-from hang_assets.cli.run_flags import requested_labels, requested_workspace
 from hang_assets.clock import dates_between
 from hang_assets.errors import UsageError
 from hang_assets.orchestration.local import runner
@@ -37,7 +37,7 @@ def run(
     date: Annotated[dt.date | None, date_option(help="Only this build date, or the first of a range.")] = None,
     to: Annotated[dt.date | None, date_option(help="The last build date of the range.")] = None,
     rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
-    measure: Measure = None,
+    measure: MeasureName = None,
     hang_threshold_ms: HangThreshold = None,
     repository: Annotated[
         str | None, typer.Option(metavar="PATH", help="A local git clone, in which to look for suspect commits.")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.cli.commands.serving import LOOPBACK
 from hang_assets.cli.options import Config, Out, Port
 from hang_assets.cli.printing import note
-from hang_assets.cli.serving import LOOPBACK
 from hang_assets.warehouse.format import prepare_store
 
 COLLECTOR_PORT = 4040

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hang_assets.cli.commands.findings import fail_if_over
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import (
     AsJson,
@@ -12,7 +13,7 @@ from hang_assets.cli.options import (
     DatasetName,
     FailOver,
     HangThreshold,
-    Measure,
+    MeasureName,
     Out,
     Thread,
     Where,
@@ -20,7 +21,6 @@ from hang_assets.cli.options import (
 from hang_assets.cli.printing import print_json, warn
 from hang_assets.cli.reports.diff import print_diff
 from hang_assets.cli.reports.markdown import diff_markdown
-from hang_assets.cli.triage import fail_if_over
 from hang_assets.errors import UsageError
 from hang_assets.queries import diff as diffs
 from hang_assets.queries.destination import check_destination, local_inputs, write_destination
@@ -40,7 +40,7 @@ def diff(
     thread: Thread = None,
     where: Where = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many hotspots to list.")] = 20,
-    measure: Measure = None,
+    measure: MeasureName = None,
     hang_threshold_ms: HangThreshold = None,
     rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
     symbols: Annotated[

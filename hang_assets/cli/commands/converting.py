@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import Config, DatasetName, Day, HangThreshold, Measure, Out, Thread, Where
+from hang_assets.cli.options import BuildDate, Config, DatasetName, HangThreshold, MeasureName, Out, Thread, Where
 from hang_assets.cli.printing import note, warn
 from hang_assets.errors import UsageError
 from hang_assets.queries.destination import check_destination, local_inputs, write_destination
@@ -23,7 +23,7 @@ _BINARY_FORMATS = ("pprof", "hprof")
 def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A profiler's file. Its format is recognised.")],
     to: Format,
-    measure: Measure = None,
+    measure: MeasureName = None,
     hang_threshold_ms: HangThreshold = None,
     output: Output = None,
 ) -> None:
@@ -43,7 +43,7 @@ def convert(
 
 def export(
     to: Format,
-    date: Day = None,
+    date: BuildDate = None,
     thread: Thread = None,
     where: Where = None,
     hotspot: Annotated[str | None, typer.Option(metavar="ID_OR_FUNCTION", help="Only this hotspot's stacks.")] = None,

@@ -16,10 +16,10 @@ from hang_assets.sources.kinds import SourceKind, traits_of
 from hang_assets.stacks.traits import Traits
 from hang_assets.storage.atomic import replace_file
 from hang_assets.storage.files import fingerprint, read_derived_json
-from hang_assets.warehouse.input_log import InputLog, ReadFile, read_input_log
-from hang_assets.warehouse.parts import DatasetMeasure, PartSummary, describe_part
+from hang_assets.warehouse.ingested.input_log import InputLog, ReadFile, read_input_log
+from hang_assets.warehouse.ingested.parts import DatasetMeasure, PartSummary, describe_part
+from hang_assets.warehouse.ingested.quarantine import QuarantineSummary, summarize_quarantine
 from hang_assets.warehouse.paths import DatasetStore
-from hang_assets.warehouse.quarantine import QuarantineSummary, summarize_quarantine
 from hang_assets.warehouse.records import RawRecord
 
 

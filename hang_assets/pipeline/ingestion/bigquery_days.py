@@ -10,7 +10,7 @@ from hang_assets.clock import dates_between, today
 from hang_assets.settings import BigQuerySettings
 from hang_assets.sources.bigquery import DayQuery
 from hang_assets.storage.locations import ListedFile, location_id
-from hang_assets.warehouse.input_log import ReadFile
+from hang_assets.warehouse.ingested.input_log import ReadFile
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Define the `status` and `top` commands."""
+"""Define the `status` command."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -10,15 +10,12 @@ from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.alerts.messages import headline
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import AsJson, Config, DatasetName, Day, Out, Thread, Where
+from hang_assets.cli.options import AsJson, Config, DatasetName, Out
 from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
-from hang_assets.cli.reports.top import print_top
 from hang_assets.errors import UsageError
 from hang_assets.history.hang_rates import HangRate, rates_across_days
 from hang_assets.queries.status import DayStatus, Stragglers, dataset_status, dataset_stragglers
-from hang_assets.queries.top import top_hotspots
 from hang_assets.stacks.units import format_amount
-from hang_assets.warehouse.history import History
 from hang_assets.warehouse.workspace import Dataset
 
 SHOWN_WARNINGS = 10
@@ -169,25 +166,3 @@ def _day_row(day: DayStatus, with_rate: bool) -> list[str]:
         ", ".join(failed) or (f"{len(day.checks)} passed" if day.checks else "-"),
         ", ".join(reasons) or "-",
     ]
-
-
-def top(
-    date: Day = None,
-    thread: Thread = None,
-    where: Where = None,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many for each thread.")] = 15,
-    dataset: DatasetName = None,
-    as_json: AsJson = False,
-    out: Out = None,
-    config: Config = None,
-) -> None:
-    """List a day's heaviest hotspots."""
-    chosen = open_store(out, config).dataset(dataset)
-    hotspots = top_hotspots(chosen, date, thread, limit, where or ())
-    if as_json:
-        print_json(hotspots)
-    elif hotspots:
-        note(f"Build date {hotspots[0].date}" + (f", with {' '.join(where)}" if where else ""))
-        print_top(hotspots, History(chosen).days[hotspots[0].date].raw.traits)
-    else:
-        note("That day has no stacks.")
