@@ -1,4 +1,4 @@
-"""How findings and the gate do on real profiles of a month of releases, some of which have a known change.
+"""How findings do on real profiles of a month of releases, some of which have a known change.
 
     .venv/bin/python benchmarks/recorded_releases.py FOLDER...
 
@@ -10,22 +10,18 @@ import argparse
 import datetime as dt
 import json
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from error_rates import findings_of
 
-from hang_assets.history.comparison import compare
 from hang_assets.history.samples import Sample
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
-from hang_assets.settings import FindingSettings
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.profilers.registry import read_profile
 from hang_assets.stacks.labels import RELEASE
 from hang_assets.stacks.rules import load_rules
 
 REGRESSIONS = ("slower", "more_work", "new_caller")
-FAIL_OVER = 0.02
 
 
 def read_release(folder: Path) -> Sample:
@@ -51,18 +47,6 @@ def report(folder: Path) -> None:
     delays = [(f.raised - f.onset).days for f in findings if (f.onset, f.function.split()[0], f.kind) in planted]
     print(f"{folder.name}: findings name {len(delays)} of {len(planted)} changes, after {delays} days")
     print(f"  other findings: {len(findings) - len(delays)}")
-
-    regressions = {date: function for date, function, kind in planted if kind == "regression"}
-    named = harmless_failed = 0
-    for (_, before), (date, after) in pairwise(days):
-        changes = compare([before], [after], "main", FindingSettings()).changes
-        over = [
-            change.function.split()[0] for change in changes if change.kind == "regression" and change.share > FAIL_OVER
-        ]
-        named += regressions.get(date) in over
-        harmless_failed += date not in regressions and bool(over)
-    print(f"  the gate at {FAIL_OVER:.0%} fails {named} of {len(regressions)} regressions by name")
-    print(f"  and {harmless_failed} of {len(days) - 1 - len(regressions)} other releases")
 
 
 def main() -> None:

@@ -83,6 +83,15 @@ def test_longer_recordings_are_one_notice_and_hide_no_regression(tmp_path, stead
     )
 
 
+def test_starting_up_is_no_improvement_when_a_slower_machine_later_records_for_longer(tmp_path):
+    def samples_on(day):
+        stacks = {stack: mean * (2 if day >= 6 else 1) for stack, mean in STEADY.items()} | {"main;start_up": 500}
+        return {stack: mean * (1.5 if day >= 3 else 1) for stack, mean in stacks.items()}
+
+    write_days(tmp_path, samples_on, range(8))
+    assert outline(built(tmp_path)[1]) == [("common", "", 3), ("common", "", 6)]
+
+
 def test_stated_work_is_the_exposure_where_functions_are_few(tmp_path):
     for day in range(9):
         work = 100 + 70 * (day % 3)
