@@ -20,12 +20,11 @@ from hang_assets.stacks.daily.reading import DailyThread, read_daily_file
 from hang_assets.stacks.daily.signatures import merged_functions, sample_stacks
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.labels import UNKNOWN_PLATFORM
-from hang_assets.stacks.units import MICROSECONDS_PER_MS
+from hang_assets.stacks.units import MICROSECONDS_PER_MS, MS_PER_HOUR
 from hang_assets.streams import open_content
 
 MAX_DAILY_FILE_BYTES = 2 * 2**30
 """This is the size of twenty production days."""
-MS_PER_HOUR = 3_600_000
 _COUNT_STEPS = 2**20
 """Counts per usage hour come back as fractions. Multiples of a power of two add up exactly, in any order."""
 
