@@ -2,8 +2,6 @@
 
     .venv/bin/python benchmarks/page.py --out hang-data
 
-The store needs at least two days, for the difference.
-
 Every round starts with an empty cache. Times are the page's own, from the user's action to the frame that shows its
 result. Sizes are of the files fetched for it, gzipped as a static host would send them.
 """
@@ -53,6 +51,7 @@ OPEN = """async ([fragment, selector]) => {
   location.hash = fragment;
   return (await shown(selector)) - started;
 }"""
+DATES = "import('./app/data/site.js').then((module) => module.loadSite()).then((site) => [...site.known.keys()])"
 WHOLE_FUNCTION = "main:has(.flame):has(.history svg)"
 TYPE = """async (text) => {
   const started = performance.now();
@@ -82,10 +81,13 @@ def timings(page: Page, address: str) -> Iterator[Timing]:
     page.wait_for_timeout(GLANCE_MS)
     yield "next hotspot, whole", page.evaluate(CLICK, [lightest, [WHOLE_FUNCTION]])[0]
 
+    # A store of one day is compared with itself, which takes as long as two days do.
+    dates = sorted(page.evaluate(DATES))
+    sides = f"a={dates[0]}&b={dates[0]}" if len(dates) == 1 else ""
     for step, fragment, selector in (
         ("its caller, cold", f"#/function?id={caller}", WHOLE_FUNCTION),
         ("flame graph, cold", "#/flame", ".flame button"),
-        ("difference, cold", "#/compare", ".flame button"),
+        ("difference, cold", f"#/compare?{sides}", ".flame button"),
     ):
         page.goto("about:blank")
         page.goto(address)

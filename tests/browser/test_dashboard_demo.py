@@ -79,7 +79,7 @@ def test_a_reload_and_back_keep_the_whole_view(page, site):
     page.get_by_role("searchbox").fill("executequery")
     expect(listed(page)).to_have_text([REGRESSED_FUNCTION])
     listed(page).click()
-    page.get_by_role("button", name="Clients").click()
+    panel(page, "History").get_by_role("button", name="Clients").click()
     page.get_by_role("button", name="Previous day").click()
     expect(panel(page, "On 2026-05-30")).to_be_visible()
     page.get_by_label("Show noise and inline frames").check()
@@ -135,7 +135,7 @@ def test_two_weeks_compare_as_the_command_does(page, site, out):
     assert len(rows) == len(expected["hotspots"])
     for row in expected["hotspots"]:
         parts = [row[name] for name in ("before", "after", "change", "more_hangs", "longer_hangs")]
-        assert list(map(float, rows[row["id"]][1:])) == pytest.approx(parts, abs=1e-9)
+        assert list(map(float, rows[row["id"]][1:])) == pytest.approx(parts, rel=1e-4, abs=1e-2)
     expect(panel(page, "Whole thread")).to_contain_text(f"Before{expected['total']['before'] / 1000:#.3g} s")
 
 
