@@ -33,7 +33,7 @@ def run(dataset):
 
 
 def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recovery(tmp_path, webhook, capsys):
-    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Paint"), hang("Paint", ms=-1))])
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Paint"), hang("Paint", ms=-1), document=1)])
     dataset = open_dataset(tmp_path)
     ingest(dataset)
     misstate_first_ping(dataset, DAY)
@@ -41,7 +41,7 @@ def test_a_blocking_check_and_a_warning_send_one_message_each_and_one_on_recover
     assert run(dataset).failures == [failure]
     assert failure.startswith("firefox 2026-04-01: conservation failed: Read 2 (201 ms); in the daily files 1 (200 ms)")
 
-    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Paint"))])
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Paint"), document=1)])
     assert not run(dataset).failures
     assert webhook.titles == [
         "firefox 2026-04-01: warning from check rejected_share",

@@ -6,7 +6,7 @@ from hang_assets.storage.files import read_table, write_table
 
 
 def misstate_first_ping(dataset, date):
-    """It then claims more hang time than its hangs have, so `conservation` fails until its file is read again."""
+    """It then states more hang time than its hangs have, so `conservation` fails until it is corrected."""
     path = next(dataset.store.day("ingested", date).glob("*.pings.parquet"))
     pings = read_table(path)
     first, *rest = pings["weight"].to_pylist()

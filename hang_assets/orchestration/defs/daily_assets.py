@@ -126,7 +126,10 @@ def leaf_groups(dataset: Dataset) -> dg.AssetsDefinition:
         kinds={"parquet", "json"},
         partitions_def=build_dates(dataset),
     )
-    remedy = "Build the day again. If it still fails, touch its input files to have them read again, or report a bug."
+    remedy = (
+        "Build the day again. If it still fails and you have its input, move the day's files out of the warehouse's "
+        "ingested/ and run again, so that they are read anew. Failing that, report a bug."
+    )
     checks = [
         check_spec(spec, name, holds, remedy, blocking=True)
         for name, holds in (
