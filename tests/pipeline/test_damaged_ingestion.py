@@ -105,3 +105,11 @@ def test_a_manifest_from_an_older_backup_loses_no_newer_part(dataset, built):
     shutil.copy(built / "backup/warehouse/firefox/manifest.json", dataset.store.manifest_file)
     ingest(dataset)
     assert stored_totals(dataset) == {DAY: 1300, NEXT: 200, THIRD: 200}
+
+
+def test_an_older_backup_that_is_copied_over_the_store_loses_no_newer_day(dataset, built):
+    build_days(built)
+    shutil.copytree(built / "backup", built / "out", dirs_exist_ok=True)
+    (built / "pings/new.jsonl").write_bytes(b"")
+    ingest(dataset)
+    assert stored_totals(dataset) == {DAY: 1300, NEXT: 200, THIRD: 200}

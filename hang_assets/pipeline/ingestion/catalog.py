@@ -16,8 +16,15 @@ from hang_assets.sources.merging import keep_pings, merge_tables
 from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.columns import Digests, Mask, numbers
 from hang_assets.warehouse.ingested.input_log import InputLog, read_input_log, write_input_log
-from hang_assets.warehouse.ingested.manifest import read_manifest, rebuild_manifest, write_manifest
-from hang_assets.warehouse.ingested.parts import PartHeader, PartSummary, identities, read_part, write_part
+from hang_assets.warehouse.ingested.manifest import Manifest, read_manifest, rebuild_manifest, write_manifest
+from hang_assets.warehouse.ingested.parts import (
+    PartHeader,
+    PartSummary,
+    describe_part,
+    identities,
+    read_part,
+    write_part,
+)
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import RawRecord, read_record
 from hang_assets.workers import map_in_threads
@@ -36,8 +43,8 @@ class Catalog:
     def __init__(self, store: DatasetStore, workers: int) -> None:
         self.store = store
         self.manifest, log = read_manifest(store), read_input_log(store)
-        if log and log.run > self.manifest.run:
-            # The manifest alone was restored from a backup, and would have the newer parts swept away.
+        if (log and log.run > self.manifest.run) or _has_newer_results(store, self.manifest):
+            # The manifest was restored from a backup, and would have the newer parts swept away.
             self.manifest = rebuild_manifest(store)
         self.files = (log.files if log else {}) | self.manifest.forgotten
         self.index = KeyIndex(store, self.manifest)
@@ -154,3 +161,12 @@ class Catalog:
         named = {*map(store.quarantine_file, self.manifest.quarantine), *map(store.key_file, self.manifest.key_files)}
         for path in {*store.quarantine.glob("*"), *store.ping_keys.glob("*")} - named:
             path.unlink()
+
+
+def _has_newer_results(store: DatasetStore, manifest: Manifest) -> bool:
+    """Say whether a day that the manifest lacks was built from a later run's parts. A killed run's are in no day."""
+    for date in set(store.days(RawRecord.asset)).difference(part.date for part in manifest.parts):
+        raw = read_record(store, RawRecord, date)
+        if raw and any(describe_part(store, date, name, ())[0].run > manifest.run for name in raw.parts):
+            return True
+    return False

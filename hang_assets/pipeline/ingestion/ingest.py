@@ -83,7 +83,7 @@ def ingest(
             given = [replace(e, date=profile_date, flag_labels=(labels or {}).get(e.root, {})) for e in new]
             _Run(catalog, ProfileHistory(catalog.files, listed), ingested).read(dataset, given, parser, meanwhile)
         if labels and not ingested.files:
-            log.warning("--label applies to new input, and there is none. To label a file anew, `forget` it first.")
+            log.warning("--label applies to new input, and there is none. To label a file, `forget` it and add a copy.")
         delete_counted_segments(catalog, listed)
         catalog.sweep()
         present = {entry.file.location for entry in listed}
@@ -154,6 +154,7 @@ class _Run:
         earlier = catalog.files.get(entry.id)
         if not earlier and not entry.query and (twin := self._forgotten.get(_as_moved(file))):
             # Renaming a folder must not publish again what was forgotten in it.
+            log.warning("%s was forgotten under another name, so it is not read.", file.location)
             location = file.location if twin.location else ""
             catalog.files[entry.id] = structs.replace(twin, location=location, stamp=file.stamp, duplicates={})
             return
