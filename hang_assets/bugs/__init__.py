@@ -1,1 +1,1 @@
-"""Known bugs: where they come from, what their tags match, and whether a fixed one has returned."""
+"""This package gathers the known bugs, matches their tags, and notices when a fixed one has returned."""

@@ -1,4 +1,4 @@
-"""The bugs whose whiteboard has a `[bhr:…]` tag, open or closed, from Bugzilla's REST search."""
+"""Fetch the bugs whose whiteboard has a `[bhr:…]` tag, open or closed, from Bugzilla's REST search."""
 
 import datetime as dt
 import time

@@ -1,4 +1,4 @@
-"""Where known bugs come from: the settings, and Bugzilla."""
+"""Gather the known bugs from the settings and from Bugzilla."""
 
 import datetime as dt
 import re

@@ -1,1 +1,1 @@
-"""Hotspots over time: summaries, findings, verdicts and diffs. Functions over tables, with no I/O."""
+"""This package follows functions over time, and gives findings, verdicts and comparisons. It does no I/O."""

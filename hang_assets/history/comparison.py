@@ -1,4 +1,4 @@
-"""What changed between two groups of recordings, with one entry for each cause. It stands on what findings do."""
+"""Compare two groups of recordings, with one change for each cause. The engine is that of the findings."""
 
 import math
 from collections.abc import Iterator, Sequence

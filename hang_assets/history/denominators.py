@@ -1,4 +1,4 @@
-"""What a day's sums are divided by, and which days may be compared at all."""
+"""Decide what a day's sums are divided by, and which days may be compared at all."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What a finding says."""
+"""A finding tells of a lasting change in a function, or gives a notice about the data."""
 
 import datetime as dt
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Known bugs, and which functions their tags match."""
+"""A known bug has tags, which match functions by a part of their names."""
 
 import datetime as dt
 import re

@@ -1,4 +1,4 @@
-"""The order of releases, which the label `release` names."""
+"""Put in order the releases that the label `release` names."""
 
 import datetime as dt
 import re

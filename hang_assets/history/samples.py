@@ -1,4 +1,4 @@
-"""Groups of recordings on the two sides of a question: whole days, parts of days, or folders of profiles."""
+"""Lay out groups of recordings on the two sides of a question: whole days, parts of days, or folders."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Whether a day brought as many recordings as were due. The `volume` check and the `volume` notice both ask here."""
+"""Judge whether a day brought as many recordings as were due, for the `volume` check and notice alike."""
 
 import datetime as dt
 import math

@@ -9,7 +9,7 @@ from hang_assets.history.rates.common_factor import common_factor
 from hang_assets.pipeline.rollups.findings import build_findings
 from hang_assets.queries.verdict import verdict
 from hang_assets.warehouse.history import History
-from tests.support.pings import hang, ping, write_pings
+from tests.support.pings import hang, ping, report, report_hang, write_pings
 from tests.support.profile_stories import STEADY, built, outline, write_days, write_profiles
 from tests.support.stores import build_days
 from tests.support.stories import Cause, date_of, day_pings, from_day
@@ -110,3 +110,27 @@ def test_the_common_factor_is_that_of_the_unchanged_functions(ratio, changed):
     factors = np.where(rng.random(100) < changed, 2, 1)
     estimate = common_factor(rng.poisson(means) * 1.0, rng.poisson(means * factors * ratio) * 1.0, [min(ratio, 1)])
     assert estimate == (pytest.approx(ratio, rel=0.05), True)
+
+
+def test_a_freeze_on_two_machines_is_judged_by_the_time_observed(tmp_path):
+    def pings_on(day):
+        rng, hours = random.Random(day), 20 + 15 * (day % 3)
+        rates = {"save": 3 if day >= 6 else 1, "export": 0.5 * (day >= 6)}
+        return [
+            report(
+                *(
+                    report_hang("main", name)
+                    for name, rate in rates.items()
+                    for _ in range(8)
+                    if rng.random() < rate / 8
+                ),
+                time=f"{date_of(day)}T12:00:00Z",
+                observed_ms=3_600_000,
+                client=f"host {hour % 2}",
+            )
+            for hour in range(hours)
+        ]
+
+    _, findings = from_pings(tmp_path, pings_on, 10)
+    assert {(f.kind, f.onset, f.effect.per) for f in findings} == {("regression", date_of(6), "usage hour")}
+    assert sum(f.effect.after - f.effect.before for f in findings) == pytest.approx(2.5 * 200, rel=0.15)

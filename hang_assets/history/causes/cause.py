@@ -1,4 +1,4 @@
-"""What the search for a step's cause ends with."""
+"""The search for a step's cause ends with a function, and with all that changed along with it."""
 
 from dataclasses import dataclass, field
 

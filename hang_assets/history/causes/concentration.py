@@ -1,4 +1,4 @@
-"""Where a change concentrates: on a platform, under another label, or with an annotation."""
+"""Find where a change concentrates: on a platform, under another label, or with an annotation."""
 
 from collections import Counter
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What findings need to know of one thread's days. The warehouse reads it as it is asked for."""
+"""Evidence is what findings need to know of one thread's days. The warehouse reads it as it is asked for."""
 
 import datetime as dt
 from collections.abc import Callable

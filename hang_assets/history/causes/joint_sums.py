@@ -1,4 +1,4 @@
-"""What else stands in one subject's stacks, on the days just before and after an onset."""
+"""Sum what else stands in one subject's stacks, on the days just before and after an onset."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

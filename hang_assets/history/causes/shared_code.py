@@ -1,4 +1,4 @@
-"""Whose change it is where a function has several callers: one caller's, or the function's own though they show it."""
+"""Decide whether a change in code with several callers is one caller's, or is the code's own."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What lies around a step: its subject's callers and callees, and how they changed at its onset."""
+"""Measure how a step's callers and callees changed at its onset."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which function is behind a step. The search walks the call tree, from the step's subject outwards.
+"""Find the function behind a step, by walking the call tree from the step's subject outwards.
 
 serve              +12%   its other stacks stood still
   preview          +70%   it does nothing else, and is the code that calls the library: the cause

@@ -1,4 +1,4 @@
-"""What became of a regression that was open when the rules or the source changed."""
+"""Follow a regression that was open when the rules or the source changed."""
 
 import datetime as dt
 from collections.abc import Sequence

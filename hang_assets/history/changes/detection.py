@@ -1,4 +1,4 @@
-"""Which hotspots and functions have stepped to a new level, as seen on a window's last day."""
+"""Find the hotspots and functions that have stepped to a new level, as seen on a window's last day."""
 
 import datetime as dt
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Fixed bugs that came back."""
+"""Find the fixed bugs that came back."""
 
 import datetime as dt
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the replay keeps of a lasting change. Every part carries the day that showed it, so it can be rewound."""
+"""The replay keeps this of a lasting change. Every part carries the day that showed it, so it can be rewound."""
 
 import datetime as dt
 from typing import NamedTuple

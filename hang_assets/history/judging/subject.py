@@ -1,4 +1,4 @@
-"""A hotspot's, function's or bug's weights on the two sides of a date or release, with whatever it moved to."""
+"""Gather a hotspot's, function's or bug's weights on the two sides of a date or release, with what it moved to."""
 
 import datetime as dt
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""What became of a hotspot, function or bug after a build date."""
+"""A verdict says what became of a hotspot, function or bug after a build date or release."""
 
 import datetime as dt
 from typing import Literal

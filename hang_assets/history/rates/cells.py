@@ -1,4 +1,4 @@
-"""Some ids' sums over a window, and the series that they make."""
+"""Gather some ids' sums over a window, and make series of them."""
 
 import datetime as dt
 import math

@@ -1,4 +1,4 @@
-"""The factor by which the bulk of the functions differs between two groups of recordings.
+"""Estimate the factor by which the bulk of the functions differs between two groups of recordings.
 
 More users, longer recordings and a slower machine move every function alike, while a change in the code moves some.
 So the functions' ratios form a heap, and a few stray from it:

@@ -1,4 +1,4 @@
-"""The size of a change, with its interval."""
+"""Give the size of a change, with its interval."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Each day's exposure, as the bulk of its functions shows it. A day is measured against a few of the days before it."""
+"""Estimate each day's exposure from the bulk of its functions, against a few of the days before it."""
 
 import statistics
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""How far the unchanged functions move. A compiler or a warm-up can shift many of them for good."""
+"""Measure how far the unchanged functions move. A compiler or a warm-up can shift many of them for good."""
 
 from dataclasses import replace
 from functools import cached_property

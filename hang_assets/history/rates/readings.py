@@ -1,4 +1,4 @@
-"""Whether a change holds however the exposure is read, where the bulk of the functions and a stated one disagree."""
+"""Decide whether a change holds however the exposure is read, where our estimate and a stated one disagree."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Daily rates as quasi-Poisson series: where one steps, by how much, and how sure that is."""
+"""Treat daily rates as quasi-Poisson series, to say where one steps, by how much, and how surely."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""One thread's daily sums by id and platform, in the form in which a few ids are looked up on many days."""
+"""Hold one thread's daily sums by id and platform, so that a few ids can be looked up on many days."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

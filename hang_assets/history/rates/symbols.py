@@ -1,4 +1,4 @@
-"""Which days of a platform can be compared. Without its symbols, a hang is charged to another hotspot."""
+"""Decide which days of a platform can be compared. Without its symbols, a hang is charged to another hotspot."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

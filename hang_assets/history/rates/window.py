@@ -1,4 +1,4 @@
-"""A run of comparable days, and how much each platform was exposed on each."""
+"""A window is a run of comparable days, with how much each platform was exposed on each."""
 
 import datetime as dt
 from bisect import bisect_left

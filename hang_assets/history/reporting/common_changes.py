@@ -1,4 +1,4 @@
-"""Notices of what nearly all functions did alike. Findings leave that out, so it must be said here."""
+"""Give notice of what nearly all functions did alike. Findings leave that out, so it must be said here."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A change's figures and words, given the days on its two sides. Findings and comparisons both take theirs here."""
+"""Put figures and words to a change, given its two sides. Findings and comparisons both take theirs here."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

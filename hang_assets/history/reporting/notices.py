@@ -1,4 +1,4 @@
-"""Notices about the data: what would pass for a change in the product, and is not."""
+"""Give notice of what would pass for a change in the product, and is only one in the data."""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What the days cannot show: anything before there are enough of them, and a platform's day without its symbols."""
+"""Say what the days cannot show: anything before there are enough, and a platform's day without its symbols."""
 
 import datetime as dt
 from collections.abc import Sequence

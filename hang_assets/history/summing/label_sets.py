@@ -1,4 +1,4 @@
-"""A day's recordings, summed for each distinct set of labels. This is what a part of the day is measured against."""
+"""Sum a day's recordings for each distinct set of labels. A part of the day is measured against these sums."""
 
 import math
 from typing import NamedTuple

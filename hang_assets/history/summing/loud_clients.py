@@ -1,4 +1,4 @@
-"""The hangs of clients that send far more of one hotspot than all others do. Findings and verdicts leave them out."""
+"""Mark the hangs of clients that send far more of one hotspot than all others. Findings leave them out."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""How much a function's weight differs between one day's profiles, beyond their own sizes."""
+"""Measure how much a function's weight differs between one day's profiles, beyond their own sizes."""
 
 import numpy as np
 

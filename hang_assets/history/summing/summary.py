@@ -1,4 +1,4 @@
-"""One thread's day, summed by hotspot and by function. Everything that looks across days reads these tables."""
+"""Sum one thread's day by hotspot and by function. Everything that looks across days reads these tables."""
 
 from dataclasses import dataclass, replace
 

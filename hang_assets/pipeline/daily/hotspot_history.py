@@ -1,4 +1,4 @@
-"""`hotspot_history`: one day's sums by hotspot and function. A day is added or redone without reading any other."""
+"""`hotspot_history` sums one day by hotspot and function. A day is added or redone without reading any other."""
 
 import datetime as dt
 import shutil

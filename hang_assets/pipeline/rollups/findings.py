@@ -1,4 +1,4 @@
-"""`findings`: lasting changes and notices about the data. Only the days from the first changed one are replayed."""
+"""`findings` lists lasting changes and notices. Only the days from the first changed one are replayed."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One thread's day in the history, read as findings and verdicts ask for it."""
+"""Read one thread's day from the history, as findings and verdicts ask for it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

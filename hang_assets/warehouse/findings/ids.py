@@ -1,4 +1,4 @@
-"""A finding's id, which it keeps for good. Alerts and triage are keyed by it."""
+"""Give each finding an id that it keeps for good. Alerts and triage are keyed by it."""
 
 import datetime as dt
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What bugs' tags match on each day, in inclusive weight. A day's sums are kept, so its stacks are read once."""
+"""Sum what bugs' tags match on each day, inclusively. A day's sums are kept, so its stacks are read once."""
 
 import datetime as dt
 from collections.abc import Iterable, Sequence

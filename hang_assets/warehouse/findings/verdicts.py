@@ -1,4 +1,4 @@
-"""The stored sums that a verdict is judged on."""
+"""Read the stored sums that a verdict is judged on."""
 
 import datetime as dt
 from collections.abc import Sequence
