@@ -82,7 +82,7 @@ class Ingestion(RuleBasedStateMachine):
         name = data.draw(st.sampled_from(sorted(self.files)))
         self.put(target_name, self.files[name], leaving=name)
         self.path(name).rename(self.path(target_name))
-        # It gets a new time, as a copy would. A forgotten file that is merely moved has a test of its own.
+        # It gets a new time, as a copy would. A file that is merely moved has tests of its own.
         os.utime(self.path(target_name), (0, next(self.durations)))
 
     def put(self, name, content, leaving=None):

@@ -61,6 +61,17 @@ def test_a_correction_may_be_appended_and_taken_back(tmp_path):
         assert read(tmp_path) == {DAY: total}
 
 
+def test_moving_a_file_undoes_no_correction_and_quarantines_nothing_twice(tmp_path):
+    path = write_pings(tmp_path / "pings/a.jsonl", [*export(200, [1, 2]), b"oops"])
+    read(tmp_path)
+    write_pings(tmp_path / "pings/b.jsonl", export(300, [1]))
+    read(tmp_path)
+    for name in ("archived.jsonl", "a.jsonl"):
+        path = path.rename(path.with_name(name))
+        assert read(tmp_path) == {DAY: 500}
+        assert open_dataset(tmp_path).manifest().quarantined(DAY) == {"not_json": 1}
+
+
 def test_a_mended_line_leaves_the_quarantine(tmp_path):
     for second in (b"oops", *export(300, [2])):
         write_pings(tmp_path / "pings/a.jsonl", [*export(200, [1]), second])

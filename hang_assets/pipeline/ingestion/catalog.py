@@ -53,7 +53,11 @@ class Catalog:
         self._just_retired: set[str] = set()
 
     def add(
-        self, parts: Sequence[NewPart], sources: Collection[int] | None = None, retired_keys: Collection[int] = ()
+        self,
+        parts: Sequence[NewPart],
+        sources: Collection[int] | None = None,
+        retired_keys: Collection[int] = (),
+        moved: Collection[int] = (),
     ) -> Counter[tuple[int, dt.date]]:
         """Make the pings of these sources count, one copy of each, and count the duplicates by source and date."""
         read = np.hstack([NO_COPIES, *(in_part(part.identities, part_id(part.summary)) for part in parts)])
@@ -64,7 +68,7 @@ class Catalog:
         read = read[:, rows]
         of_this_run = [part_id(part) for part in self.manifest.parts if part.sizes and part.run == self.manifest.run]
         are_reports = bool(len(rows)) and parts[part_of[rows[0]]].summary.kind == "reports"
-        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run, are_reports)
+        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run, are_reports, moved)
         retired = self.index.find(np.setdiff1d(np.array(list(retired_keys), np.uint64), read[KEY]))
         replaced = np.hstack([choice.replaced, retired[:, retired[PART] != NO_PART]])
 

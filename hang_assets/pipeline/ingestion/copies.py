@@ -2,12 +2,13 @@
 
 1. A version that no earlier run has read wins, since it is a correction.
 2. Failing that, the stored copy stays if this run has read it again, as it does when a folder was renamed.
-3. Otherwise what this run has read wins, since it takes a correction back.
+3. Otherwise what this run has read wins, since it takes a correction back, unless its file was only moved.
 
 Among equals, the least version wins. Hang reports are sent again as they grow, so of those, only the copies that
 observed the longest are candidates.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from hang_assets.pipeline.ingestion.key_index import KEY, NO_PART, PART, SOURCE,
 from hang_assets.sources.pings.reports import shortness_of
 from hang_assets.stacks.columns import Digests, Mask, encode, encode_rows, run_starts
 
-_NEW, _CONFIRMED, _READ_AGAIN, _STORED = range(4)
+_NEW, _CONFIRMED, _READ_AGAIN, _STORED, _OUTDATED = range(5)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Choice:
     """These stored copies no longer count."""
 
 
-def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int], are_reports: bool) -> Choice:
+def choose_copies(
+    read: Digests, known: Digests, parts_of_this_run: list[int], are_reports: bool, moved: Collection[int]
+) -> Choice:
     """Set the copies that were just read against those that the index has of the same keys."""
     counts, is_duplicate, is_news = (np.full(read.shape[1], value) for value in (True, False, True))
     keys = np.sort(read[KEY])
@@ -49,11 +52,11 @@ def choose_copies(read: Digests, known: Digests, parts_of_this_run: list[int], a
         [
             of_this_run | ~np.isin(version, version[~is_read]),
             is_stored & np.isin(version, version[is_read]),
-            is_read,
+            is_read & ~np.isin(copies[SOURCE], np.array(list(moved), np.uint64)),
             is_stored,
         ],
         [_NEW, _CONFIRMED, _READ_AGAIN, _STORED],
-        _STORED + 1,
+        _OUTDATED,
     )
     shortness = shortness_of(copies[VERSION]) if are_reports else np.zeros_like(rank)
     order = np.lexsort((copies[SOURCE], copies[VERSION], rank, shortness, ~(is_read | is_stored), copies[KEY]))

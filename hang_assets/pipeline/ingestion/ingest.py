@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -81,7 +82,7 @@ def ingest(
         if new := _new(listed, catalog):
             warn_of_missed_days([entry.query for entry in new if entry.query], catalog.files)
             given = [replace(e, date=profile_date, flag_labels=(labels or {}).get(e.root, {})) for e in new]
-            _Run(catalog, ProfileHistory(catalog.files, listed), ingested).read(dataset, given, parser, meanwhile)
+            _Run(catalog, listed, ingested).read(dataset, given, parser, meanwhile)
         if labels and not ingested.files:
             log.warning("--label applies to new input, and there is none. To label a file, `forget` it and add a copy.")
         delete_counted_segments(catalog, listed)
@@ -102,14 +103,19 @@ def _as_moved(file: ReadFile) -> tuple[int, str]:
 class _Run:
     """It enters files into the catalog as they are read, and commits them now and then."""
 
-    def __init__(self, catalog: Catalog, profiles: ProfileHistory, ingested: Ingested) -> None:
+    def __init__(self, catalog: Catalog, listed: list[Input], ingested: Ingested) -> None:
         self._catalog = catalog
-        self._profiles = profiles
+        self._profiles = ProfileHistory(catalog.files, listed)
         self._ingested = ingested
         self._parts: list[NewPart] = []
         self._changed: dict[int, ReadFile] = {}
         self._replaced_keys: set[int] = set()
         self._forgotten = {_as_moved(file): file for file in catalog.files.values() if file.forgotten}
+        self._moved: set[int] = set()
+        self._gone: dict[tuple[int, str], list[int]] = defaultdict(list)
+        for source in catalog.files.keys() - {entry.id for entry in listed}:
+            if catalog.files[source].kind != "profiles":
+                self._gone[_as_moved(catalog.files[source])].append(source)
 
     def read(self, dataset: Dataset, inputs: list[Input], parser: Parser, meanwhile: Meanwhile) -> None:
         self._catalog.manifest.run = parser.run
@@ -158,6 +164,9 @@ class _Run:
             location = file.location if twin.location else ""
             catalog.files[entry.id] = structs.replace(twin, location=location, stamp=file.stamp, duplicates={})
             return
+        earlier_names = [] if entry.query else self._gone.pop(_as_moved(file), [])
+        if earlier_names:
+            self._moved.add(entry.id)
         has_expired = entry.query and not file.sample_fraction
         if earlier and (has_expired or (earlier.kind, earlier.digest) == (file.kind, file.digest)):
             # Its pings are left alone: a file that was only touched must not undo a correction, or `forget`.
@@ -173,21 +182,21 @@ class _Run:
             catalog.files[entry.id] = self._changed[entry.id] = file
         if entry.query and file.sample_fraction:
             catalog.manifest.queries[entry.id] = QueriedDay(entry.query.day, file.sample_fraction)
-        self._quarantine(reading, file)
+        self._quarantine(reading, file, earlier_names)
 
-    def _quarantine(self, reading: FileReading, file: ReadFile) -> None:
-        """Replace the file's quarantined lines, but for those of a day that it no longer has."""
-        source, manifest = reading.input.id, self._catalog.manifest
-        if not reading.quarantined and source not in manifest.quarantine:
+    def _quarantine(self, reading: FileReading, file: ReadFile, earlier_names: list[int]) -> None:
+        """Replace the file's quarantined lines, under any name, but for those of a day that it no longer has."""
+        source, manifest, store = reading.input.id, self._catalog.manifest, self._catalog.store
+        stored = [name for name in (source, *earlier_names) if manifest.quarantine.pop(name, None)]
+        if not reading.quarantined and not stored:
             return
-        path = self._catalog.store.quarantine_file(source)
+        lines = chain.from_iterable(read_quarantine(store.quarantine_file(name)) for name in stored)
         others = {part.date for part in manifest.parts} - {
             *file.days,
             *(line.day for line in reading.quarantined_lines()),
         }
-        kept = (line for line in read_quarantine(path) if line.day in others and line.build_date not in file.days)
-        manifest.quarantine.pop(source, None)
-        if summary := write_quarantine(path, chain(kept, reading.quarantined_lines())):
+        kept = (line for line in lines if line.day in others and line.build_date not in file.days)
+        if summary := write_quarantine(store.quarantine_file(source), chain(kept, reading.quarantined_lines())):
             manifest.quarantine[source] = summary
         self._ingested.quarantined += reading.quarantined
 
@@ -204,7 +213,7 @@ class _Run:
 
     def _commit(self) -> None:
         catalog, manifest = self._catalog, self._catalog.manifest
-        duplicates = catalog.add(self._parts, self._changed, self._replaced_keys)
+        duplicates = catalog.add(self._parts, self._changed, self._replaced_keys, self._moved)
         for source, file in self._changed.items():
             for date in file.days:
                 more = duplicates[source, date] - file.duplicates.pop(date, 0)
