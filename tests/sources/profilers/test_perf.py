@@ -5,7 +5,9 @@ import re
 import pytest
 
 from hang_assets.errors import UnreadableInputError
+from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.stacks.profile import Frame
+from hang_assets.stacks.rules import Rules
 from tests.sources.profilers.profile_files import fixture, read, self_weights, stack_weights, total
 
 TWO_EVENTS = fixture("two_events.perf.txt.gz").decode()
@@ -97,6 +99,11 @@ def test_frames():
 def test_a_name_that_would_demangle_to_megabytes_stays_mangled():
     name = "_Z1f1AIiiE" + "".join(f"1BIS{part}_S{part}_S{part}_E" for part in "02468ACEG")
     assert self_weights(read(f"a 9 1.5: cycles:\n\t11 {name} (/a)\n")) == {name: 1}
+
+
+def test_profiles_in_memory_keep_their_platform_so_that_a_diff_finds_their_stacks():
+    processed = process_profiles([read(TWO_EVENTS)], Rules())
+    assert set(processed.hangs["platform"].to_pylist()) == {"Linux"}
 
 
 def test_source_lines():

@@ -10,8 +10,8 @@ from hang_assets.pipeline.daily.processing.frames import symbolicate_frames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.threads import Threads
 from hang_assets.sources.kinds import traits_of
-from hang_assets.sources.profiles import PROFILE_THREAD, tabulate_profile
-from hang_assets.sources.tables import PingRow
+from hang_assets.sources.origins import Origin
+from hang_assets.sources.profiles import PROFILE_THREAD, profile_row, tabulate_profile
 from hang_assets.stacks.profile import Profile
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
@@ -36,5 +36,5 @@ def process_profiles(profiles: Sequence[Profile], rules: Rules, stores: SymbolSt
 
 
 def _part(profile: Profile, position: int) -> PartReader:
-    tables = tabulate_profile(profile, PingRow(key=position, version=0, source=0, client=position))
+    tables = tabulate_profile(profile, profile_row(profile, position, Origin(0)))
     return PartReader(tables.pings, lambda: tables.frames, lambda: tables.hangs)
