@@ -49,7 +49,8 @@ class DayBasis(Struct, frozen=True):
 
     @property
     def clients(self) -> int:
-        return sum(own.clients for own in self.recorded.values())
+        """A profile counts as a client of its own in the tables, and as none here."""
+        return sum(own.clients for own in self.recorded.values()) if self.traits.has_clients else 0
 
     @property
     def work(self) -> float | None:

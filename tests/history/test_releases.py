@@ -1,8 +1,8 @@
 """Releases in findings and verdicts, and comparisons of two groups of recordings."""
 
 import io
+from dataclasses import replace
 
-import pyarrow as pa
 import pytest
 
 from hang_assets.history.comparison import compare
@@ -10,6 +10,7 @@ from hang_assets.history.releases import order_releases
 from hang_assets.history.reporting.attribution import Releases
 from hang_assets.history.samples import Sample
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
+from hang_assets.queries.diffing.folders import sum_folders
 from hang_assets.settings import FindingSettings
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.profilers.registry import read_profile
@@ -94,12 +95,9 @@ def test_too_few_recordings_say_what_they_could_show_and_how_many_it_takes(tmp_p
 def test_a_small_job_that_runs_longer_for_one_function_blames_only_that(tmp_path):
     def side(name, slow):
         write_profiles(tmp_path / name, {"main;slow": slow, "main;steady": 55}, recordings=3)
-        profiles = process_profiles(read_all(tmp_path / name), rules)
-        pings = pa.table({"labels": ["{}"] * 3, "platform": ["Unknown"] * 3, "usage_ms": [10.0 * (slow + 55)] * 3})
-        for column in ("client", "count", "weight", "recorded"):
-            pings = pings.append_column(column, pa.nulls(3, pa.int64()))
-        return [Sample.of([profiles], rules, traits_of("profiles"), "samples", pings)]
+        stated = {"labels": {"platform": "Linux"}, "duration_ms": 10.0 * (slow + 55)}
+        return [replace(profile, **stated) for profile in read_all(tmp_path / name)]
 
-    rules = load_rules("profiles")
-    result = compare(side("base", 30), side("new", 105), "main", FindingSettings())
+    base, new = sum_folders([side("base", 30), side("new", 105)], load_rules("profiles"), [])
+    result = compare([base.sample], [new.sample], "main", FindingSettings())
     assert ([(c.kind, c.function) for c in result.changes], result.notices) == ([("regression", "slow")], [])

@@ -46,7 +46,9 @@ def concentrated_row(before: Series, after: Series, rises: bool) -> int | None:
     return top if is_skewed and contrast(rest, alone)[0] >= CLEAR_SIGMAS**2 * after.clumping[0] else None
 
 
-def by_label_set(label_sets: pa.Table, hangs: pa.Table | None, statistic: str) -> tuple[Floats, Floats]:
+def by_label_set(
+    label_sets: pa.Table, hangs: pa.Table | None, statistic: str, is_sampled: bool
+) -> tuple[Floats, Floats]:
     """Return a subject's amount under each of a day's label sets, and each set's share of the day's exposure."""
 
     def summed(name: str) -> Floats:
@@ -58,7 +60,7 @@ def by_label_set(label_sets: pa.Table, hangs: pa.Table | None, statistic: str) -
 
     shares, totals = exposure_shares(label_sets), numbers(label_sets["weight"])
     # Profiles differ in length and in their machine's speed, which the rest of their weight shows.
-    if not pc.max(label_sets["clients"]).as_py() and label_sets["work"].null_count:
+    if is_sampled and label_sets["work"].null_count:
         rest = np.maximum(totals - summed("weight"), 0)
         if rest.sum() >= _LEAST_REST * totals.sum() > 0 and rest.all():
             shares = rest / rest.sum()
@@ -123,7 +125,7 @@ class HangsAtOnset:
                 thread_day = around.evidence.day(around.window.dates[day])
                 assert thread_day
                 label_sets = thread_day.label_sets()
-                own, shares = by_label_set(label_sets, hangs, around.statistic)
+                own, shares = by_label_set(label_sets, hangs, around.statistic, around.window.days[day].is_sampled)
                 for at, label in enumerate(candidates):
                     rows = np.where(has_label(label_sets["labels"], *label), 0, 1)
                     amounts[at, :, side] += np.bincount(rows, own, 2)

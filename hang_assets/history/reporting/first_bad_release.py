@@ -39,7 +39,7 @@ def releases_around(
     for column, day in enumerate(before + after):
         if thread_day := evidence.day(day.date):
             label_sets = thread_day.label_sets()
-            own, shares = by_label_set(label_sets, evidence.hangs(day.date, step.subject), statistic)
+            own, shares = by_label_set(label_sets, evidence.hangs(day.date, step.subject), statistic, day.is_sampled)
             places = [rows.get(release or "", -1) for release in label_values(label_sets["labels"], RELEASE)]
             np.add.at(amounts[:, column], places, own)
             np.add.at(exposures[:, column], places, shares * day.exposure.total)
