@@ -70,7 +70,7 @@ def test_every_stack_and_function_is_in_the_files(tmp_path, monkeypatch):
     platforms = [own["labels"]["platform"] for own in label_sets_of(dataset)]
 
     file, tree = day_file(dataset, "hangs"), day_file(dataset, "tree")
-    paths = paths_of(tree, day_file(dataset, "functions")["name"])
+    paths = paths_of(tree, day_file(dataset, "functions")["spelling"])
     stacks = [paths[node] for node, rows in zip(tree["node"], file["rows"], strict=True) for _ in range(rows)]
     published = zip(stacks, file["weight"], file["label_set"], strict=True)
     assert Counter((stack, weight // 1000, platforms[own]) for stack, weight, own in published) == Counter(hangs)

@@ -16,7 +16,7 @@ import orjson
 
 from hang_assets.stacks.columns import Numbers
 
-SITE_FORMAT = 4
+SITE_FORMAT = 5
 """Raise it when a day's or a month's files change in form, and they are all written again."""
 
 _LENGTH = struct.Struct("<I")

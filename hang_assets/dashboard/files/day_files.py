@@ -40,10 +40,16 @@ def day_files(date: dt.date, day: ThreadDay) -> Iterator[tuple[str, bytes]]:
 def _functions(day: ThreadDay) -> bytes:
     places, lines = day.functions.places()
     (lib, libs), (file, files) = encode_sorted(day.functions.libs), encode_sorted(places.fill_null(""))
+    names, spellings = day.rows[tables.FUNCTION_IDS]["name"].to_pylist(), day.functions.names.to_pylist()
     return block(
         id=day.tree.function_ids,
-        name=day.rows[tables.FUNCTION_IDS]["name"].to_pylist(),
-        spelling=day.functions.names.to_pylist(),
+        id_row=day.tree.ids.searchsorted(day.tree.function_ids),
+        # Nearly every name is the start of its spelling, and its length is far shorter to send.
+        name=[
+            len(name) if name.isascii() and own.startswith(name) else name
+            for name, own in zip(names, spellings, strict=True)
+        ],
+        spelling=spellings,
         lib=lib,
         libs=libs.to_pylist(),
         file=file,

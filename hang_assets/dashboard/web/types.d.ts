@@ -218,9 +218,9 @@ export type AnnotationsFile = Columns<"hotspot" | "label_set" | "annotation" | "
 export type HangsFile = Columns<"rows" | "hotspot" | "leaf"> &
   Columns<"label_set" | "annotation_set" | "runnable" | "weight" | "count"> &
   Texts<"leaves" | "annotations" | "runnables"> & { annotation_sets: number[][]; annotations_left_out: number };
-/** It has a row for each spelling of a function. */
+/** It has a row for each spelling of a function. `id_row` numbers the distinct ids. A name may come as a length. */
 export type FunctionsFile = Texts<"name" | "spelling" | "libs" | "files" | "noise_classes"> &
-  Columns<"id" | "lib" | "file" | "line" | "noise">;
+  Columns<"id" | "id_row" | "lib" | "file" | "line" | "noise">;
 /** It has a row for each node, level by level, with how many `callees` it has; and each signature's last `node`. */
 export type TreeFile = Columns<"callees" | "function" | "flags" | "node">;
 /** It has a row for each node, as a TreeFile has; a row for each function; and a row for each node in each label set. */

@@ -34,6 +34,7 @@ export function flameGraph(root, { label, zoomParam, describe, link, paint, isFo
   /** A path is made of ids, so that a link names the same path on any day. @param {Placed} above @returns {Placed[]} */
   const under = (above) =>
     (above.under ??= /** @type {Own[]} */ (above.box.under())
+      .filter(({ size }) => size >= NARROWEST * above.box.size)
       .sort((a, b) => b.size - a.size || a.id - b.id)
       .map((box) => ({ box, above, path: above.path + idText(box.id).slice(0, KEY_DIGITS) })));
 

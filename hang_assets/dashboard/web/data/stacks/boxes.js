@@ -50,7 +50,7 @@ function isNoise(tree, node) {
 
 /** @param {Map<number, Group>} groups @param {Tree} tree @param {number} node @param {number} weight */
 function addTo(groups, tree, node, weight) {
-  const id = tree.functions.id[tree.function[node]];
+  const id = tree.functions.id_row[tree.function[node]];
   let group = groups.get(id);
   if (!group) groups.set(id, (group = { nodes: [], weights: [], total: 0 }));
   group.nodes.push(node);

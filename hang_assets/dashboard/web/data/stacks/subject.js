@@ -4,20 +4,21 @@ import { folderFile } from "../files.js";
 import { chooseHangs, loadHangs, narrow, sumBy, sumByStack, sumOf } from "./hangs.js";
 import { findFrames, frameAt, loadTree, pathFrom } from "./tree.js";
 
-/** @import { Frame, Hangs, NamesFile, Scope, Share, Site, Slice, Stack, SumsFile, ThreadDay } from "../../types.js" */
+/** @import { Column, Frame, Hangs, NamesFile, Scope, Share, Site, Slice, Stack, SumsFile, ThreadDay, Tree } from "../../types.js" */
 /** @import { Rows } from "./hangs.js" */
 /** @typedef {Awaited<ReturnType<typeof loadSubject>>} Subject */
 
 /** So many stacks are spelled out. Sums and flame graphs still count the rest. */
 const MOST_STACKS = 3000;
 
+/** @param {ThreadDay} day @returns {Promise<[Hangs, Tree, SumsFile]>} */
+export function loadStacks(day) {
+  return Promise.all([loadHangs(day), loadTree(day), folderFile(day, "sums")]);
+}
+
 /** @param {Site} site @param {ThreadDay} day @param {Slice} slice @param {number} id @param {Scope} scope */
 export async function loadSubject(site, day, slice, id, scope) {
-  const [hangs, tree, sums] = await Promise.all([
-    loadHangs(day),
-    loadTree(day),
-    /** @type {Promise<SumsFile>} */ (folderFile(day, "sums")),
-  ]);
+  const [hangs, tree, sums] = await loadStacks(day);
   const hotspot = sums.id.indexOf(id);
   const marks = Array.from(tree.functions.id, (other) => other === id);
   const outermost = findFrames(tree, marks, "outermost");
@@ -43,16 +44,17 @@ export async function loadSubject(site, day, slice, id, scope) {
       total: weight / scale,
     };
   }
-  const heaviest = stackTo((isOwn ? ends : heaviestNodes(hangs, rows, tree.node))[0]);
+  const heaviest = stackTo(heaviestLeaf(hangs, rows, tree.node));
   const isWhole = isOwn && slice.isChosen.every(Boolean);
   return {
     ...(heaviest.frames[heaviest.anchor] ?? (await namelessHotspot(day, hotspot, id))),
-    ...{ scope, date: slice.date, hangs, tree, all, rows, holding, anchors, outermost, heaviest },
+    ...{ scope, date: slice.date, hangs, tree, all, rows, holding, outermost, heaviest },
     total: weight / scale,
     count: sumOf(rows, hangs.count),
     share: weight / (sumOf(all, hangs.weight) || 1),
     topSenderShare: isWhole ? sums.top_sender_weight[hotspot] / (weight || 1) : null,
     stackCount: ends.length,
+    called: isOwn ? heaviestNodes(hangs, rows, anchors) : ends,
     stacks: ends.slice(0, MOST_STACKS).map(stackTo),
     ...breakdowns(hangs, slice, rows, all),
   };
@@ -65,18 +67,32 @@ async function namelessHotspot(day, row, id) {
   return { id, name: name[row], spelling: "", lib: "", file: "", line: 0, noise: null, inline: false };
 }
 
-/** Sum some hangs by one node of each stack. The heaviest come first. @param {Hangs} hangs @param {Rows} rows @param {ArrayLike<number>} nodes */
+/**
+ * Sum some hangs by one node of each stack. The heaviest come first.
+ * @param {Hangs} hangs @param {Rows} rows @param {Column} nodes These are by signature.
+ */
 export function heaviestNodes({ signature, weight }, rows, nodes) {
-  /** @type {Map<number, number>} */
-  const sums = new Map();
-  for (let at = 0, run = 0; at < rows.length; at++) {
+  let size = 0;
+  for (let at = 0; at < nodes.length; at++) size = Math.max(size, nodes[at] + 1);
+  const [sums, isSeen] = [new Float64Array(size), new Uint8Array(size)];
+  const seen = [];
+  for (let at = 0; at < rows.length; at++) {
     const node = nodes[signature[rows[at]]];
-    run += weight[rows[at]];
-    if (at + 1 < rows.length && nodes[signature[rows[at + 1]]] === node) continue;
-    sums.set(node, (sums.get(node) ?? 0) + run);
-    run = 0;
+    sums[node] += weight[rows[at]];
+    if (!isSeen[node]) seen.push(node);
+    isSeen[node] = 1;
   }
-  return [...sums].sort((a, b) => b[1] - a[1]);
+  return seen
+    .sort((a, b) => sums[b] - sums[a])
+    .map((node) => /** @type {[node: number, weight: number]} */ ([node, sums[node]]));
+}
+
+/** Find the end of the heaviest stack. @param {Hangs} hangs @param {Rows} rows @param {Column} leaves @returns {[number, number]} */
+function heaviestLeaf(hangs, rows, leaves) {
+  const sums = sumBy(rows, hangs.weight, hangs.signature, leaves.length);
+  let best = hangs.signature[rows[0]];
+  for (let signature = 0; signature < sums.length; signature++) if (sums[signature] > sums[best]) best = signature;
+  return [leaves[best], sums[best]];
 }
 
 /** Split some hangs in several ways, beside all that the filters leave. @param {Hangs} hangs @param {Slice} slice @param {Rows} rows @param {Rows} all */
@@ -97,7 +113,7 @@ function breakdowns(hangs, { sets }, rows, all) {
     });
     return [...found.values()].filter(({ share }) => share).sort((a, b) => b.share - a.share);
   }
-  /** @param {import("../../types.js").Column} groups @param {string[][]} names */
+  /** @param {Column} groups @param {string[][]} names */
   const by = (groups, names) => shares((own) => sumBy(own, hangs.weight, groups, names.length), names);
   /** @param {string[]} texts */
   const singly = (texts) => texts.map((text) => [text]);

@@ -15,23 +15,24 @@ const prepared = new WeakMap();
 /** @type {WeakMap<FunctionsFile, string[]>} */
 const searchTexts = new WeakMap();
 
-/** @param {ThreadDay} day @returns {Promise<FunctionsFile>} */
-export function loadFunctions(day) {
-  return folderFile(day, "functions");
-}
-
 /** @param {ThreadDay} day @returns {Promise<Tree>} */
 export async function loadTree(day) {
   /** @type {[TreeFile, FunctionsFile]} */
-  const [file, functions] = await Promise.all([folderFile(day, "tree"), loadFunctions(day)]);
+  const [file, functions] = await Promise.all([folderFile(day, "tree"), folderFile(day, "functions")]);
   const tree = prepared.get(file) ?? {
     ...file,
-    functions,
+    functions: withNames(functions),
     caller: owners(file.callees, file.callees.length, ROOT + 1),
     firstCallee: firstCallees(file.callees),
   };
   prepared.set(file, tree);
   return tree;
+}
+
+/** @param {FunctionsFile} functions */
+function withNames(functions) {
+  const { name, spelling } = functions;
+  return { ...functions, name: name.map((own, row) => (typeof own === "number" ? spelling[row].slice(0, own) : own)) };
 }
 
 /** A node's callees run from its own entry to the next node's. @param {Column} counts */
@@ -46,10 +47,12 @@ export function firstCallees(counts) {
 export function functionsMatching(functions, text) {
   const { name, spelling, lib, libs } = functions;
   const texts =
-    searchTexts.get(functions) ?? name.map((own, row) => `${own}\n${spelling[row]}\n${libs[lib[row]]}`.toLowerCase());
+    searchTexts.get(functions) ??
+    name.map((own, row) => (spelling[row].startsWith(own) ? spelling[row] : `${own}\n${spelling[row]}`).toLowerCase());
   searchTexts.set(functions, texts);
   const wanted = text.toLowerCase();
-  return texts.map((own) => own.includes(wanted));
+  const isInLib = libs.map((own) => own.toLowerCase().includes(wanted));
+  return texts.map((own, row) => isInLib[lib[row]] || own.includes(wanted));
 }
 
 /**
@@ -58,7 +61,8 @@ export function functionsMatching(functions, text) {
  */
 export function findFrames(tree, marks, which = "innermost") {
   const { caller, function: functionOf, node: leaves } = tree;
-  const isMarked = Uint8Array.from(marks, (mark) => Number(Boolean(mark)));
+  const isMarked = new Uint8Array(marks.length);
+  for (let row = 0; row < marks.length; row++) if (marks[row]) isMarked[row] = 1;
   const found = new Uint32Array(caller.length);
   const keepsFirst = which === "outermost";
   for (let node = ROOT + 1; node < caller.length; node++) {
@@ -82,18 +86,19 @@ export function nodeWeights({ caller, node: leaves }, hangs, rows) {
  * @param {Tree} tree @param {Float64Array} weights These are by node. @param {ArrayLike<unknown>} marks
  */
 export function inclusiveWeights({ functions, flags, function: functionOf }, weights, marks) {
-  const bySpelling = new Float64Array(marks.length);
+  const sums = new Float64Array(marks.length);
   for (let node = ROOT + 1; node < weights.length; node++) {
-    if (flags[node] & OUTERMOST) bySpelling[functionOf[node]] += weights[node];
+    if (flags[node] & OUTERMOST) sums[functions.id_row[functionOf[node]]] += weights[node];
   }
-  /** @type {Map<number, {id: number, name: string, weight: number}>} */
-  const found = new Map();
-  functions.id.forEach((id, row) => marks[row] && found.set(id, { id, name: functions.name[row], weight: 0 }));
-  functions.id.forEach((id, row) => {
-    const own = found.get(id);
-    if (own) own.weight += bySpelling[row];
-  });
-  return [...found.values()].filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
+  const found = [];
+  for (let row = 0; row < marks.length; row++) {
+    const weight = marks[row] ? sums[functions.id_row[row]] : 0;
+    if (!weight) continue;
+    found.push({ id: functions.id[row], name: functions.name[row], weight });
+    // Its other spellings are the same function.
+    sums[functions.id_row[row]] = 0;
+  }
+  return found.sort((a, b) => b.weight - a.weight);
 }
 
 /** @param {Tree} tree @param {number} node @returns {Frame} */

@@ -18,12 +18,11 @@ import { variantsView } from "./variants.js";
 
 /** @param {Site} site @param {Subject} subject */
 export function stackPanels(site, subject) {
-  const { id, name, date, hangs, tree, rows, holding, anchors, outermost, stacks, stackCount, total } = subject;
+  const { id, name, date, hangs, tree, holding, called, outermost, stacks, stackCount, total } = subject;
   const { unit, scale } = site.index;
   const place = h("div", { class: "column" });
-  const called = heaviestNodes(hangs, rows, anchors);
   const [callers, callWeights] = [called.map(([node]) => tree.caller[node]), called.map(([, weight]) => weight)];
-  const tops = heaviestNodes(hangs, holding, outermost)
+  const tops = (subject.scope === "function" ? called : heaviestNodes(hangs, holding, outermost))
     .map(([node]) => node)
     .filter((node) => node !== ROOT);
   const weights = nodeWeights(tree, hangs, holding);

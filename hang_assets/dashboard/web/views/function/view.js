@@ -10,7 +10,7 @@ import { concerns, threadFindings } from "../../data/findings.js";
 import { loadHistory } from "../../data/history.js";
 import { chosenDate, scopeText, words } from "../../data/site.js";
 import { isKnown, loadSlicer } from "../../data/slices.js";
-import { loadSubject } from "../../data/stacks/subject.js";
+import { loadStacks, loadSubject } from "../../data/stacks/subject.js";
 import { h } from "../../dom.js";
 import { amount, capitalized, counted, number, percent } from "../../format.js";
 import { sourceAddress } from "../../links.js";
@@ -36,6 +36,9 @@ export async function view(site) {
   const id = parseId(param("id"));
   if (id === null) throw new Problem(`“${param("id")}” is not a function's id, which is 12 hexadecimal digits.`);
   const wanted = chosenDate(site);
+  // The day is nearly always the one that is shown, and its files are the largest. A failure here is met again below.
+  const likelyDay = site.thread.days[wanted];
+  if (likelyDay) void Promise.allSettled([loadStacks(likelyDay)]);
   const slicer = await loadSlicer(site);
   const { history, wasEverSeen } = await loadHistory(site, slicer, id);
   if (!wasEverSeen) throw new Problem(`Function ${idText(id)} has never been seen in ${site.thread.name}.`);
