@@ -40,7 +40,8 @@ def _answer(workspace: Workspace, command: str, query: Mapping[str, list[str]]) 
         return verdict(dataset, given("function"), given("since"), thread, where)
     if command == "diff":
         result = diff(dataset, _side(given("a")), _side(given("b")), thread, limit=0, where=where)
-        return {"changes": [page_change(change) for change in result.changes], "warnings": result.warnings}
+        changes, rates = [page_change(change) for change in result.changes], [result.total.before, result.total.after]
+        return {"changes": changes, "warnings": result.warnings, "rates": rates}
     raise UsageError(f"There is no question {command!r}.")
 
 

@@ -121,3 +121,15 @@ def test_any_two_sides_have_the_commands_figures(page, serve, dataset, a, b, whe
     root = panel(page, "Flame graph of the difference").get_by_role("button").first.get_attribute("title")
     before, after = panel(page, "Whole thread").locator("dt + dd").all_inner_texts()[:2]
     assert f"{before} → {after}" in root
+
+
+def test_under_labels_the_commands_own_exposures_hold(page, dataset):
+    def with_other_exposures(command, query):
+        answer = answer_question(dataset.workspace, command, query)
+        return answer | {"rates": [answer["rates"][0], answer["rates"][1] / 2]}
+
+    expected = diff(dataset, "release=1.1", "release=1.2", "main")
+    with serving(dataset.workspace.store.site, "127.0.0.1", 0, with_other_exposures) as address:
+        visit(page, address, "compare?a=release=1.1&b=release=1.2")
+        rows = {row["function"]: [float(value) for value in list(row.values())[2:4]] for row in downloaded_rows(page)}
+    assert rows == {row.function: pytest.approx([row.before, row.after / 2], rel=1e-3) for row in expected.hotspots}

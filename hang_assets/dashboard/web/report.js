@@ -32,7 +32,7 @@ const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 /** @type {Report} */
 const report = JSON.parse(document.getElementById("report")?.textContent ?? "");
 const { unit } = report;
-const terms = { unit, event: report.has_event_sizes ? "hang" : "sample", bigger: unit === "ms" ? "longer" : "larger" };
+const terms = { unit, event: report.has_event_sizes ? "hang" : "sample" };
 const note = `${unit === "ms" ? "time" : unit} per ${report.per}`;
 
 /** @template {DiffRates} Rates @param {Rates} rates @returns {Rates & RateChange} */

@@ -1,7 +1,7 @@
 // The parts of a comparison that the Compare view and `hang-assets diff --html` both show.
 
 import { h } from "../dom.js";
-import { capitalized, effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
+import { effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
 import { badge, figures } from "./panel.js";
 import { FINDING_TONES } from "./names.js";
 import { table } from "./table.js";
@@ -9,32 +9,33 @@ import { table } from "./table.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Cause, RateChange, Unit } from "../types.js" */
 /** @import { Column } from "./table.js" */
-/** @typedef {{unit: Unit, event: string, bigger: string}} Terms */
+/** @typedef {{unit: Unit, event: string}} Terms */
 
 /** @param {Terms} terms */
-function writers({ unit, event, bigger }) {
+function writers({ unit, event }) {
   /** @param {number} value */
   const plain = (value) => rate(value, unit);
   /** @param {number} value */
   const toned = (value) => h("span", { class: value > 0 ? "bad" : value < 0 && "good" }, signed(value, plain));
-  return { plain, toned, more: `More ${event}s`, longer: `${capitalized(bigger)} ${event}s` };
+  // A profiler's samples are all alike, so only hangs come more often or last longer.
+  return { plain, toned, hasParts: event === "hang" };
 }
 
 /** @param {Terms} terms @param {RateChange} total @param {string[]} notes There is one for each side. */
 export function totalFigures(terms, total, notes) {
-  const { plain, toned, more, longer } = writers(terms);
+  const { plain, toned, hasParts } = writers(terms);
   return figures([
     ["Before", plain(total.before), notes[0]],
     ["After", plain(total.after), notes[1]],
     ["Change", toned(total.change), relativeChange(total.before, total.after)],
-    [more, signed(total.more, plain)],
-    [longer, signed(total.longer, plain)],
+    hasParts && ["More hangs", signed(total.more, plain)],
+    hasParts && ["Longer hangs", signed(total.longer, plain)],
   ]);
 }
 
-/** @template {RateChange} Row @param {Terms} terms @param {Row[]} rows @param {(row: Row) => Child} name @returns {Column<Row>[]} */
+/** @template {RateChange} Row @param {Terms} terms @param {Row[]} rows @param {(row: Row) => Child} name @returns {(Column<Row> | false)[]} */
 export function changeColumns(terms, rows, name) {
-  const { plain, toned, more, longer } = writers(terms);
+  const { plain, toned, hasParts } = writers(terms);
   const widest = rows.reduce((most, { change }) => Math.max(most, Math.abs(change)), 0) || 1;
   /** @param {Row} row */
   const bar = ({ change }) =>
@@ -60,8 +61,18 @@ export function changeColumns(terms, rows, name) {
       cell: (row) => [toned(row.change), h("span", { class: "note ratio" }, relativeChange(row.before, row.after))],
       sort: ["change", (row) => row.change],
     },
-    { title: more, class: "num", cell: (row) => signed(row.more, plain), sort: ["more", (row) => row.more] },
-    { title: longer, class: "num", cell: (row) => signed(row.longer, plain), sort: ["longer", (row) => row.longer] },
+    hasParts && {
+      title: "More hangs",
+      class: "num",
+      cell: (row) => signed(row.more, plain),
+      sort: ["more", (row) => row.more],
+    },
+    hasParts && {
+      title: "Longer hangs",
+      class: "num",
+      cell: (row) => signed(row.longer, plain),
+      sort: ["longer", (row) => row.longer],
+    },
   ];
 }
 

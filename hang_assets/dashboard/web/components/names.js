@@ -51,9 +51,10 @@ export function noiseName(noise) {
   return Object.hasOwn(NOISE_NAMES, noise) ? NOISE_NAMES[noise] : noise.replaceAll("_", " ");
 }
 
-/** @param {Finding} finding */
-export function findingBadge({ kind, recovered, triage }) {
+/** @param {Finding} finding @param {string} [beside] This hotspot may be only a part of it. */
+export function findingBadge({ kind, recovered, triage, function: own }, beside = own) {
   if (kind === "data") return badge("data notice", "warn");
+  if (beside !== own && kind !== "moved") return badge(`part of ${kind === "regression" ? "a" : "an"} ${kind}`);
   if (triage && !triage.outgrown && !recovered)
     return badge(`${kind}, ${triage.state === "bug" ? "filed" : triage.state}`);
   return recovered ? badge(`${kind}, over`) : badge(kind, FINDING_TONES[kind]);

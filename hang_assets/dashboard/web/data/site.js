@@ -97,6 +97,5 @@ export function words({ index: { unit, traits } }) {
     client: traits.has_clients ? "client" : recording,
     // The sizes of heaps do not add up over a day.
     period: traits.is_level ? `a ${recording}` : "a day",
-    bigger: unit === "ms" ? "longer" : "larger",
   };
 }

@@ -15,40 +15,67 @@ import { sideText, sliceSides } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
 import { loadSlicer } from "../../data/slices.js";
 import { daysBetween } from "../../dates.js";
-import { h } from "../../dom.js";
+import { fill, h } from "../../dom.js";
 import { counted, sum } from "../../format.js";
 import { param } from "../../route.js";
 
-/** @import { HotspotChange } from "../../data/comparison.js" */
+/** @import { HotspotChange, SideDay } from "../../data/comparison.js" */
 /** @import { Side } from "../../data/sides.js" */
 /** @import { Cause, Site, Slice } from "../../types.js" */
+/** @typedef {{changes: Cause[], warnings: string[], rates: number[]}} DiffAnswer The rates are the thread's, by side. */
 
+const ROUNDING = 1e-4;
 const PARTS = /** @type {const} */ (["before", "after", "change", "more", "longer"]);
 
 /** @param {Site} site @param {Side[]} wanted */
 export async function resultPanels(site, wanted) {
   const asked = sliceSides(site, await loadSlicer(site), wanted);
   const sides = knownDays(asked);
-  const days = sideDays(site, sides);
-  const [changes, { root, isWhole }] = await Promise.all([hotspotChanges(site, days), loadDifference(site, days)]);
-  const { unit, biases } = site.index;
   const [{ per }, { date }] = [sides[0][0], sides[1][sides[1].length - 1]];
+  const { unit, biases } = site.index;
   const note = `${words(site).total} per ${per}`;
-  const [before, after, change, more, longer] = PARTS.map((part) => sum(changes.map((row) => row[part])));
-  const totals = totalFigures(
-    { unit, ...words(site) },
-    { before, after, change, more, longer },
-    sides.map((own, at) => daysText(site, wanted[at], own)),
-  );
   const texts = wanted.map(sideText);
   const warnings = warningsOf(site, wanted, asked);
-  return [
-    warnings.map((text) => warning(text)),
-    panel({ title: "Whole thread", note }, h("div", { class: "body" }, totals, h("p", { class: "note" }, biases[per]))),
-    causesPanel(site, texts, sides, date, warnings),
-    differencePanel(root, { unit, note, isWhole, link: ({ id, name }) => functionLink(id, name, { date }) }),
-    await hotspotsPanel(site, texts, changes, date, per),
-  ];
+  const [above, below] = [h("div"), h("div", { class: "column" })];
+
+  /** @param {SideDay[]} days */
+  async function draw(days) {
+    const [changes, { root, isWhole }] = await Promise.all([hotspotChanges(site, days), loadDifference(site, days)]);
+    const [before, after, change, more, longer] = PARTS.map((part) => sum(changes.map((row) => row[part])));
+    const notes = sides.map((own, at) => daysText(site, wanted[at], own));
+    const totals = totalFigures({ unit, ...words(site) }, { before, after, change, more, longer }, notes);
+    const list = await hotspotsPanel(site, texts, changes, date, per);
+    fill(
+      above,
+      panel(
+        { title: "Whole thread", note },
+        h("div", { class: "body" }, totals, h("p", { class: "note" }, biases[per])),
+      ),
+    );
+    fill(
+      below,
+      differencePanel(root, { unit, note, isWhole, link: ({ id, name }) => functionLink(id, name, { date }) }),
+      list,
+    );
+    return [before, after];
+  }
+  const days = sideDays(site, sides);
+  const drawn = await draw(days);
+
+  /** Under labels, the command estimates the two sides' exposures against each other. Its estimate holds. */
+  async function answered() {
+    /** @type {DiffAnswer} */
+    const answer = await ask(site, "diff", { a: texts[0], b: texts[1] });
+    const factors = answer.rates.map((rate, side) => (rate && drawn[side] ? drawn[side] / rate : 1));
+    if (below.isConnected && factors.some((factor) => Math.abs(factor - 1) > ROUNDING)) {
+      await draw(days.map((day) => ({ ...day, exposure: day.exposure * factors[day.side] })));
+    }
+    return causes(site, answer, date, warnings);
+  }
+  const changes = site.hasAnswers
+    ? panel({ title: "Changes", note: "one for each cause" }, later(answered()))
+    : findingsBetween(site, sides[0][0].date, date);
+  return [warnings.map((text) => warning(text)), above, changes, below];
 }
 
 /** @param {Site} site @param {Side} side @param {Slice[]} slices */
@@ -60,19 +87,18 @@ function daysText(site, { range }, slices) {
     .join(", ");
 }
 
-/** @param {Site} site @param {string[]} texts @param {Slice[][]} sides @param {string} date @param {string[]} said These warnings are shown already. */
-function causesPanel(site, [a, b], sides, date, said) {
-  if (site.hasAnswers) {
-    /** @param {{changes: Cause[], warnings: string[]}} answer */
-    const listed = ({ changes, warnings }) => [
-      changes.length
-        ? causesTable(site.index.unit, changes, (cause) => functionLink(cause.function_id, cause.function, { date }))
-        : empty("No function changed by more than chance would explain."),
-      warnings.filter((text) => !said.includes(text)).map((text) => footnote(h("span", { class: "warn" }, text))),
-    ];
-    return panel({ title: "Changes", note: "one for each cause" }, later(ask(site, "diff", { a, b }).then(listed)));
-  }
-  const first = sides[0][0].date;
+/** @param {Site} site @param {DiffAnswer} answer @param {string} date @param {string[]} said These warnings are shown already. */
+function causes(site, { changes, warnings }, date, said) {
+  return [
+    changes.length
+      ? causesTable(site.index.unit, changes, (cause) => functionLink(cause.function_id, cause.function, { date }))
+      : empty("No function changed by more than chance would explain."),
+    warnings.filter((text) => !said.includes(text)).map((text) => footnote(h("span", { class: "warn" }, text))),
+  ];
+}
+
+/** @param {Site} site @param {string} first @param {string} date */
+function findingsBetween(site, first, date) {
   const between = threadFindings(site).filter(({ kind, onset }) => kind !== "data" && onset > first && onset <= date);
   return panel(
     { title: "Changes", note: "the findings that began between the sides" },
@@ -85,10 +111,11 @@ function causesPanel(site, [a, b], sides, date, said) {
 async function hotspotsPanel(site, texts, changes, date, per) {
   const { name: dataset, unit } = site.index;
   const findingOf = findingsOn(site, date);
+  const isApproximate = !site.hasAnswers && (site.labels.length > 0 || texts.some((text) => text.includes("=")));
   const columns = changeColumns({ unit, ...words(site) }, changes, ({ id, date }) => {
     const name = names.get(id) ?? "";
     const finding = findingOf({ id, name });
-    return h("div", { class: "line" }, hotspotLink(id, name, { date }), finding && findingBadge(finding));
+    return h("div", { class: "line" }, hotspotLink(id, name, { date }), finding && findingBadge(finding, name));
   });
   const order = param("sort") || "size";
   const rows = sorted(columns, changes, order);
@@ -117,7 +144,10 @@ async function hotspotsPanel(site, texts, changes, date, per) {
     table(columns, shown, order),
     pager(rows.length),
     footnote(
-      "A change that is not listed above may be chance. The same numbers: ",
+      "A change that is not listed above may be chance. ",
+      isApproximate
+        ? "This estimates the two exposures more closely, so its rates may differ a little: "
+        : "The same numbers: ",
       h("code", {}, commandText(site, ["diff", ...texts])),
     ),
   );

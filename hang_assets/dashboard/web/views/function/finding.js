@@ -57,7 +57,7 @@ export function findingPanel(site, finding, subject) {
         h("p", { class: "note" }, "The change is of the function with all that it calls, under any label."),
       isOwn &&
         finding.hotspot !== finding.function_id &&
-        h("p", { class: "note" }, "Most of it is spent in ", hotspotLink(finding.hotspot, "this hotspot"), "."),
+        h("p", { class: "note" }, "Its largest part is in ", hotspotLink(finding.hotspot, "this hotspot"), "."),
       folded.length > 0 &&
         h(
           "details",
@@ -87,7 +87,7 @@ function blame({ suspects, commits, owners, file, line, source_url: source }) {
           {},
           outsideLink(webAddress(url ?? ""), h("code", {}, shortCommit(commit))),
           ` ${summary} `,
-          h("span", { class: "note" }, `It ${reason}.`),
+          h("div", { class: "note" }, `It ${reason}.`),
         ),
       ),
     ],

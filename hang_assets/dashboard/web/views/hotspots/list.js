@@ -52,7 +52,7 @@ function columnsOf(site, date, { hotspots, threadTotal }) {
       "div",
       { class: "line" },
       hotspotLink(id, name, { date }),
-      finding && findingBadge(finding),
+      finding && findingBadge(finding, name),
       bug && badge(bugName(bug)),
       h("span", { class: "note" }, match ? `in a stack: ${match}` : lib),
     );

@@ -34,7 +34,12 @@ export function heaviestPanel(site, date, { hotspots, listed, total: whole, miss
         title: "Function",
         class: "name",
         cell: (row) =>
-          h("div", { class: "line" }, hotspotLink(row.id, row.name), [findingOf(row) ?? []].flat().map(findingBadge)),
+          h(
+            "div",
+            { class: "line" },
+            hotspotLink(row.id, row.name),
+            [findingOf(row) ?? []].flat().map((finding) => findingBadge(finding, row.name)),
+          ),
       },
       site.known.size > 1 && {
         title: "Rate",
