@@ -2,7 +2,7 @@
 
 import { failedDays, header } from "./components/header.js";
 import { failure } from "./components/panel.js";
-import { Problem } from "./data/files.js";
+import { PageError } from "./data/files.js";
 import { loadSite } from "./data/site.js";
 import { fill } from "./dom.js";
 import { currentRoute, linkTo, param, remember } from "./route.js";
@@ -71,10 +71,10 @@ async function load() {
     const name = currentRoute().view;
     let module;
     [site, module] = await Promise.all([loadSite(), VIEWS.get(name)?.()]);
-    if (!module) throw new Problem(`There is no view “${name}”.`);
+    if (!module) throw new PageError(`There is no view “${name}”.`);
     return { site, view: await module.view(site) };
   } catch (error) {
-    if (!(error instanceof Problem)) reportError(error);
+    if (!(error instanceof PageError)) reportError(error);
     return { site, view: { title: "Not shown", content: [failure(error)] } };
   }
 }

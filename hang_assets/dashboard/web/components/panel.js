@@ -1,6 +1,6 @@
 // The pieces that every view is laid out with.
 
-import { LoadProblem, Problem } from "../data/files.js";
+import { LoadError, PageError } from "../data/files.js";
 import { fill, h } from "../dom.js";
 import { linkTo } from "../route.js";
 
@@ -86,9 +86,9 @@ export function breakable(text) {
     .flatMap((part) => (/(::|=)$/.test(part) ? [part, h("span", { class: "break" })] : [part]));
 }
 
-/** Say whether an error is about what was asked for, so that trying again would not help. @param {unknown} error @returns {error is Problem} */
+/** Say whether an error is about what was asked for, so that trying again would not help. @param {unknown} error @returns {error is PageError} */
 export function isRefusal(error) {
-  return error instanceof Problem && !(error instanceof LoadProblem);
+  return error instanceof PageError && !(error instanceof LoadError);
 }
 
 /** @param {unknown} error */
@@ -103,7 +103,7 @@ export function failure(error) {
       {},
       h("button", { onclick: () => location.reload() }, "Try again"),
       " ",
-      h("a", { href: error instanceof LoadProblem ? linkTo("overview") : "#/" }, "Go to the overview"),
+      h("a", { href: error instanceof LoadError ? linkTo("overview") : "#/" }, "Go to the overview"),
     ),
   );
 }

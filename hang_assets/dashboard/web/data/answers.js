@@ -1,6 +1,6 @@
 // What only Python can work out for any choice of dates. `hang-assets serve` answers; a static host cannot.
 
-import { damaged, fetchFile, Problem } from "./files.js";
+import { damaged, fetchFile, PageError } from "./files.js";
 import { labelTexts } from "./site.js";
 
 /** @import { Site } from "../types.js" */
@@ -11,7 +11,7 @@ export async function ask({ index, thread, labels }, command, given) {
   for (const label of labelTexts(labels)) query.append("where", label);
   const path = `answers/${command}?${query}`;
   const { answer, refusal } = await (await fetchFile(path, "no-store")).json().catch(damaged(path));
-  if (refusal) throw new Problem(refusal);
+  if (refusal) throw new PageError(refusal);
   return answer;
 }
 

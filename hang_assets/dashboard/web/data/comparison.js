@@ -1,7 +1,7 @@
 // What changed between two sides, as `hang-assets diff --thread` gives it.
 
 import { sum } from "../format.js";
-import { folderFile, Problem } from "./files.js";
+import { folderFile, PageError } from "./files.js";
 import { fits } from "./findings.js";
 import { splitChange } from "./rates.js";
 import { differenceRoot } from "./stacks/outlines.js";
@@ -19,7 +19,7 @@ export function sideDays(site, sides) {
   return sides.flatMap((slices, side) => {
     const exposure = sum(slices.map((slice) => slice.exposure)) / perUnit;
     if (!(exposure > 0))
-      throw new Problem(`Nothing was recorded ${side ? "after" : "before"} to measure rates against.`);
+      throw new PageError(`Nothing was recorded ${side ? "after" : "before"} to measure rates against.`);
     return slices.flatMap(({ date, isChosen }) => {
       const day = site.thread.days[date];
       return day ? [{ side, date, day, isChosen, exposure }] : [];
@@ -39,7 +39,7 @@ export function knownDays(sides) {
   return sides.map((slices) => {
     const known = slices.filter(({ unknown }) => !unknown);
     if (!known.length)
-      throw new Problem(`${slices[0].date}: ${slices[0].unknown} Choose other days or another platform.`);
+      throw new PageError(`${slices[0].date}: ${slices[0].unknown} Choose other days or another platform.`);
     return known;
   });
 }

@@ -8,10 +8,10 @@ const MOST_KEPT_BYTES = 100_000_000;
 const ID_BITS = 48;
 
 /** A failure whose message is meant for the reader. */
-export class Problem extends Error {}
+export class PageError extends Error {}
 
 /** The data did not arrive, so another try may help. */
-export class LoadProblem extends Problem {}
+export class LoadError extends PageError {}
 
 /** @type {Map<string, {blocks: Promise<any[]>, bytes: number}>} */
 const kept = new Map();
@@ -20,10 +20,10 @@ const kept = new Map();
 export async function fetchFile(path, cache = "default") {
   const address = `dashboard/${path}`;
   const response = await fetch(address, { cache }).catch(() => {
-    throw new LoadProblem(`The server did not answer for ${address}.`);
+    throw new LoadError(`The server did not answer for ${address}.`);
   });
   if (response.ok) return response;
-  throw new LoadProblem(
+  throw new LoadError(
     response.status === 404
       ? `${address} is not there. The site may have been published again.`
       : `The server answered ${response.status} for ${address}.`,
@@ -33,7 +33,7 @@ export async function fetchFile(path, cache = "default") {
 /** @param {string} path @returns {() => never} */
 export function damaged(path) {
   return () => {
-    throw new LoadProblem(`dashboard/${path} is not whole, or is damaged.`);
+    throw new LoadError(`dashboard/${path} is not whole, or is damaged.`);
   };
 }
 

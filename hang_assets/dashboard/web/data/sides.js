@@ -2,7 +2,7 @@
 
 import { addDays, parseDate } from "../dates.js";
 import { sum } from "../format.js";
-import { Problem } from "./files.js";
+import { PageError } from "./files.js";
 import { labelTexts, spelledLabel } from "./site.js";
 
 /** @import { Label, Site, Slice } from "../types.js" */
@@ -20,7 +20,7 @@ export function parseSide(site, text) {
   const label = /^([^=]+)=(.*)$/s.exec(text);
   if (label) return { label: spelledLabel(site.index, label[1].trim(), label[2].trim()) };
   const [first, last = first, ...more] = text.split(/\.{2,3}|:/).map(parseDate);
-  if (!first || !last || more.length) throw new Problem(`“${text}” is not a date, a range of dates or key=value.`);
+  if (!first || !last || more.length) throw new PageError(`“${text}” is not a date, a range of dates or key=value.`);
   return { range: [first, last] };
 }
 
@@ -41,13 +41,13 @@ export function sliceSides(site, slicer, sides) {
   if (sides.every(({ label }) => label)) slices = onSharedDays(slices);
   slices = slices.map((own, at) => (sides[at].label ? own.slice(-DAYS_OF_A_LABEL) : own));
   if (slices.some((own) => own.length > MOST_DAYS)) {
-    throw new Problem(`Here a side has at most ${MOST_DAYS} days. For more, use hang-assets diff.`);
+    throw new PageError(`Here a side has at most ${MOST_DAYS} days. For more, use hang-assets diff.`);
   }
   const [first, ...others] = slices.flat();
   const odd = others.find(({ era }) => era !== first.era);
   if (odd) {
     const cause = "were built with different rules, or from different kinds of source";
-    throw new Problem(`${first.date} and ${odd.date} ${cause}, so their rates cannot be compared.`);
+    throw new PageError(`${first.date} and ${odd.date} ${cause}, so their rates cannot be compared.`);
   }
   return slices;
 }
@@ -57,12 +57,12 @@ function slicesOf(site, slicer, { range, label }) {
   const labels = label ? [...site.labels, label] : site.labels;
   const dates = [...site.known.keys()];
   const [first, last] = range ?? [dates[0], site.newest];
-  if (last < first) throw new Problem(`${first} to ${last} ends before it starts.`);
+  if (last < first) throw new PageError(`${first} to ${last} ends before it starts.`);
   const slices = dates.filter((date) => date >= first && date <= last).map((date) => slicer(date, labels));
   if (slices.some(({ missing }) => !missing)) return slices.filter(({ missing }) => !missing);
   const wanted = first === last ? `${first} has not` : `No day from ${first} to ${last} has`;
   const among = labels.length ? ` with ${labelTexts(labels).join(" and ")}` : "";
-  throw new Problem(`${wanted} been built${among}. The days run from ${dates[0]} to ${site.newest}.`);
+  throw new PageError(`${wanted} been built${among}. The days run from ${dates[0]} to ${site.newest}.`);
 }
 
 /** A canary and its baseline are compared on the days that they share, unless those are only a hand-over. @param {Slice[][]} sides */

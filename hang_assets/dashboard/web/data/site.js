@@ -2,7 +2,7 @@
 
 import { parseDate } from "../dates.js";
 import { currentRoute, LABEL, param, remember } from "../route.js";
-import { damaged, fetchFile, Problem } from "./files.js";
+import { damaged, fetchFile, PageError } from "./files.js";
 
 /** @import { Index, Label, Site } from "../types.js" */
 
@@ -30,7 +30,7 @@ export async function loadSite() {
   /** @type {{content: string[], hasAnswers: boolean}} */
   const { content: datasets, hasAnswers } = await freshJson("datasets.json");
   const name = param("dataset").toLowerCase() || datasets[0];
-  if (!datasets.includes(name)) throw new Problem(`There is no dataset “${name}”. There is: ${datasets.join(", ")}.`);
+  if (!datasets.includes(name)) throw new PageError(`There is no dataset “${name}”. There is: ${datasets.join(", ")}.`);
   /** @type {Index} */
   const index = (await freshJson(`${name}/index.json`)).content;
   const wantedThread = param("thread");
@@ -38,7 +38,7 @@ export async function loadSite() {
     ? index.threads.find(({ name, tag }) => [name.toLowerCase(), tag].includes(wantedThread.toLowerCase()))
     : (index.threads[0] ?? { name: "", tag: "", days: {}, months: {}, heaviest: [] });
   if (!thread) {
-    throw new Problem(
+    throw new PageError(
       `There is no thread “${wantedThread}”. There is: ${index.threads.map(({ name }) => name).join(", ")}.`,
     );
   }
@@ -79,9 +79,9 @@ export function scopeText({ thread, labels }) {
 
 /** Give the URL's build date, or else the newest that has enough to show. It need not be a known day. @param {Site} site */
 export function chosenDate({ index }) {
-  if (!index.shown_day) throw new Problem(`No day of ${index.name} has been built yet.`);
+  if (!index.shown_day) throw new PageError(`No day of ${index.name} has been built yet.`);
   const date = parseDate(param("date") || index.shown_day);
-  if (!date) throw new Problem(`“${param("date")}” is not a date. Write it as 2026-04-01.`);
+  if (!date) throw new PageError(`“${param("date")}” is not a date. Write it as 2026-04-01.`);
   return date;
 }
 

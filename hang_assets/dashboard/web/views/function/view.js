@@ -5,7 +5,7 @@ import { viewHead } from "../../components/header.js";
 import { estimate, noiseName } from "../../components/names.js";
 import { figures, functionName, panel, warning } from "../../components/panel.js";
 import { dateStepper } from "../../components/stepper.js";
-import { idText, parseId, Problem } from "../../data/files.js";
+import { idText, parseId, PageError } from "../../data/files.js";
 import { concerns, threadFindings } from "../../data/findings.js";
 import { loadHistory } from "../../data/history.js";
 import { chosenDate, scopeText, words } from "../../data/site.js";
@@ -34,14 +34,14 @@ const MOSTLY = 0.5;
 /** @param {Site} site @returns {Promise<View>} */
 export async function view(site) {
   const id = parseId(param("id"));
-  if (id === null) throw new Problem(`“${param("id")}” is not a function's id, which is 12 hexadecimal digits.`);
+  if (id === null) throw new PageError(`“${param("id")}” is not a function's id, which is 12 hexadecimal digits.`);
   const wanted = chosenDate(site);
   // The day is nearly always the one that is shown, and its files are the largest. A failure here is met again below.
   const likelyDay = site.thread.days[wanted];
   if (likelyDay) void Promise.allSettled([loadStacks(likelyDay)]);
   const slicer = await loadSlicer(site);
   const { history, wasEverSeen } = await loadHistory(site, slicer, id);
-  if (!wasEverSeen) throw new Problem(`Function ${idText(id)} has never been seen in ${site.thread.name}.`);
+  if (!wasEverSeen) throw new PageError(`Function ${idText(id)} has never been seen in ${site.thread.name}.`);
   const hasOwnStacks = [...history.values()].some(({ hotspot }) => hotspot.count || hotspot.total);
   const scope = currentRoute().view === "hotspot" && hasOwnStacks ? "hotspot" : "function";
   const date = shownDate(slicer, history, scope, wanted);
