@@ -26,7 +26,9 @@ SETTINGS = 'out = "out"\npings = "pings"\n[automation]\npoll_seconds = 2\n'
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("daemon")
     (folder / "hang-assets.toml").write_text(SETTINGS)
-    write_pings(folder / "pings/first.jsonl", [ping(hang("Paint"), date=date) for date in (LATE, YOUNG)])
+    write_pings(
+        folder / "pings/first.jsonl", [ping(hang("Paint"), date=date, document=date.day) for date in (LATE, YOUNG)]
+    )
     return folder
 
 
@@ -92,7 +94,8 @@ def test_late_pings_redo_their_day_alone(folder, instance, environment):
 
 def test_each_failed_check_and_its_recovery_is_announced_once(folder, instance, webhook, environment):
     misstate_first_ping(open_workspace(folder / "out").dataset(), YOUNG)
-    write_pings(folder / "pings/more.jsonl", [ping(hang("Paint"), date=YOUNG), ping(hang("Paint", ms=-1), date=LATE)])
+    faulty = ping(hang("Paint", ms=-1), date=LATE, document=100)
+    write_pings(folder / "pings/more.jsonl", [ping(hang("Paint"), date=YOUNG), faulty])
     settle(instance)
     command("run", "--date", YOUNG, status=1, cwd=folder, **environment)
 
@@ -103,8 +106,8 @@ def test_each_failed_check_and_its_recovery_is_announced_once(folder, instance, 
     (failed,) = [run for run in instance.get_runs() if run.status.value == "FAILURE" and COMMAND_TAG not in run.tags]
     assert f"http://127.0.0.1:3000/runs/{failed.run_id}" in webhook.received[-1]["message"]
 
-    write_pings(folder / "pings/first.jsonl", [ping(hang("Paint"), date=date) for date in (LATE, YOUNG)])
-    write_pings(folder / "pings/more.jsonl", [ping(hang("Paint"), date=YOUNG)])
+    corrected = [ping(hang("Paint", ms=300), date=date, document=id) for date, id in ((LATE, 100), (YOUNG, YOUNG.day))]
+    write_pings(folder / "pings/corrected.jsonl", corrected)
     settle(instance)
     assert sorted(webhook.titles[2:]) == [
         f"firefox {LATE}: recovered: check rejected_share passes",
