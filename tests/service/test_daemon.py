@@ -85,7 +85,7 @@ def test_late_pings_redo_their_day_alone(folder, instance, environment):
     dataset = open_workspace(folder / "out").dataset()
     assert totals_by_stack(daily_file(dataset, date=LATE)) == {"Paint": (500, 2), "Reflow": (500, 1)}
     site = dataset.store.published
-    assert (site / "hangs_main_current.json").read_bytes() == (site / f"hangs_main_{YOUNG:%Y%m%d}.json").read_bytes()
+    assert (site / "hangs_main_current.json").read_bytes() == (site / f"hangs_main_{LATE:%Y%m%d}.json").read_bytes()
     straggler = json.loads(command("status", "--json", cwd=folder, **environment).stdout)[0]
     assert (straggler["date"], straggler["state"], straggler["waiting"]) == (str(ANCIENT), "out of date", 1)
     freshness = dg.AssetCheckKey(dg.AssetKey(["firefox", "dashboard_site"]), "freshness")
