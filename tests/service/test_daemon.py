@@ -103,8 +103,8 @@ def test_each_failed_check_and_its_recovery_is_announced_once(folder, instance, 
         f"firefox {LATE}: warning from check rejected_share",
         f"firefox {YOUNG}: blocking check conservation failed",
     ]
-    (failed,) = [run for run in instance.get_runs() if run.status.value == "FAILURE" and COMMAND_TAG not in run.tags]
-    assert f"http://127.0.0.1:3000/runs/{failed.run_id}" in webhook.received[-1]["message"]
+    assert [status for _, _, status in daemon_runs(instance)].count("FAILURE") == 1
+    assert "/assets/firefox/leaf_groups?view=checks&checkDetail=conservation" in webhook.received[-1]["message"]
 
     corrected = [ping(hang("Paint", ms=300), date=date, document=id) for date, id in ((LATE, 100), (YOUNG, YOUNG.day))]
     write_pings(folder / "pings/corrected.jsonl", corrected)
