@@ -10,7 +10,7 @@ import msgspec
 from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bars
+from rich.progress import Progress as ProgressBars
 
 from hang_assets.workers import Progress
 
@@ -79,7 +79,7 @@ def progress_bars() -> Iterator[Progress]:
         TimeElapsedColumn(),
     )
     # With no thread to refresh them, workers can still be forked.
-    bars = Bars(*columns, console=errors, auto_refresh=False, transient=True, disable=not errors.is_terminal)
+    bars = ProgressBars(*columns, console=errors, auto_refresh=False, transient=True, disable=not errors.is_terminal)
     tasks: dict[str, TaskID] = {}
     last_line = bars.get_time()
 
