@@ -100,6 +100,9 @@ export function warningsOf(site, wanted, sides) {
       ),
     )
     .map(({ warning }) => String(warning));
+  warnings.push(
+    ...new Set(sides.flat().flatMap(({ date, unknown }) => (unknown ? `${date} is left out. ${unknown}` : []))),
+  );
   const shared = sides[0].filter(({ date, isChosen }) =>
     sides[1].some((other) => other.date === date && other.isChosen.some((is, set) => is && isChosen[set])),
   );
