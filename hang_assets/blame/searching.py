@@ -8,7 +8,7 @@ from pygit2 import Commit
 from hang_assets.blame.repository import Repository
 from hang_assets.blame.suspects.edits import SearchedRange
 from hang_assets.blame.suspects.ranking import rank_commits
-from hang_assets.blame.suspects.shares import Surroundings, changed_functions
+from hang_assets.blame.suspects.shares import NeighbourSums, changed_functions
 from hang_assets.history.reporting.attribution import CommitRange
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
@@ -35,7 +35,7 @@ def search_commits(
     """Raise a RepositoryError if the clone lacks a part of the range."""
     searched = SearchedRange(repository, good, bad)
     count = len(searched.commits)
-    before, after = Surroundings(change.function), Surroundings(change.function)
+    before, after = NeighbourSums(change.function), NeighbourSums(change.function)
     for side, profiles in ((before, change.before), (after, change.after)):
         for profile in profiles:
             side.add(profile, rules)

@@ -35,13 +35,9 @@ class DueDay:
     """The daemon builds such a day only when it is asked to."""
 
 
-def known_days(dataset: Dataset, manifest: Manifest) -> list[dt.date]:
-    return sorted(manifest.days)
-
-
 def due_days(dataset: Dataset, among: Collection[dt.date] | None = None) -> list[DueDay]:
     manifest, due = dataset.manifest(), []
-    for date in known_days(dataset, manifest):
+    for date in manifest.days:
         if (among is None or date in among) and (reason := why_out_of_date(dataset, manifest, date)):
             cause = fingerprint(today(), date, _inputs(dataset, manifest, date))
             # Names must change in the whole history at once, or an upgrade would look like a change in the product.

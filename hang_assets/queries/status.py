@@ -5,7 +5,7 @@ import datetime as dt
 from msgspec import Struct
 
 from hang_assets.history.hang_rates import HangRate
-from hang_assets.planning.days import is_too_old, known_days, why_out_of_date
+from hang_assets.planning.days import is_too_old, why_out_of_date
 from hang_assets.stacks.units import Unit, weight_per_unit
 from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.records import ProcessedRecord, RawRecord, read_record
@@ -59,7 +59,7 @@ def dataset_stragglers(dataset: Dataset) -> list[Stragglers]:
 
 def dataset_status(dataset: Dataset) -> list[DayStatus]:
     manifest = dataset.manifest()
-    return [day_status(dataset, manifest, date) for date in known_days(dataset, manifest)]
+    return [day_status(dataset, manifest, date) for date in manifest.days]
 
 
 def day_status(dataset: Dataset, manifest: Manifest, date: dt.date) -> DayStatus:

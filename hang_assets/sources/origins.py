@@ -15,7 +15,12 @@ from hang_assets.stacks.labels import PLATFORM, RELEASE, UNKNOWN_PLATFORM, Label
 MAX_LABEL_CHARACTERS = 256
 
 _LABEL = re.compile(r"\s*([^\W\d][\w.-]*)\s*=\s*(\S.*?)\s*")
-_PLATFORMS = {"windows": "Windows", "windows_nt": "Windows", "darwin": "Darwin", "linux": "Linux"}
+_PLATFORMS = {
+    **dict.fromkeys(("windows", "windows_nt", "win32"), "Windows"),
+    **dict.fromkeys(("darwin", "macos", "mac os", "mac os x", "osx"), "Darwin"),
+    "linux": "Linux",
+    "android": "Android",
+}
 
 
 class Origin(NamedTuple):

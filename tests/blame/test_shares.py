@@ -2,7 +2,7 @@
 
 import pytest
 
-from hang_assets.blame.suspects.shares import Surroundings, changed_functions
+from hang_assets.blame.suspects.shares import NeighbourSums, changed_functions
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.stacks.profile import Frame, Profile, Sample
 from hang_assets.stacks.rules import load_rules
@@ -19,7 +19,7 @@ BEFORE = {
 
 def side(stacks, machine=1):
     samples = [Sample(tuple(map(Frame, stack.split())), machine * weight) for stack, weight in stacks.items() if weight]
-    surroundings = Surroundings("render")
+    surroundings = NeighbourSums("render")
     surroundings.add(process_profiles([Profile("folded", "samples", "samples", samples)], RULES), RULES)
     return surroundings
 

@@ -11,7 +11,7 @@ import pytest
 from hang_assets.demo import Story
 from hang_assets.demo import write_pings as write_sample_pings
 from hang_assets.pipeline.ingestion import ingest, pieces
-from hang_assets.planning.days import known_days, why_out_of_date
+from hang_assets.planning.days import why_out_of_date
 from hang_assets.sources.pings import records
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, published_bytes, totals_by_stack
@@ -31,7 +31,7 @@ def stale(folder, **settings):
     dataset = open_dataset(folder, **settings)
     ingest(dataset)
     manifest = dataset.manifest()
-    return {date: why for date in known_days(dataset, manifest) if (why := why_out_of_date(dataset, manifest, date))}
+    return {date: why for date in manifest.days if (why := why_out_of_date(dataset, manifest, date))}
 
 
 def totals(folder, date=DAY, **settings):

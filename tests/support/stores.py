@@ -15,7 +15,7 @@ from hang_assets.pipeline.daily.processing import build_processed_profile
 from hang_assets.pipeline.daily.raw_pings import build_raw_pings
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.rollups.timeseries import publish_current
-from hang_assets.planning.days import known_days, remove_emptied_days
+from hang_assets.planning.days import remove_emptied_days
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.ingested.parts import read_part
@@ -63,7 +63,7 @@ def build_dataset(open_it):
     ingest(open_it())
     dataset = open_it()
     remove_emptied_days(dataset)
-    for date in known_days(dataset, dataset.manifest()):
+    for date in dataset.manifest().days:
         stage_day(dataset, date)
         record_checks(dataset.store, date, audit_day(dataset, date))
         publish_daily_files(dataset, date)

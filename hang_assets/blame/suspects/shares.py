@@ -44,7 +44,7 @@ class ChangedFunction:
 
 
 @dataclass
-class Surroundings:
+class NeighbourSums:
     """These are the sums, over one side's stacks, of the functions that share a stack with the changed one."""
 
     function: str
@@ -84,7 +84,7 @@ class Surroundings:
                 self.dependencies.add(spelled[row])
 
 
-def changed_functions(before: Surroundings, after: Surroundings, ratio: float | None) -> list[ChangedFunction]:
+def changed_functions(before: NeighbourSums, after: NeighbourSums, ratio: float | None) -> list[ChangedFunction]:
     """List the functions that hold a fair part of the change, the weightiest first.
 
     `ratio` is the finding's, so that the shares are of the change that it reports, whatever its exposure is.

@@ -17,7 +17,6 @@ from hang_assets.pipeline.ingestion.ingest import Ingested
 from hang_assets.planning.days import (
     NOT_BUILT,
     due_days,
-    known_days,
     look_for_symbols,
     remove_emptied_days,
     why_out_of_date,
@@ -137,7 +136,7 @@ def _at_work(workspace: Workspace, datasets: Sequence[str]) -> Iterator[None]:
 
 
 def _plan(dataset: Dataset, dates: Sequence[dt.date] | None, force: bool, report: RunReport) -> list[_Task]:
-    known = known_days(dataset, dataset.manifest())
+    known = list(dataset.manifest().days)
     report.without_pings += [date for date in dates or () if date not in known]
     wanted = set(known).intersection(dates or known)
     due = wanted if force else {day.date for day in due_days(dataset, wanted)}

@@ -11,7 +11,7 @@ import numpy as np
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Count, Time, decoding, read_document
-from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.sources.profilers.weighing.frames import make_annotations, make_frame
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.sleep import is_asleep
@@ -143,7 +143,7 @@ def _sampled(thread: _Thread, frames: Sequence[Stack]) -> Timeline:
 
 def _evented(thread: _Thread, frames: Sequence[Stack]) -> Timeline:
     """The time from each event to the next goes to the stack that is open between them."""
-    tree = CallTree(frames={0: ()})
+    tree = NodeTree(frames={0: ()})
     children: dict[tuple[int, int], int] = {}
     frame_of_node = [-1]
     node, nodes = 0, []

@@ -8,7 +8,7 @@ import msgspec
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Count, Time
-from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.sources.profilers.weighing.frames import UNKNOWN, make_frame, native_frame, storable
 from hang_assets.stacks.profile import MAX_OFFSET, Annotations, Frame
 
@@ -88,7 +88,7 @@ class Thread:
 class Recording:
     """All the stack tables of a file make one tree, so that one limit bounds them together."""
 
-    tree: CallTree = field(default_factory=CallTree)
+    tree: NodeTree = field(default_factory=NodeTree)
     idle_nodes: set[int] = field(default_factory=set)
     leaf_frames: dict[int, Frame] = field(default_factory=dict)
     """A sample that ends at one of these nodes has this frame on top, in place of the node's own."""

@@ -9,7 +9,7 @@ import numpy as np
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.v8.nodes import COLLECTOR, IDLE, PROGRAM, build_tree
 from hang_assets.sources.profilers.v8.schema import Node
-from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.sources.profilers.weighing.frames import V8_LIB
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
@@ -25,7 +25,7 @@ _SWIFT_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
 class Thread:
     """This holds one thread's samples as the file has them. V8 writes some out of order."""
 
-    tree: CallTree
+    tree: NodeTree
     nodes: Sequence[int]
     times: Sequence[float]
     annotations: Annotations = ()

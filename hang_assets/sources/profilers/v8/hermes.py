@@ -10,7 +10,7 @@ from hang_assets.sources.profilers.v8.chrome_trace import ThreadId, Trace
 from hang_assets.sources.profilers.v8.cpu import Thread
 from hang_assets.sources.profilers.v8.nodes import IDLE
 from hang_assets.sources.profilers.v8.schema import TraceId
-from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.sources.profilers.weighing.frames import make_frame
 from hang_assets.stacks.profile import Frame
 
@@ -40,7 +40,7 @@ class _Document(CamelCase):
 def read_threads(content: bytes, trace: Trace) -> list[Thread]:
     # Hermes writes most numbers as text.
     document = msgspec.json.decode(content, type=_Document, strict=False)
-    tree = CallTree()
+    tree = NodeTree()
     for node, frame in document.stack_frames.items():
         tree.frames[node] = () if frame.name == _ROOT else (_frame(frame),)
         if frame.parent is not None:

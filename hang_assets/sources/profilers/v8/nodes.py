@@ -5,7 +5,7 @@ import urllib.parse
 from collections.abc import Iterable, Iterator
 
 from hang_assets.sources.profilers.v8.schema import CallFrame, NestedNode, Node
-from hang_assets.sources.profilers.weighing.call_tree import CallTree
+from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.sources.profilers.weighing.frames import V8_LIB, make_frame
 from hang_assets.stacks.profile import Frame
 
@@ -18,8 +18,8 @@ _UNSTABLE_URL_PART = re.compile(r"[?#].*|(?<=^data:).*", re.DOTALL)
 _FILE_PATH = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 
 
-def build_tree(nodes: Iterable[Node]) -> CallTree:
-    tree = CallTree()
+def build_tree(nodes: Iterable[Node]) -> NodeTree:
+    tree = NodeTree()
     for node in nodes:
         tree.frames[node.id] = (_script_frame(node.call_frame),)
         tree.parents.update(dict.fromkeys(node.children, node.id))

@@ -9,7 +9,7 @@ from hang_assets.stacks.profile import Frame
 
 
 @dataclass
-class CallTree:
+class NodeTree:
     frames: dict[int, tuple[Frame, ...]] = field(default_factory=dict)
     """Each node adds these to its parent's stack, innermost first: none for a root, several if inlined."""
     parents: dict[int, int] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+hang_assets/orchestration/local/dagster.yaml
