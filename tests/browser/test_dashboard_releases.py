@@ -32,6 +32,7 @@ def site(dataset):
 
 
 def test_a_finding_about_a_caller_opens_the_caller(page, site):
+    page.clock.set_fixed_time("2027-03-01T12:00:00Z")
     visit(page, site)
     panel(page, "Open regressions").get_by_role("link", name=CALLER).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(CALLER)
@@ -53,7 +54,8 @@ def test_a_finding_about_a_caller_opens_the_caller(page, site):
 
     page.get_by_text("Take it off the open list").click()
     page.get_by_role("button", name="Mute for two weeks").click()
-    assert set(tomllib.loads(clipboard(page))["triage"][0]) == {"finding", "rate", "muted_until"}
+    (triage,) = tomllib.loads(clipboard(page))["triage"]
+    assert (set(triage), triage["muted_until"]) == ({"finding", "rate", "muted_until"}, dt.date(2027, 3, 15))
 
 
 def test_a_helpers_bug_draft_has_none_of_its_callers_figures(page, site):

@@ -27,3 +27,8 @@ export function parseDate(text) {
   const date = text.trim().replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
   return isDate(date) ? date : null;
 }
+
+/** Give the date in UTC, by which the pipeline goes too. */
+export function today() {
+  return new Date().toISOString().slice(0, 10);
+}

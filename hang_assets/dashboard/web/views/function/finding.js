@@ -7,7 +7,7 @@ import { figures, functionName, panel } from "../../components/panel.js";
 import { idText } from "../../data/files.js";
 import { sidesAround, sideText } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
-import { addDays } from "../../dates.js";
+import { addDays, today } from "../../dates.js";
 import { h } from "../../dom.js";
 import { amount, capitalized, counted, effectChange, number, percent, rate, signed } from "../../format.js";
 import { webAddress } from "../../links.js";
@@ -71,7 +71,7 @@ export function findingPanel(site, finding, subject) {
             ),
           ),
         ),
-      finding.is_open && triageLines(site, finding),
+      finding.is_open && triageLines(finding),
     ),
   );
 }
@@ -99,13 +99,13 @@ function blame({ suspects, commits, owners, file, line, source_url: source }) {
   return rows.some(Boolean) && h("dl", { class: "blame" }, rows);
 }
 
-/** Offer the settings that record a team's decision. @param {Site} site @param {Finding} finding */
-function triageLines(site, { id, function: name, effect }) {
+/** Offer the settings that record a team's decision. @param {Finding} finding */
+function triageLines({ id, function: name, effect }) {
   const opening = `[[triage]]\nfinding = "${id}"  # ${name.replace(/\p{Cc}/gu, " ")}\n${effect ? `rate = ${effect.after}\n` : ""}`;
   const decisions = [
     ["Tie to a bug", "bug = 123  # its number, or its address in quotes"],
     ["Accept", 'accepted = "Say why it is intended"'],
-    ["Mute for two weeks", `muted_until = ${addDays(site.newest, MUTED_DAYS)}`],
+    ["Mute for two weeks", `muted_until = ${addDays(today(), MUTED_DAYS)}`],
   ];
   return h(
     "details",

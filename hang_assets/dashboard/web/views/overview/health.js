@@ -1,7 +1,7 @@
 // Whether the data can be believed: its volume, what was thrown away, and which days are not as they should be.
 
 import { words } from "../../data/site.js";
-import { addDays, datesBetween, daysBetween } from "../../dates.js";
+import { addDays, datesBetween, daysBetween, today } from "../../dates.js";
 import { h } from "../../dom.js";
 import { capitalized, counted, number, percent, sum } from "../../format.js";
 import { linkTo } from "../../route.js";
@@ -86,7 +86,7 @@ function volumeBars(site, dates, dayOf) {
 
 /** @param {Site} site @param {Day} day */
 function newestFacts(site, day) {
-  const age = daysBetween(day.date, new Date().toISOString().slice(0, 10));
+  const age = daysBetween(day.date, today());
   const rejected = sum(Object.values(day.rejected));
   const leftOut = sum(Object.values(day.left_out));
   const all = rejected + leftOut + (day.count ?? 0);
