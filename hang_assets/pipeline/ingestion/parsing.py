@@ -97,7 +97,7 @@ class _Batch:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
         self._reader = PingReader(parser.client_key, parser.today)
-        self._pings: dict[Shelf, DayPings] = {}
+        self._pings: dict[tuple[dt.date, SourceKind], DayPings] = {}
         self._tables: dict[Shelf, list[DayTables]] = defaultdict(list)
 
     def read(self, piece: Piece, result: FileResult) -> None:
@@ -120,8 +120,8 @@ class _Batch:
 
     def write_parts(self, queries: list[int]) -> list[NewPart]:
         while self._pings:
-            shelf, pings = self._pings.popitem()
-            self._tables[shelf].append(pings.tables())
+            (date, kind), pings = self._pings.popitem()
+            self._tables[Shelf(date, kind, _MEASURES[kind])].append(pings.tables())
         parts = []
         for shelf, pieces in self._tables.items():
             tables, header = merge_tables(pieces), PartHeader(shelf.kind, shelf.measure, self._parser.run)
@@ -132,6 +132,7 @@ class _Batch:
     def _read_pings(self, records: Records, origin: Origin, result: FileResult) -> None:
         first = result.lines + 1
         lines = records.first_lines or range(first, first + len(records.texts))
+        read: dict[tuple[dt.date, SourceKind], list[int]] = defaultdict(list)
         for line, text in zip(lines, records.texts, strict=True):
             # A line that was cut at the limit stays past it, even if it is all blanks.
             if record := text if len(text) > MAX_PING_BYTES else text.strip(PADDING):
@@ -142,16 +143,17 @@ class _Batch:
                     self._quarantine(quarantined(location, line, record, error, self._reader.client_hash), result)
                     result.read_again_on = min(filter(None, (result.read_again_on, error.counts_from)), default=None)
                 else:
-                    shelf = Shelf(ping.build_date, ping.kind, _MEASURES[ping.kind])
-                    result.pings[shelf] += 1
-                    result.digest += ping.row.version
-                    if ping.row.client in self._parser.forgotten_clients:
-                        continue
-                    if shelf not in self._pings:
-                        self._pings[shelf] = DayPings(ping.kind)
-                    self._pings[shelf].add(ping)
+                    read[ping.build_date, ping.kind].append(ping.row.version)
+                    if ping.row.client not in self._parser.forgotten_clients:
+                        self._pings_of(ping.build_date, ping.kind).add(ping)
+        for (date, kind), versions in read.items():
+            result.pings[Shelf(date, kind, _MEASURES[kind])] += len(versions)
+            result.digest += sum(versions)
         result.lines += 0 if records.first_lines else len(records.texts)
         result.size += records.size
+
+    def _pings_of(self, date: dt.date, kind: SourceKind) -> DayPings:
+        return self._pings.get((date, kind)) or self._pings.setdefault((date, kind), DayPings(kind))
 
     def _quarantine(self, line: QuarantinedLine, result: FileResult) -> None:
         if forgotten := self._parser.forgotten_clients:

@@ -63,7 +63,7 @@ def decode_field(content: bytes) -> Any:
 
 def text(value: object) -> str | None:
     """Return a JSON scalar as the text that Firefox would have sent."""
-    if isinstance(value, str):
+    if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
@@ -86,7 +86,7 @@ def instant(value: object) -> dt.datetime | None:
     if not isinstance(value, str):
         return None
     try:
-        time = dt.datetime.fromisoformat(value.strip().removesuffix(" UTC"))
+        time = dt.datetime.fromisoformat(value.strip().replace(" UTC", "Z"))
         return time.astimezone(dt.UTC) if time.tzinfo else time.replace(tzinfo=dt.UTC)
     except (ValueError, OverflowError):
         return None

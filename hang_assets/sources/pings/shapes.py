@@ -133,7 +133,7 @@ class PingReader:
 
     def _read(self, record: bytes, origin: Origin) -> Ping:
         document = _decode_document(record)
-        if str(document.format).startswith("hang-report"):
+        if document.format and str(document.format).startswith("hang-report"):
             return read_report(record, origin, self._today, self.client_hash)
         usage_ms = None
         if document.client_info or document.metrics:
