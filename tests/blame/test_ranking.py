@@ -202,6 +202,8 @@ def test_a_slower_dependency_points_at_its_upgrade(clone):
         ("f", "site-packages/a_b.py", '[[package]]\nname = "a-b"\nversion = "1.2.3"\n'),
         ("f", "gems/rack-1.2.3/lib/x.rb", "    rack (1.2.3)\n      rack (>= 1.0)\n    rack-test (2.0)"),
         ("f", "pkg/mod/github.com/a/b@v1.2.3/x.go", "\tgithub.com/a/b 1.2.3\n\tgithub.com/a/b/c v2.0.0"),
+        ("f", "pkg/mod/github.com/a/b/c/x.go", "\tgithub.com/a/b 1.2.3\n\tgithub.com/a/d v2.0.0"),
+        ("f", "pkg/mod/github.com/a/b/v5/x.go", "\tgithub.com/a/b/v5 1.2.3\n\tgithub.com/a/b v1.0.0"),
         ("serde_json::de::parse", None, 'name = "serde_json"\nversion = "1.2.3"\n "serde_json",\n'),
         ("com.google.gson.Gson.toJson", None, "implementation 'com.google.code.gson:gson:1.2.3'"),
     ],

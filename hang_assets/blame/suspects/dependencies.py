@@ -10,7 +10,8 @@ _MANIFESTS = (
 )
 _PACKAGE_FOLDER = re.compile(r"(?:(?:.*/)?(?:node_modules|site-packages|gems|pkg/mod)|crates)/(.+)")
 _GO_MODULE = re.compile(
-    r"(?:.*/)?pkg/mod/([^@]+(?=@)|(?:github|gitlab|bitbucket|golang)\\.\\w+/[^/]+/[^/]+|[^/]+/[^/]+)"
+    r"(?:.*/)?pkg/mod/([^@]+(?=@)|(?:github|gitlab|bitbucket|golang)\.\w+/[^/]+/[^/]+|[^/]+/[^/]+)"
+    r"(/v(?:[2-9]|\d\d)(?=/))?"
 )
 _FOLDER_VERSION = re.compile(r"-\d+\.\d.*|\.py$")
 _VERSION = re.compile(rb"[\^~><]?=?\s?(?<![\w.])v?\d+\.\d[\w.+-]*")
@@ -30,7 +31,7 @@ def path_in_package(file: str) -> str | None:
 def package_of(function: str, file: str | None) -> str | None:
     """Name the package of a function that is not the application's own, as its manifest would."""
     if module := _GO_MODULE.match(file or ""):
-        return module[1]
+        return module[1] + (module[2] or "")
     if path := path_in_package(file or ""):
         parts = PurePosixPath(path).parts
         return "/".join(parts[:2]) if parts[0].startswith("@") else _FOLDER_VERSION.sub("", parts[0])
