@@ -9,6 +9,8 @@ import msgspec
 
 from hang_assets.collector.limits import MAX_DATASETS, RefusedError, bad_request
 from hang_assets.settings import DatasetName, DatasetSettings, UploadKind
+from hang_assets.sources.kinds import SourceKind
+from hang_assets.storage.atomic import replace_file
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.workspace import open_workspace
 
@@ -63,6 +65,16 @@ class Datasets:
                 raise RefusedError(HTTPStatus.CONFLICT, f"{name} holds {held}. Give this upload another dataset")
             else:
                 DatasetStore(self.store, name).root.mkdir(exist_ok=True)
+
+    def admit_pings(self, name: str, kind: SourceKind) -> None:
+        """Keep Firefox's pings and hang reports apart, since ingestion could count nothing of a segment with both."""
+        file = DatasetStore(self.store, name).uploaded_ping_kind_file
+        with self._lock:
+            if not file.exists():
+                replace_file(file, kind.encode())
+            elif file.read_bytes() != kind.encode():
+                held = "Firefox's pings" if kind == "reports" else "hang reports"
+                raise RefusedError(HTTPStatus.CONFLICT, f"{name} holds {held}. Give this upload another dataset")
 
     def _read(self) -> None:
         self._workspace = open_workspace(self.store.root, self._config, unattended=True)

@@ -16,6 +16,7 @@ from hang_assets.collector.pyroscope import AgentProfile, measures_by_dataset
 from hang_assets.collector.writing import Lines
 from hang_assets.errors import UnreadableInputError
 from hang_assets.settings import DatasetSettings, UploadKind
+from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.origins import Origin
 from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.quarantine import BadPingError
@@ -36,6 +37,7 @@ class Readable(NamedTuple):
     upload: Upload
     labels: Labels
     """These are the upload's, with the recording's own."""
+    ping_kind: SourceKind | None = None
 
 
 class Intake:
@@ -87,8 +89,10 @@ class Intake:
             self._bytes.take(sum(map(len, joined.values())))
             for readable in found:
                 self._labels.admit(readable.dataset, readable.labels)
-        for dataset, kind, measure in dict.fromkeys(readable[:3] for readable in found):
+        for dataset, kind, measure, ping_kind in dict.fromkeys((*one[:3], one.ping_kind) for one in found):
             self._datasets.admit(dataset, kind, measure)
+            if ping_kind:
+                self._datasets.admit_pings(dataset, ping_kind)
         return joined
 
 
@@ -99,7 +103,7 @@ def _pings_or(otherwise: Callable[[], list[Readable]], dataset: str, content: by
     records = list(_records(content))
     for number, record in enumerate(records, 1):
         try:
-            own = labels_from_text(reader.read(record, Origin(0)).row.labels)
+            ping = reader.read(record, Origin(0))
         except BadPingError as error:
             fault = bad_request(f"ping {number}: {error}" if len(records) > 1 else f"it is no readable ping: {error}")
             if error.reason != "not_a_ping" or found:
@@ -108,7 +112,10 @@ def _pings_or(otherwise: Callable[[], list[Readable]], dataset: str, content: by
                 return otherwise()
             except UnreadableInputError:
                 raise fault from None
-        found.append(Readable(dataset, "pings", None, Upload(record, dict(labels)), {**own, **labels}))
+        if found and ping.kind != found[0].ping_kind:
+            raise bad_request(f"ping {number}: Firefox's pings and hang reports cannot share a dataset")
+        all_labels = {**labels_from_text(ping.row.labels), **labels}
+        found.append(Readable(dataset, "pings", None, Upload(record, dict(labels)), all_labels, ping.kind))
     return found or otherwise()
 
 

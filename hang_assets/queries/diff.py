@@ -110,7 +110,7 @@ def diff_folders(
 
 def _folder_like(dataset: Dataset, path: Path) -> FolderSide:
     held = dataset.manifest().measure
-    if not dataset.settings.profiles or not held:
+    if not dataset.settings.holds_profiles or not held:
         raise UsageError(f"{dataset.name} holds no profiles, so {path} cannot be compared with it. Check --dataset.")
     (folder,) = read_folders([path], dataset.settings, ())
     if not dataset.settings.measure and folder[0].measure != held.name:

@@ -4,6 +4,8 @@ Whoever can see the site can ask. So an answer has only what the site may hold, 
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from hang_assets.errors import HangAssetsError, UsageError
@@ -11,7 +13,7 @@ from hang_assets.queries.diff import diff
 from hang_assets.queries.diffing.sides import Wanted, parse_range
 from hang_assets.queries.verdict import verdict
 from hang_assets.stacks.naming import hotspot_id, id_text
-from hang_assets.warehouse.workspace import Workspace
+from hang_assets.warehouse.workspace import Workspace, open_workspace
 
 _CHANGE_FIELDS = ("kind", "function", "effect", "share", "moved_to", "suspects")
 
@@ -21,6 +23,15 @@ def answer_question(workspace: Workspace, command: str, query: Mapping[str, list
         return _answer(workspace, command, query)
     except HangAssetsError as error:
         raise UsageError(str(error).replace(str(workspace.store.root), "STORE")) from None
+
+
+def answer_with_current_settings(
+    workspace: Workspace, config: Path | None, command: str, query: Mapping[str, list[str]]
+) -> object:
+    """Read the settings again first, since the site gains datasets and follows edits while it is served."""
+    with suppress(HangAssetsError):
+        workspace = open_workspace(workspace.store.root, config, unattended=True)
+    return answer_question(workspace, command, query)
 
 
 def page_change(change: Any) -> dict[str, object]:

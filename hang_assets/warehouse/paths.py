@@ -134,6 +134,10 @@ class DatasetStore:
     def uploads(self) -> Path:
         return self.root / "uploads"
 
+    @property
+    def uploaded_ping_kind_file(self) -> Path:
+        return self.root / "uploaded-ping-kind"
+
     def segment_file(self, name: str) -> Path:
         return self.uploads / name
 

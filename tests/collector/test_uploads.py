@@ -12,6 +12,8 @@ from hang_assets.collector import limits, writing
 from hang_assets.collector.tokens import upload_token
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.input import ingestion_cause
+from hang_assets.queries.diff import diff
+from hang_assets.queries.site_answers import answer_with_current_settings
 from hang_assets.warehouse.ingested.input_log import read_input_log
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import open_workspace
@@ -153,6 +155,31 @@ def test_uploads_go_only_where_nothing_else_does(tmp_path):
         collector.post("/upload/ours", FOLDED)
         assert "holds profiles" in collector.post("/upload/ours", one_ping(), 409)
         assert open_workspace(collector.out, config).dataset("ours").settings.rules == "native"
+
+
+def test_firefoxs_pings_and_hang_reports_are_kept_apart_so_that_what_was_acknowledged_counts(tmp_path):
+    own = json.dumps(report(report_hang("main", "stuck", ms=2000))).encode()
+    with collecting(tmp_path) as collector:
+        assert "cannot share a dataset" in collector.post("/upload/app", lines([one_ping(), own]), 400)
+        collector.post("/upload/app", own)
+    with collecting(tmp_path) as collector:
+        assert "holds hang reports" in collector.post("/upload/app", one_ping(), 409)
+        assert list(collector.top("app").values()) == [2000]
+
+
+def test_a_served_site_answers_about_a_dataset_that_came_after_it_started(collector):
+    at_start = open_workspace(collector.out)
+    collector.post("/upload/app?date=2026-04-01", FOLDED)
+    collector.build("app")
+    query = {"dataset": ["app"], "thread": ["main"], "a": ["2026-04-01"], "b": ["2026-04-01"]}
+    assert answer_with_current_settings(at_start, None, "diff", query)["rates"] == [40, 40]
+
+
+def test_a_file_can_be_compared_with_uploaded_profiles(collector, tmp_path):
+    collector.post("/upload/app?date=2026-04-01", FOLDED)
+    (file := tmp_path / "new.folded").write_bytes(b"main;work 50\nmain;rest 10\n")
+    result = diff(collector.build("app"), (dt.date(2026, 4, 1),) * 2, file)
+    assert (result.total.before, result.total.after) == (40, 60)
 
 
 def test_a_dataset_that_was_deleted_starts_anew(collector):

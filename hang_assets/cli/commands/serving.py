@@ -14,6 +14,7 @@ from hang_assets.cli.options import Config, Host, Out, Port
 from hang_assets.cli.printing import note, progress_bars
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.rollups.dashboard_site import published_site
+from hang_assets.settings import SETTINGS_FILE
 from hang_assets.warehouse.workspace import Workspace, settings_path
 
 LOOPBACK = "127.0.0.1"
@@ -39,14 +40,14 @@ def demo(
     if no_serve:
         note(f"See it with: {workspace.command('serve')}")
         return
-    with _serving(workspace, LOOPBACK, port) as address:
+    with _serving(workspace, workspace.store.demo_samples / SETTINGS_FILE, LOOPBACK, port) as address:
         note(f"Dashboard:  {address}")
         _run_ui(workspace, None, LOOPBACK, ui_port, "--ui-port")
 
 
 def serve(host: Host = LOOPBACK, port: Port = SITE_PORT, out: Out = None, config: Config = None) -> None:
     """Serve the dashboard."""
-    with suppress(KeyboardInterrupt), _serving(open_store(out, config), host, port) as address:
+    with suppress(KeyboardInterrupt), _serving(open_store(out, config), config, host, port) as address:
         note(f"Dashboard: {address} (Ctrl-C stops it)")
         threading.Event().wait()
 
@@ -62,11 +63,11 @@ def ui(host: Host = LOOPBACK, port: Port = UI_PORT, out: Out = None, config: Con
     _run_ui(workspace, settings_path(config), host, port, "--port")
 
 
-def _serving(workspace: Workspace, host: str, port: int) -> AbstractContextManager[str]:
+def _serving(workspace: Workspace, config: Path | None, host: str, port: int) -> AbstractContextManager[str]:
     from hang_assets.dashboard.server import serving
-    from hang_assets.queries.site_answers import answer_question
+    from hang_assets.queries.site_answers import answer_with_current_settings
 
-    return serving(published_site(workspace), host, port, partial(answer_question, workspace))
+    return serving(published_site(workspace), host, port, partial(answer_with_current_settings, workspace, config))
 
 
 def _run_ui(workspace: Workspace, config: Path | None, host: str, port: int, port_flag: str) -> None:

@@ -38,7 +38,7 @@ HEAVIEST = 15
 def site_index(folders: SiteFolders, label_sets: str) -> SiteIndex:
     history, dataset = folders.history, folders.history.dataset
     shown_day, releases = history.shown_day() if history.days else None, site_releases(history, folders.days)
-    usual_traits = traits_of("profiles" if dataset.settings.profiles else "pings")
+    usual_traits = traits_of("profiles" if dataset.settings.holds_profiles else "pings")
     return SiteIndex(
         name=dataset.name,
         unit=dataset.unit,
