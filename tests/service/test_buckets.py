@@ -166,10 +166,10 @@ def test_an_outage_in_the_middle_of_an_archive_is_not_taken_for_corruption(s3, t
 def test_symbols_may_be_gzipped_or_missing_but_not_cut_off_or_empty(s3):
     packed, bucket, into = gzip.compress(SYMBOLS), SymbolBucket(f"{s3.url}/symbols"), io.BytesIO()
     s3.put({SYMBOL_FILE: packed}, ContentEncoding="gzip")
-    assert bucket.has(MODULE) and bucket.download(MODULE, into)
+    assert bucket.download(MODULE, into)
     assert into.getvalue() == SYMBOLS
     other = Module("other.pdb", XUL[1])
-    assert not bucket.has(other) and not bucket.download(other, io.BytesIO())
+    assert not bucket.download(other, io.BytesIO())
     for content, cause in ((packed[:-12], "ended before"), (b"", "not a Breakpad symbol file")):
         s3.put({SYMBOL_FILE: content})
         with pytest.raises(HangAssetsError, match=rf"symbols for xul\.pdb.*{cause}"):
@@ -196,8 +196,6 @@ def test_a_bucket_that_cannot_be_read_never_passes_for_an_empty_one(s3, tmp_path
         require_place(url)
     with pytest.raises(FileNotFoundError if fault == "typo" else UsageError):
         list_files(url, tmp_path)
-    with pytest.raises(HangAssetsError, match=cause):
-        SymbolBucket(url).has(MODULE)
     with pytest.raises(HangAssetsError, match=cause):
         SymbolBucket(url).download(MODULE, io.BytesIO())
 

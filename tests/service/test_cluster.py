@@ -1,5 +1,6 @@
 """A week's backfill on deploy/'s own configuration, with Postgres, Redis and two Celery workers."""
 
+import datetime as dt
 import os
 import shutil
 import signal
@@ -11,6 +12,8 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from hang_assets.warehouse.paths import DatasetStore, Store
+from hang_assets.warehouse.records import remove_day
 from tests.support.cluster import WORKERS, cluster
 from tests.support.pings import XUL, hang, ping, write_pings, write_symbols
 from tests.support.servers import LOOPBACK, free_ports, wait_for
@@ -71,8 +74,12 @@ def week(tmp_path_factory):
 
 
 def start_backfill(week):
-    """As the UI does for "Materialize all", into an empty store."""
-    shutil.rmtree(week.out, ignore_errors=True)
+    """Do as the UI does for "Materialize all", once the input is ingested and nothing of it is built or cached."""
+    query = '{ assetNodeOrError(assetKey: {path: ["firefox", "raw_pings"]}) { ... on AssetNode { partitionKeys } } }'
+    wait_for(lambda: week.cluster.ask(query)["partitionKeys"] == WEEK, "the partitions", seconds=300, pause=2)
+    shutil.rmtree(week.out / "cache", ignore_errors=True)
+    for date in WEEK:
+        remove_day(DatasetStore(Store(week.out), "firefox"), dt.date.fromisoformat(date))
     assets = [node["assetKey"] for node in week.cluster.ask("{ assetNodes { assetKey { path } } }")]
     launch = """mutation($params: LaunchBackfillParams!) {
         launchPartitionBackfill(backfillParams: $params) {

@@ -10,6 +10,7 @@ import msgspec
 from hang_assets.alerts.conditions import send_alerts
 from hang_assets.alerts.freshness import FRESHNESS, REMEDY, check_freshness
 from hang_assets.orchestration.activity import COMMAND_TAG, PARTITION_TAG, is_busy, scope_of, step_failures
+from hang_assets.orchestration.defs.automation import read_cursor
 from hang_assets.orchestration.defs.checks import check_evaluation, check_result
 from hang_assets.orchestration.defs.resource import HangAssetsStore
 from hang_assets.orchestration.names import asset_key, identifier
@@ -54,7 +55,7 @@ def alerts_sensor(dataset: Dataset) -> dg.SensorDefinition:
     )
     def alerts(context: dg.SensorEvaluationContext, hang_assets_store: HangAssetsStore) -> dg.SensorResult:
         dataset, now = hang_assets_store.dataset(name), time.time()
-        cursor = msgspec.json.decode(context.cursor, type=_Cursor) if context.cursor else _Cursor(now)
+        cursor = read_cursor(context, _Cursor(now))
         if is_busy(context.instance, dataset) and now - cursor.last_sent < LONGEST_HOLD_SECONDS:
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.", cursor=cursor.text())
         if dataset.store.root.exists():

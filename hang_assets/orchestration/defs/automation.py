@@ -1,7 +1,7 @@
 """What keeps a dataset up to date: a schedule and a sensor start ingestion, and another sensor does what follows."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import dagster as dg
 import msgspec
@@ -32,6 +32,8 @@ MOST_ATTEMPTS = 3
 """A run that was stopped or killed is started this often for one cause. One that met an error is not started again."""
 _NAMED_DAYS = 10
 _TRIED = "What is left has been tried. It is tried again tomorrow, or when it changes."
+
+AnyCursor = TypeVar("AnyCursor")
 
 
 class _Work(NamedTuple):
@@ -77,7 +79,7 @@ def new_input_sensor(dataset: Dataset, ingest_job: Any) -> dg.SensorDefinition:
             run_config=dg.RunConfig({identifier(name, INPUT_ASSET): IngestConfig(look_for_symbols=False)})
         )
         due = [_Work(cause, "ingestion", request)] if (cause := ingestion_cause(dataset)) else []
-        cursor = _read_cursor(context)
+        cursor = read_cursor(context, _Cursor())
         return _result(cursor, due, _untried(dataset, cursor, due), _TRIED if due else "No input is new.")
 
     return new_input
@@ -94,7 +96,7 @@ def follow_up_sensor(dataset: Dataset, jobs: Sequence[Any]) -> dg.SensorDefiniti
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def follow_up(context: dg.SensorEvaluationContext, hang_assets_store: HangAssetsStore) -> dg.SensorResult:
-        dataset, cursor = hang_assets_store.dataset(name), _read_cursor(context)
+        dataset, cursor = hang_assets_store.dataset(name), read_cursor(context, _Cursor())
         if is_busy(context.instance, dataset):
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.")
         update_build_dates(context.instance, dataset)
@@ -173,9 +175,9 @@ def _result(cursor: _Cursor, due: Sequence[_Work], untried: Sequence[_Work], idl
     )
 
 
-def _read_cursor(context: dg.SensorEvaluationContext) -> _Cursor:
+def read_cursor(context: dg.SensorEvaluationContext, blank: AnyCursor) -> AnyCursor:
     """A cursor only spares repeated work, so one that was edited in the UI or written by another release is dropped."""
     try:
-        return msgspec.json.decode(context.cursor or "{}", type=_Cursor)
+        return msgspec.json.decode(context.cursor or "", type=type(blank))
     except msgspec.DecodeError:
-        return _Cursor()
+        return blank
