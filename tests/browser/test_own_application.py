@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from hang_assets.dashboard.server import serving
-from tests.browser.conftest import browser, complaints, page  # noqa: F401
 from tests.support.pages import downloaded_rows, visit
 from tests.support.servers import LOOPBACK, program
 from tests.support.stores import command
 
 pytestmark = pytest.mark.browser
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 APPLICATION = """
 import asyncio, json, re, time
@@ -45,7 +44,7 @@ asyncio.run(main())
 """
 
 
-def test_exactly_the_programs_four_hangs_are_in_top_and_on_the_page(tmp_path, page):  # noqa: F811
+def test_exactly_the_programs_four_hangs_are_in_top_and_on_the_page(tmp_path, page):
     def run(*line):
         clean = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         return subprocess.run(line, cwd=tmp_path, env=clean, check=True, stdout=subprocess.PIPE).stdout
