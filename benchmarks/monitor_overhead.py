@@ -1,7 +1,7 @@
 """Measure what the monitor costs: to import, to start, and on a loop that runs 20,000 callbacks a second.
 
 Each callback works for 50 microseconds, so the loop has no idle time in which a cost could hide. Runs with and without
-the monitor alternate, each in a new process, and the medians are compared.
+the monitor alternate, each in a new process. A machine drifts, so each is compared with its neighbour.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import repeat
 
 import uvloop
 
@@ -41,7 +42,7 @@ def run_loop(loop: str, callbacks: int, work: int) -> list[float]:
 
     async def task() -> None:
         for _ in range(callbacks // TASKS):
-            for _ in range(work):
+            for _ in repeat(None, work):  # Unlike numbers, this does not depend on the allocator's state.
                 pass
             await asyncio.sleep(0)
 
@@ -71,11 +72,11 @@ def medians(runs: list[list[float]]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=2, help="the length of one run")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--seconds", type=float, default=0.25, help="the length of one run")
+    parser.add_argument("--runs", type=int, default=61)
     parser.add_argument("--child", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
-    callbacks = given.seconds * CALLBACKS_PER_SECOND
+    callbacks = round(given.seconds * CALLBACKS_PER_SECOND)
     if given.child:
         loop, work, *folder = given.child
         if folder:
@@ -88,10 +89,10 @@ def main() -> None:
         for loop in LOOPS:
             child = (__file__, "--seconds", given.seconds, "--child", loop, work_for_the_rate(loop))
             pairs = [measured(*child) + measured(*child, reports) for _ in range(given.runs)]
-            wall, cpu, watched_wall, watched_cpu = medians(pairs)
+            wall, wall_ratio, cpu_ratio = medians([[run[0], run[2] / run[0], run[3] / run[1]] for run in pairs])
             print(
                 f"{loop}: {callbacks / wall:,.0f} callbacks a second; with the monitor, "
-                f"wall time {watched_wall / wall - 1:+.2%} and CPU time {watched_cpu / cpu - 1:+.2%}"
+                f"wall time {wall_ratio - 1:+.2%} and CPU time {cpu_ratio - 1:+.2%}"
             )
 
 
