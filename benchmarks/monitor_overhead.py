@@ -1,7 +1,7 @@
 """Measure what the monitor costs: to import, to start, and on a loop that runs 20,000 callbacks a second.
 
-Each callback works for 50 microseconds, so the loop has no idle time in which a cost could hide. Runs with and without
-the monitor alternate, each in a new process. A machine drifts, so each is compared with its neighbour.
+Each callback spins for a fixed time by the clock, since the speed of real work differs between processes by more than
+the monitor costs. Its cost is the time that it adds between callbacks, and the CPU time of its own threads.
 """
 
 import argparse
@@ -13,13 +13,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import repeat
 
 import uvloop
 
 import hang_monitor
 
 CALLBACKS_PER_SECOND = 20_000
+SPIN_SECONDS = 45e-6
 TASKS = 10
 LOOPS: dict[str, Callable[[], asyncio.AbstractEventLoop]] = {
     "asyncio": asyncio.SelectorEventLoop,
@@ -37,28 +37,26 @@ print([imported - before, time.perf_counter() - has_asyncio])
 """
 
 
-def run_loop(loop: str, callbacks: int, work: int) -> list[float]:
-    """Return the wall time, and the CPU time of all threads."""
+def run_loop(loop: str, callbacks: int) -> list[float]:
+    """Return the time between the callbacks, and the CPU time of all other threads."""
+    spun = 0.0
 
     async def task() -> None:
+        nonlocal spun
         for _ in range(callbacks // TASKS):
-            for _ in repeat(None, work):  # Unlike numbers, this does not depend on the allocator's state.
+            start = time.perf_counter()
+            while (now := time.perf_counter()) < start + SPIN_SECONDS:
                 pass
+            spun += now - start
             await asyncio.sleep(0)
 
     async def tasks() -> None:
         await asyncio.gather(*(task() for _ in range(TASKS)))
 
     with asyncio.Runner(loop_factory=LOOPS[loop]) as runner:
-        wall, cpu = time.perf_counter(), time.process_time()
+        wall, others = time.perf_counter(), time.process_time() - time.thread_time()
         runner.run(tasks())
-        return [time.perf_counter() - wall, time.process_time() - cpu]
-
-
-def work_for_the_rate(loop: str) -> int:
-    callbacks, work = 4000, 4000
-    empty, full = (min(run_loop(loop, callbacks, size)[1] for _ in range(3)) / callbacks for size in (0, work))
-    return round(work * (1 / CALLBACKS_PER_SECOND - empty) / (full - empty))
+        return [time.perf_counter() - wall - spun, time.process_time() - time.thread_time() - others]
 
 
 def measured(*arguments: object) -> list[float]:
@@ -72,27 +70,27 @@ def medians(runs: list[list[float]]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=0.25, help="the length of one run")
-    parser.add_argument("--runs", type=int, default=61)
+    parser.add_argument("--seconds", type=float, default=1, help="the length of one run")
+    parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--child", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
     callbacks = round(given.seconds * CALLBACKS_PER_SECOND)
     if given.child:
-        loop, work, *folder = given.child
+        loop, *folder = given.child
         if folder:
             hang_monitor.start(folder[0])
-        print(run_loop(loop, callbacks, int(work)))
+        print(run_loop(loop, callbacks))
         return
     with tempfile.TemporaryDirectory() as reports:
         importing, starting = medians([measured("-c", _STARTING, reports) for _ in range(given.runs)])
         print(f"import {1000 * importing:.1f} ms; start, with asyncio already imported, {1000 * starting:.1f} ms")
         for loop in LOOPS:
-            child = (__file__, "--seconds", given.seconds, "--child", loop, work_for_the_rate(loop))
+            child = (__file__, "--seconds", given.seconds, "--child", loop)
             pairs = [measured(*child) + measured(*child, reports) for _ in range(given.runs)]
-            wall, wall_ratio, cpu_ratio = medians([[run[0], run[2] / run[0], run[3] / run[1]] for run in pairs])
+            between, _, watched_between, threads = (seconds / given.seconds for seconds in medians(pairs))
             print(
-                f"{loop}: {callbacks / wall:,.0f} callbacks a second; with the monitor, "
-                f"wall time {wall_ratio - 1:+.2%} and CPU time {cpu_ratio - 1:+.2%}"
+                f"{loop}: the monitor adds {watched_between - between:.2%} between callbacks, "
+                f"and its threads use {threads:.2%} of a core"
             )
 
 
