@@ -33,7 +33,7 @@ def unpack(file: IO[bytes], wanted: StoredFile, into: IO[bytes]) -> None:
     into.seek(0)
     # A proxy's or a service's own page says nothing of the file. Anything else is the file, however broken it is.
     if into.read(1024).lstrip()[:1] in (b"", b"<", b"{" if isinstance(wanted, Module) else b""):
-        raise BadContentError("its answer is a page or a message, and not the file")
+        raise BadContentError("its answer is empty, or is a page or a message, and not the file")
 
 
 def refuse_oversize(size: int, wanted: StoredFile) -> None:

@@ -170,7 +170,7 @@ def test_symbols_may_be_gzipped_or_missing_but_not_cut_off_or_empty(s3):
     assert into.getvalue() == SYMBOLS
     other = Module("other.pdb", XUL[1])
     assert not bucket.download(other, io.BytesIO())
-    for content, cause in ((packed[:-12], "cut off"), (b"", "not a Breakpad symbol file")):
+    for content, cause in ((packed[:-12], "cut off"), (b"", "is empty")):
         s3.put({SYMBOL_FILE: content})
         with pytest.raises(HangAssetsError, match=rf"symbols for xul\.pdb.*{cause}"):
             bucket.download(MODULE, io.BytesIO())
