@@ -57,7 +57,7 @@ class Intake:
 
         def as_profile() -> list[Readable]:
             profile = _read_profile(content, settings)
-            date_or_own = _profile_date(date or _recorded(profile))
+            date_or_own = _profile_date(date or profile.date)
             upload = Upload(_packed(content), labels, date_or_own, _key(content, labels, str(date)))
             return [Readable(dataset, "profiles", profile.measure, upload, {**profile.labels, **labels})]
 
@@ -71,7 +71,7 @@ class Intake:
     def _agents_profile(self, sent: AgentProfile, expander: Expander) -> Iterator[Readable]:
         content, labels = expander.expand(sent.content), sent.public_labels
         profile = _read_profile(content, DatasetSettings())
-        date = _profile_date(_recorded(profile) or sent.date)
+        date = _profile_date(profile.date or sent.date)
         upload = Upload(_packed(content), labels, date, _key(content, sent.labels, sent.identity), sent.is_period)
         for dataset, default in measures_by_dataset(sent, profile).items():
             settings = self._datasets.settings(dataset)
@@ -127,10 +127,6 @@ def _records(content: bytes) -> Iterator[bytes]:
 
 def _read_profile(content: bytes, settings: DatasetSettings) -> Profile:
     return read_profile(io.BytesIO(content), settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
-
-
-def _recorded(profile: Profile) -> dt.date | None:
-    return profile.recorded.date() if profile.recorded else None
 
 
 def _profile_date(date: dt.date | None) -> dt.date:

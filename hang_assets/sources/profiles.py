@@ -1,27 +1,31 @@
 """A profiler's recording becomes one ping, with a date, a key and labels."""
 
 import datetime as dt
-import functools
 import hashlib
+import itertools
 import re
+from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.sources.origins import Origin, folder_labels, platform_and_labels
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
-from hang_assets.stacks.columns import constant
-from hang_assets.stacks.profile import ONLY_SLEEPS, Profile
+from hang_assets.stacks.columns import Ints, constant, decode, encode
+from hang_assets.stacks.profile import ONLY_SLEEPS, Annotations, Frame, Profile, SharedChunk
+from hang_assets.stacks.ragged import Ragged
 
 PROFILE_THREAD = "main"
 """Thread names vary from run to run, so all are pooled, and each sample keeps its own as an annotation."""
 
 _DATE = re.compile(r"(?<!\d)20\d\d(-?)(?:0[1-9]|1[0-2])\1[0-3]\d(?=\D|\d{6}(?!\d)|$)")
+_decode_chunks = msgspec.json.Decoder(list[SharedChunk]).decode
 
 
 class ProfileHash:
@@ -59,7 +63,12 @@ def profile_row(profile: Profile, key: int, origin: Origin) -> PingRow:
         losses=msgspec.json.encode(profile.losses).decode() if profile.losses else None,
         sampling_interval=profile.sampling_interval,
         totals_of_process=profile.totals_of_process,
+        chunks=msgspec.json.encode(profile.chunks).decode() if profile.chunks else None,
     )
+
+
+def stored_chunks(pings: pa.Table) -> list[list[SharedChunk]]:
+    return [_decode_chunks(text) if text else [] for text in pings["chunks"].to_pylist()]
 
 
 def profile_date(location: str, root: str, profile: Profile, given: dt.date | None) -> dt.date:
@@ -68,37 +77,64 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
     depth = max(1, len(path.parts) - len(PurePosixPath(root).parts))
     # A release may be named after a date, and be in use long after it.
     folders = (_date_in(folder.name) for folder in path.parents[:depth] if not folder_labels(f"{folder.name}/"))
-    recorded = profile.recorded.date() if profile.recorded else None
-    if date := next(filter(None, folders), None) or recorded or _date_in(path.name) or given:
+    if date := next(filter(None, folders), None) or profile.date or _date_in(path.name) or given:
         return date
     raise UnreadableInputError("it has no date. Put it in a folder named like 2026-04-01, or give --date")
 
 
+class ProfileBatch:
+    """It gathers profiles into one set of tables, since making tables costs more than reading a small profile does."""
+
+    def __init__(self) -> None:
+        self._pings: list[PingRow] = []
+        self._frames: defaultdict[Frame, int] = defaultdict(itertools.count().__next__)
+        self._annotations: defaultdict[Annotations, int] = defaultdict(itertools.count().__next__)
+        self._annotation_of_hang: list[int] = []
+        self._stacks: list[Ragged] = []
+        self._weights: list[Ints] = []
+        self._events: list[Ints] = []
+
+    def add(self, profile: Profile, ping: PingRow) -> None:
+        samples = profile.table
+        if any(ONLY_SLEEPS in annotations for annotations in set(samples.annotations)):
+            samples = samples.take(np.flatnonzero([ONLY_SLEEPS not in own for own in samples.annotations]))
+        self._pings.append(ping)
+        self._annotation_of_hang += map(self._annotations.__getitem__, samples.annotations)
+        self._stacks.append(samples.stacks.map(np.fromiter(map(self._frames.__getitem__, samples.frames), np.int32)))
+        self._weights.append(samples.weights)
+        self._events.append(samples.events)
+
+    def tables(self) -> DayTables:
+        ping_of_hang = np.repeat(np.arange(len(self._pings), dtype=np.int32), list(map(len, self._weights)))
+        platform_of_ping, platforms = encode(pa.array([ping.platform for ping in self._pings]))
+        annotations = pa.array(map(annotations_text, self._annotations), pa.string())
+        annotation_codes, annotation_texts = encode(annotations)
+        hangs = {
+            "ping": ping_of_hang,
+            "thread": constant(PROFILE_THREAD, len(ping_of_hang)),
+            "platform": decode(platform_of_ping[ping_of_hang], platforms),
+            "annotations": decode(annotation_codes[self._annotation_of_hang], annotation_texts),
+            "weight": np.concatenate(self._weights),
+            "count": np.concatenate(self._events).astype(np.float64),
+            "stack": Ragged.concat(self._stacks).packed(),
+        }
+        rows = self._frames
+        frames = {
+            "name": [None if frame.debug_id else frame.name for frame in rows],
+            "module": [frame.lib for frame in rows],
+            "debug_id": [frame.debug_id for frame in rows],
+            "offset": [frame.offset if frame.debug_id else None for frame in rows],
+            "file": [frame.file or None for frame in rows],
+            "line": [frame.line or None for frame in rows],
+            "column": [frame.column or None for frame in rows],
+        }
+        return DayTables.of(self._pings, hangs, frames)
+
+
 def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
-    samples = profile.table
-    if any(ONLY_SLEEPS in annotations for annotations in set(samples.annotations)):
-        samples = samples.take(np.flatnonzero([ONLY_SLEEPS not in annotations for annotations in samples.annotations]))
-    rows = samples.frames
-    text_of = functools.cache(annotations_text)
-    hangs = {
-        "ping": np.zeros(len(samples), np.int32),
-        "thread": constant(PROFILE_THREAD, len(samples)),
-        "platform": constant(ping.platform, len(samples)),
-        "annotations": list(map(text_of, samples.annotations)),
-        "weight": samples.weights,
-        "count": samples.events.astype(np.float64),
-        "stack": samples.stacks.packed(),
-    }
-    frames = {
-        "name": [None if frame.debug_id else frame.name for frame in rows],
-        "module": [frame.lib for frame in rows],
-        "debug_id": [frame.debug_id for frame in rows],
-        "offset": [frame.offset if frame.debug_id else None for frame in rows],
-        "file": [frame.file or None for frame in rows],
-        "line": [frame.line or None for frame in rows],
-        "column": [frame.column or None for frame in rows],
-    }
-    return DayTables.of([ping], hangs, frames)
+    batch = ProfileBatch()
+    batch.add(profile, ping)
+    return batch.tables()
 
 
 def _date_in(name: str) -> dt.date | None:

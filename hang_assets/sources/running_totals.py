@@ -1,4 +1,8 @@
-"""Some profiles hold totals since their process or its recording started. Each counts only for what it adds."""
+"""Some profiles repeat earlier ones, and count only for what they add.
+
+Go's hold totals since their process started. A JVM's dumps hold chunks that other dumps have too, and each chunk is
+followed from dump to dump as a process is.
+"""
 
 import datetime as dt
 import itertools
@@ -12,9 +16,10 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from hang_assets.sources.kinds import traits_of
-from hang_assets.sources.profiles import tabulate_profile
-from hang_assets.sources.tables import FRAMES, PingRow
-from hang_assets.stacks.columns import Digests, Floats, Ints, encode, numbers
+from hang_assets.sources.origins import Origin
+from hang_assets.sources.profiles import profile_row, stored_chunks, tabulate_profile
+from hang_assets.sources.tables import FRAMES, DayTables
+from hang_assets.stacks.columns import NONE, Digests, Floats, Ints, encode, numbers
 from hang_assets.stacks.functions import placed_digests, text_digests
 from hang_assets.stacks.labels import labels_text
 from hang_assets.stacks.profile import UNKNOWN_PROCESS, Profile
@@ -32,12 +37,12 @@ _FIRST_LOOK = 16
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """A snapshot has the totals in one profile, with a row for each distinct stack."""
+    """A snapshot has the totals in one profile or chunk, with a row for each distinct stack."""
 
     process: int
     labels: str
     moment: tuple[dt.date, int]
-    """This is its build date, and the time at which it was recorded."""
+    """This is its build date, and the microsecond at which it was recorded or dumped."""
     stacks: Digests
     weights: Ints
     counts: Floats
@@ -80,7 +85,8 @@ def predecessors(snapshots: Sequence[Snapshot]) -> dict[Snapshot, Snapshot]:
     """Return the same process's previous snapshot, for each that has one."""
     groups = defaultdict(list)
     for snapshot in sorted(
-        snapshots, key=lambda each: (each.moment, each.total, each.duration_ms or 0, int(each.stacks.sum()))
+        snapshots,
+        key=lambda each: (each.moment, each.total, each.duration_ms or 0, int(each.stacks.sum()), each.labels),
     ):
         groups[snapshot.process, snapshot.labels if snapshot.process == UNKNOWN_PROCESS else ""].append(snapshot)
     return {
@@ -90,26 +96,70 @@ def predecessors(snapshots: Sequence[Snapshot]) -> dict[Snapshot, Snapshot]:
     }
 
 
+class RunningTotals:
+    """It has the snapshots in the tables of one build date, and works out what they add."""
+
+    def __init__(self, tables: DayTables, date: dt.date, traits: Traits) -> None:
+        pings, hangs = tables.pings, tables.hangs
+        self.ping_of_hang, self._weights, self._counts = (numbers(hangs[name]) for name in ("ping", "weight", "count"))
+        self._durations: list[float | None] = pings["usage_ms"].to_pylist()
+        self.snapshots: dict[Snapshot, tuple[int, slice]] = {}
+        """Each is of this ping, and of these rows of the hangs."""
+        digests = stack_digests(hangs, tables.frames, traits)
+        # A profile's hangs are next to each other.
+        bounds = np.searchsorted(self.ping_of_hang, np.arange(len(pings) + 1)).tolist()
+        processes, moments = numbers(pings["totals_of_process"]), numbers(pings["recorded"].cast(pa.int64()))
+        labels = pings["labels"].to_pylist()
+
+        def add(ping: int, process: int, moment: int, rows: slice, duration_ms: float | None) -> None:
+            amounts = digests[rows], self._weights[rows], self._counts[rows], duration_ms
+            self.snapshots[Snapshot(process, labels[ping] or "", (date, moment), *amounts)] = ping, rows
+
+        for ping, chunks in enumerate(stored_chunks(pings)):
+            first = bounds[ping]
+            if processes[ping] != NONE:
+                add(
+                    ping,
+                    int(processes[ping]),
+                    int(moments[ping]),
+                    slice(first, bounds[ping + 1]),
+                    self._durations[ping],
+                )
+            dumped = max((chunk.start_ns // 1000 for chunk in chunks), default=0)
+            for chunk in chunks:
+                identity = xxh3_64_intdigest(f"{chunk.start_ns} {chunk.start_ticks}".encode())
+                add(ping, identity, dumped, slice(first, first + chunk.samples), chunk.duration_ms)
+                first += chunk.samples
+
+    def increases(self, previous: dict[Snapshot, Snapshot]) -> tuple[Ints, Floats, list[float | None]]:
+        """Return the hangs' weights and counts, and the pings' durations, without what the previous snapshots had."""
+        weights, counts, durations = self._weights.copy(), self._counts.copy(), self._durations.copy()
+        added_time: dict[int, list[float | None]] = defaultdict(list)
+        for snapshot, (ping, rows) in self.snapshots.items():
+            if earlier := previous.get(snapshot):
+                weights[rows], counts[rows] = snapshot.increase_over(earlier)
+            added_time[ping].append(snapshot.duration_after(earlier) if earlier else snapshot.duration_ms)
+        for ping, times in added_time.items():
+            durations[ping] = None if None in times else sum(filter(None, times))
+        return weights, counts, durations
+
+
 def as_increases(profiles: Sequence[Profile]) -> list[Profile]:
-    """Do for profiles in memory what `raw_pings` does in a store. Those that are not totals come back as they are."""
-    snapshots = {}
+    """Do for profiles in memory what `raw_pings` does in a store. Those that repeat nothing come back as they are."""
+    totals = {}
     for position, profile in enumerate(profiles):
-        if profile.totals_of_process is not None:
-            tables = tabulate_profile(profile, PingRow(0, 0, 0, None))
-            moment = dt.date.min, int(profile.recorded.timestamp() * 1e6) if profile.recorded else position
-            digests = stack_digests(tables.hangs, tables.frames, traits_of("profiles", profile.measure))
-            amounts = digests, profile.table.weights, numbers(tables.hangs["count"]), profile.duration_ms
-            snapshots[position] = Snapshot(profile.totals_of_process, labels_text(profile.labels), moment, *amounts)
-    previous, increases = predecessors(list(snapshots.values())), list(profiles)
-    for position, snapshot in snapshots.items():
-        if snapshot in previous:
-            weights, counts = snapshot.increase_over(previous[snapshot])
+        if profile.totals_of_process is not None or profile.chunks:
+            row = profile_row(profile, position, Origin(0))
+            moment = profile.recorded or dt.datetime.fromtimestamp(position, dt.UTC)
+            tables = tabulate_profile(profile, row._replace(recorded=moment, labels=labels_text(profile.labels)))
+            totals[position] = RunningTotals(tables, dt.date.min, traits_of("profiles", profile.measure))
+    previous, increases = predecessors([each for own in totals.values() for each in own.snapshots]), list(profiles)
+    for position, own in totals.items():
+        if any(snapshot in previous for snapshot in own.snapshots):
+            weights, counts, (duration_ms,) = own.increases(previous)
             table = replace(profiles[position].table, weights=weights, events=counts.astype(np.int64))
-            increases[position] = replace(
-                profiles[position],
-                samples=table.take(np.flatnonzero(weights)),
-                duration_ms=snapshot.duration_after(previous[snapshot]),
-            )
+            samples = table.take(np.flatnonzero(weights))
+            increases[position] = replace(profiles[position], samples=samples, duration_ms=duration_ms, chunks=())
     return increases
 
 

@@ -46,6 +46,8 @@ class PingRow(NamedTuple):
     sampling_interval: int | None = None
     totals_of_process: int | None = None
     """It is as in a Profile. The hangs of such a ping are stored as they were read, and `raw_pings` subtracts."""
+    chunks: str | None = None
+    """This JSON list has a Profile's chunks. `raw_pings` leaves out those that an earlier ping had."""
 
 
 PINGS = pa.schema(
@@ -59,6 +61,7 @@ PINGS = pa.schema(
         "late": pa.bool_(),
         "losses": TEXT,
         **dict.fromkeys(("sampling_interval", "totals_of_process"), pa.int64()),
+        "chunks": pa.string(),
         # The totals of all its hangs, rejected ones too.
         "count": pa.float64(),
         "weight": pa.int64(),

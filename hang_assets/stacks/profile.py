@@ -113,6 +113,17 @@ class SampleTable(Sequence[Sample]):
         return list(map(Sample, stacks, self.weights.tolist(), self.events.tolist(), self.annotations))
 
 
+class SharedChunk(NamedTuple):
+    """Other files may hold this stretch of a recording too, as overlapping dumps of one JVM do."""
+
+    start_ns: int
+    start_ticks: int
+    """The wall clock and the machine's own counter together tell it from any other process's chunk."""
+    duration_ms: float
+    samples: int
+    """It has this many of the profile's samples, which follow those of the chunk before it."""
+
+
 @dataclass(frozen=True)
 class Profile:
     """A profile is one measure of one recording, with its stacks whole."""
@@ -135,6 +146,16 @@ class Profile:
     """The file can be read for any of these. The first is its default."""
     totals_of_process: int | None = None
     """With a value, the weights have been adding up since a process or its recording started. The value says which."""
+    chunks: tuple[SharedChunk, ...] = ()
+    """If it has any, they hold all its samples between them."""
+
+    @property
+    def date(self) -> dt.date | None:
+        """Return the day on which it was recorded. What a dump adds to earlier ones is at its end, so that decides."""
+        if not self.recorded:
+            return None
+        starts = [chunk.start_ns for chunk in self.chunks] or [0]
+        return (self.recorded + dt.timedelta(microseconds=(max(starts) - min(starts)) // 1000)).date()
 
     @cached_property
     def table(self) -> SampleTable:
@@ -157,6 +178,8 @@ class Profile:
             yield "its date is not in UTC"
         if self.duration_ms is not None and not 0 < self.duration_ms < math.inf:
             yield "its duration is not a positive number"
+        if self.chunks and sum(chunk.samples for chunk in self.chunks) != len(self.samples):
+            yield "its chunks do not hold its samples"
         if isinstance(self.samples, SampleTable):
             weights, events = self.samples.weights.tolist(), self.samples.events.tolist()
         else:

@@ -59,6 +59,42 @@ def test_dumps_of_one_jfr_recording_add_up_to_the_last(tmp_path, measure):
     assert read_record(dataset.store, RawRecord, DAY).usage_hours == pytest.approx(last.duration_ms / 3_600_000)
 
 
+def overlapping_dumps():
+    """Dumps.java made five dumps, of the chunks A, AB, BC, CD and DE. The fixture has each chunk once."""
+    content, chunks = fixture("jdk17_five_chunks.jfr.zst"), []
+    while content:
+        size = int.from_bytes(content[8:16])
+        chunks.append(content[:size])
+        content = content[size:]
+    return chunks, [b"".join(chunks[max(0, last - 2) : last]) for last in range(1, 6)]
+
+
+def test_a_chunk_counts_once_on_the_day_that_first_had_it_whichever_chunks_the_dumps_start_with(tmp_path):
+    chunks, dumps = overlapping_dumps()
+    each = [total(read(chunk)) / 1000 for chunk in chunks]
+
+    def put(day, *numbers):
+        for number in numbers:
+            (folder := tmp_path / f"in/2026-04-0{day}/dump={number}").mkdir(parents=True)
+            (folder / "app.jfr").write_bytes(dumps[number])
+
+    put(2, 3, 4)
+    assert totals(build(tmp_path)) == {2: sum(each[2:])}
+    put(1, 0, 1, 2)
+    dataset = build(tmp_path)
+    assert totals(dataset) == {1: sum(each[:3]), 2: sum(each[3:])}
+    hours = [read_record(dataset.store, RawRecord, date).usage_hours for date in dataset.manifest().days]
+    assert sum(hours) == pytest.approx(read(b"".join(chunks)).duration_ms / 3_600_000)
+    assert [total(own) / 1000 for own in as_increases([read(dump) for dump in dumps[::-1]])] == each[::-1]
+
+
+def test_a_dump_is_dated_by_its_last_chunk():
+    (first, second, *_), _ = overlapping_dumps()
+    two_days_earlier = (int.from_bytes(first[32:40]) - 2 * 86_400 * 10**9).to_bytes(8)
+    profile = read(first[:32] + two_days_earlier + first[40:] + second)
+    assert profile.date == read(second).date > profile.recorded.date()
+
+
 def test_a_day_holds_what_was_added_since_an_earlier_day_even_if_that_comes_late(tmp_path):
     scrape(tmp_path, 49, ONE, pay=150, load=7, ship=20)
     scrape(tmp_path, 50, ONE, pay=180, load=7, ship=25)

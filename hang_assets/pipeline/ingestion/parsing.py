@@ -197,7 +197,7 @@ class _Batch:
             content = io.BytesIO(upload.content)
             profile = read_profile(content, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
             if upload.is_period:
-                profile = replace(profile, totals_of_process=None)
+                profile = replace(profile, totals_of_process=None, chunks=())
             self._shelve_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
 
     def _shelve_profile(self, profile: Profile, date: dt.date, row: PingRow, result: FileResult) -> None:

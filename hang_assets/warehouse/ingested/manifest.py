@@ -105,9 +105,22 @@ class Manifest(Struct, dict=True, omit_defaults=True):
         return fingerprint(self.stored(date), digest, *figures, *earlier_digests)
 
     def earlier_totals(self, date: dt.date) -> list[PartSummary]:
-        """Return the parts with running totals of each day on which one of this day's processes was last seen."""
-        earlier_days = sorted(self._previous_days.get(date, ()))
-        return [part for day in earlier_days for part in self.days[day] if part.processes]
+        """Return the parts of earlier days that this day's profiles may repeat.
+
+        Those are the days on which one of its processes was last seen, and those with chunks of the same hours.
+        """
+        earlier_days = set(self._previous_days.get(date, ()))
+        if date in self._chunk_starts:
+            first, last = self._chunk_starts[date]
+            earlier_days |= {
+                day for day, (start, end) in self._chunk_starts.items() if day < date and start <= last and first <= end
+            }
+        return [part for day in sorted(earlier_days) for part in self.days[day] if part.may_repeat]
+
+    @cached_property
+    def _chunk_starts(self) -> dict[dt.date, tuple[int, int]]:
+        starts = {date: [at for part in parts for at in part.chunk_starts or ()] for date, parts in self.days.items()}
+        return {date: (min(own), max(own)) for date, own in starts.items() if own}
 
     @cached_property
     def _previous_days(self) -> dict[dt.date, set[dt.date]]:

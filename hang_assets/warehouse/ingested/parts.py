@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from hang_assets.errors import DamagedFileError
 from hang_assets.sources.kinds import SourceKind
+from hang_assets.sources.profiles import stored_chunks
 from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.columns import Digests, encode, numbers, sum_by
 from hang_assets.stacks.units import Unit
@@ -58,6 +59,13 @@ class PartSummary(Struct, array_like=True):
     """It counts the pings from each query, by its id."""
     processes: list[int] = []
     """It holds running totals of these."""
+    chunk_starts: tuple[int, int] | None = None
+    """Its first and last chunks of profiles start at these nanoseconds."""
+
+    @property
+    def may_repeat(self) -> bool:
+        """Say whether its profiles may hold what earlier ones did."""
+        return bool(self.processes or self.chunk_starts)
 
     def stands(self, store: DatasetStore) -> bool:
         """Say whether none of its files is gone or cut short."""
@@ -102,7 +110,8 @@ def describe_part(
 ) -> tuple[PartSummary, PartHeader | None]:
     """Work out from a part's own files what the manifest would say of it."""
     try:
-        pings = INGESTED_PINGS.read_part(store, date, name, ["version", "source", "late", "totals_of_process"])
+        columns = ["version", "source", "late", "totals_of_process", "chunks"]
+        pings = INGESTED_PINGS.read_part(store, date, name, columns)
         hangs = INGESTED_HANGS.read_part(store, date, name, ["thread", "count"])
         INGESTED_FRAMES.read_part(store, date, name, ["offset"])
     except (DamagedFileError, FileNotFoundError):
@@ -131,6 +140,7 @@ def _summary(
     # Where lateness was never noted, the ping has made its day already.
     from_files = ~is_queried | numbers(pings["late"].is_null())
     ids, pings_of_query = np.unique(sources[is_queried], return_counts=True)
+    starts = [chunk.start_ns for chunks in stored_chunks(pings) for chunk in chunks]
     return PartSummary(
         date,
         name,
@@ -144,4 +154,5 @@ def _summary(
         int((timely & from_files).sum()),
         dict(zip(ids.tolist(), pings_of_query.tolist(), strict=True)),
         np.unique(numbers(pings["totals_of_process"].drop_null())).tolist(),
+        (min(starts), max(starts)) if starts else None,
     )

@@ -29,6 +29,7 @@ MAX_CONSTANTS = 5_000_000
 """One chunk may have so many, of the types that stacks and threads need."""
 
 _HEADER = struct.Struct(">4sHHQQQQQQQ4x")
+_LATEST_START_NS = 2**63
 _POOL_EVENT = 1
 _KEPT_POOLS = frozenset(
     {STRING, "java.lang.Class", "java.lang.Thread"}
@@ -79,7 +80,8 @@ def _check(header: _Header) -> None:
         raise UnreadableInputError("the JFR recording was never finished. Stop or dump it, and use that file")
     if header.size > MAX_CHUNK_BYTES:
         raise UnreadableInputError(f"a JFR chunk is larger than {MAX_CHUNK_BYTES >> 20} MiB, or its header is damaged")
-    if not _HEADER.size <= header.metadata_offset < header.size or not header.ticks_per_second:
+    has_times = header.ticks_per_second and header.start_ns < _LATEST_START_NS
+    if not _HEADER.size <= header.metadata_offset < header.size or not has_times:
         raise damaged("a chunk's header makes no sense")
 
 
@@ -88,6 +90,7 @@ class Chunk:
 
     def __init__(self, header: _Header, data: bytes) -> None:
         self.start_ns = header.start_ns
+        self.start_ticks = header.start_ticks
         self.duration_ns = header.duration_ns
         self._ticks_per_second = header.ticks_per_second
         self._data = data

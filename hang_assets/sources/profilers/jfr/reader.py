@@ -16,7 +16,7 @@ from hang_assets.sources.profilers.weighing.frames import make_annotations
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
 from hang_assets.stacks.measures import MEASURES
-from hang_assets.stacks.profile import Annotations, Profile
+from hang_assets.stacks.profile import Annotations, Profile, SharedChunk
 
 _HOLDER = "this JFR recording"
 
@@ -34,7 +34,8 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
 def _read(stream: io.BufferedReader, request: Request) -> Profile:
     settings, tally = Settings(), None
     offered: dict[str, None] = {}
-    durations_by_start: dict[int, int] = {}
+    chunks: dict[tuple[int, int], SharedChunk] = {}
+    duration_ns = 0
     losses = set()
     for chunk in read_chunks(stream):
         settings.update(chunk)
@@ -48,12 +49,14 @@ def _read(stream: io.BufferedReader, request: Request) -> Profile:
                 f"{_HOLDER} does not say how often it took samples, so it has no measure 'time'; "
                 f"it has: {', '.join(measures)}"
             )
-        # Two dumps of one recording share chunks.
-        if tally and tally.measure in measures and chunk.start_ns not in durations_by_start:
-            durations_by_start[chunk.start_ns] = chunk.duration_ns
+        # Dumps of one recording share chunks, and may have been joined.
+        start = chunk.start_ns, chunk.start_ticks
+        if tally and tally.measure in measures and start not in chunks:
             _add(events, tally, request)
             if tally.measure == "hangs":
                 add_long_tasks(events, tally, request)
+            chunks[start] = SharedChunk(*start, chunk.duration_ns / 1e6, tally.end_chunk())
+            duration_ns += chunk.duration_ns
             if chunk.has_events("jdk.DataLoss") or chunk.has_events("jdk.CPUTimeSamplesLost"):
                 losses.add("the recorder dropped events")
     if not offered:
@@ -62,14 +65,10 @@ def _read(stream: io.BufferedReader, request: Request) -> Profile:
         )
     # With no tally yet, the recording lacks the measure, and this refuses it.
     tally = tally or Tally("jfr", request, list(offered), _HOLDER, "it has neither lock waits nor timed samples")
-    profile = tally.to_profile(
-        recorded=from_unix_ms(min(durations_by_start) // 10**6),
-        duration_ms=sum(durations_by_start.values()) / 1e6,
-        losses=losses,
-    )
-    # Each dump of a running JDK recording repeats the one before, from its first chunk on.
-    process = None if settings.is_async_profiler else min(durations_by_start) % 2**63 or None
-    return dataclasses.replace(profile, measures=tuple(offered), totals_of_process=process)
+    recorded = from_unix_ms(min(start_ns for start_ns, _ in chunks) // 10**6)
+    profile = tally.to_profile(recorded=recorded, duration_ms=duration_ns / 1e6, losses=losses)
+    # Chunks with no date cannot be told from those of other recordings.
+    return dataclasses.replace(profile, measures=tuple(offered), chunks=tuple(chunks.values()) if recorded else ())
 
 
 def _add(events: Events, tally: Tally, request: Request) -> None:

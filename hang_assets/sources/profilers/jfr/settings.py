@@ -1,4 +1,4 @@
-"""What the recorder was told to record, and how often."""
+"""Read what the recorder was told to record, and how often."""
 
 import re
 
@@ -32,10 +32,6 @@ class Settings:
 
     def is_enabled(self, type_name: str) -> bool:
         return self._values.get((type_name, "enabled")) == "true"
-
-    @property
-    def is_async_profiler(self) -> bool:
-        return ("jdk.ActiveRecording", "event") in self._values
 
     @property
     def samples_only_wall_clock(self) -> bool:

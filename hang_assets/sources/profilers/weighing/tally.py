@@ -44,6 +44,7 @@ class Tally:
         self._samples: list[Sample] = []
         self._positions: dict[tuple[tuple[Frame, ...], Annotations], int] = {}
         self._frames = 0
+        self._first_of_chunk = 0
 
     def add(self, stack: tuple[Frame, ...], weight: int, events: int = 1, annotations: Annotations = ()) -> None:
         if weight <= 0:
@@ -61,6 +62,12 @@ class Tally:
             self._samples[position] = Sample(
                 earlier.stack, earlier.weight + weight, earlier.events + sample.events, annotations
             )
+
+    def end_chunk(self) -> int:
+        """Keep the samples so far apart from all later ones, and return how many the chunk has."""
+        self._positions.clear()
+        first, self._first_of_chunk = self._first_of_chunk, len(self._samples)
+        return self._first_of_chunk - first
 
     def to_profile(
         self,
