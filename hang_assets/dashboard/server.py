@@ -1,5 +1,6 @@
 """A small server for looking at the site. Unlike a static host, it can also answer the page's questions."""
 
+import gzip
 import ipaddress
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from hang_assets.errors import HangAssetsError, UsageError
 
@@ -21,6 +23,10 @@ _POLL_SECONDS = 0.05
 _ANSWERS_PATH = "/dashboard/answers/"
 _ANSWERS_HEADER = "Hang-Assets-Answers"
 _LONGEST_WAIT_SECONDS = 30
+_TEXT_SUFFIXES = (".html", ".js", ".css", ".svg", ".json")
+_LARGEST_COMPRESSED = 16_000_000
+"""Only a daily file is larger, and it is sent as it is read."""
+_GZIP_LEVEL = 6
 
 
 class _Server(ThreadingHTTPServer):
@@ -71,23 +77,46 @@ class _Files(SimpleHTTPRequestHandler):
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
-        if not self.server.answer or not address.path.startswith(_ANSWERS_PATH):
-            return super().do_GET()
+        if self.server.answer and address.path.startswith(_ANSWERS_PATH):
+            return self._send_answer(self.server.answer, address.path.removeprefix(_ANSWERS_PATH), address.query)
+        file = Path(self.translate_path(self.path))
+        if address.path.endswith("/"):
+            file /= "index.html"
+        try:
+            is_text = file.suffix in _TEXT_SUFFIXES and file.stat().st_size <= _LARGEST_COMPRESSED
+            text = file.read_bytes() if is_text else None
+        except OSError:
+            text = None
+        return super().do_GET() if text is None else self._send_text(text, self.guess_type(file))
+
+    def _send_answer(self, answer: Answerer, command: str, query: str) -> None:
         if not self.server.answering.acquire(timeout=_LONGEST_WAIT_SECONDS):
             return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
         try:
-            reply = {"answer": self.server.answer(address.path.removeprefix(_ANSWERS_PATH), parse_qs(address.query))}
+            reply = {"answer": answer(command, parse_qs(query))}
         except HangAssetsError as error:
             reply = {"refusal": str(error)}
         finally:
             self.server.answering.release()
-        content = msgspec.json.encode(reply)
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
+        return self._send_text(msgspec.json.encode(reply), "application/json")
+
+    def _send_text(self, text: bytes, content_type: str) -> None:
+        """Compress it for a client that accepts that, and leave it out for one that has it already."""
+        tag = f'W/"{xxh3_64_hexdigest(text)}"'
+        is_known = self.headers.get("If-None-Match") == tag
+        self.send_response(HTTPStatus.NOT_MODIFIED if is_known else HTTPStatus.OK)
+        self.send_header("ETag", tag)
+        self.send_header("Vary", "Accept-Encoding")
+        if is_known:
+            self.end_headers()
+            return
+        if "gzip" in self.headers.get("Accept-Encoding", ""):
+            text = gzip.compress(text, _GZIP_LEVEL)
+            self.send_header("Content-Encoding", "gzip")
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text)))
         self.end_headers()
-        self.wfile.write(content)
-        return None
+        self.wfile.write(text)
 
     def list_directory(self, path: object) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)

@@ -8,9 +8,10 @@ from hang_assets.dashboard.files.history_files import shard_of
 from hang_assets.dashboard.page_files import page_files
 from hang_assets.dashboard.server import serving
 from hang_assets.exports.margin import three_sigma_margin
+from hang_assets.history.denominators import BIASES
 from hang_assets.history.known_bugs import tagged
 from hang_assets.history.rates.change_split import split_change
-from hang_assets.history.rates.effects import change_text
+from hang_assets.history.rates.effects import change_text, per_text, rate_text
 
 pytestmark = pytest.mark.browser
 
@@ -34,6 +35,8 @@ CASES = {
         lambda name, tag: bool(tagged(pa.array([name]), tag)[0]),
         [("a::Save()", "Save"), ("a::Save", "save"), ("ab", "a.*"), ("f(é*)", "(é*"), ("Save", "Save ")],
     ),
+    "format.js perText": (per_text, [(per,) for per in BIASES]),
+    "format.js rate": (rate_text, [(45_000, "ms", "recorded hour"), (12.5, "ms", "ping")]),
     "format.js changeText": (
         lambda ratio: change_text(ratio).replace("-", "\N{MINUS SIGN}"),
         [(0,), (0.5,), (0.999,), (1,), (1.034,), (4.26,), (99.5,), (100,), (12345.6,)],

@@ -61,6 +61,17 @@ def test_on_loopback_only_local_names_are_answered(client):
     assert client.head("", headers={"Host": "example.test"}).status_code == 421
 
 
+def test_text_is_compressed_for_those_who_accept_it_and_sent_once(client, tmp_path):
+    (tmp_path / "main.js").write_text(text := "show();\n" * 1000)
+    packed, plain = (client.get("main.js", headers={"Accept-Encoding": accepted}) for accepted in ("gzip, br", ""))
+    assert packed.text == plain.text == text
+    assert packed.num_bytes_downloaded < 100 and plain.num_bytes_downloaded == len(text)
+    known = {"If-None-Match": packed.headers["ETag"]}
+    assert client.get("main.js", headers=known).status_code == 304
+    (tmp_path / "main.js").write_text("newer")
+    assert client.get("main.js", headers=known).text == "newer"
+
+
 def test_the_page_can_ask_what_the_commands_say_and_nothing_more(tmp_path):
     days = [ping(hang("Run", "Save", ms=300), date=f"2026-04-0{day}") for day in range(1, 7)]
     dataset = publish(tmp_path, days)

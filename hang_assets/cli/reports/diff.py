@@ -4,7 +4,7 @@ from hang_assets.cli.printing import counted, note
 from hang_assets.cli.reports.table import Row, print_rows
 from hang_assets.cli.reports.wording import blame_lines, effect_cells, ratio_text
 from hang_assets.history.denominators import BIASES
-from hang_assets.history.rates.effects import rate_text
+from hang_assets.history.rates.effects import per_text, rate_text
 from hang_assets.queries.diff import Diff
 from hang_assets.queries.diffing.hotspot_changes import RateChange
 
@@ -40,11 +40,11 @@ def print_diff(diff: Diff) -> None:
 def rate_cells(rates: RateChange, diff: Diff) -> dict[str, str]:
     def signed(part: float) -> str:
         part = part if abs(part) >= _DIGITS_SHOWN * max(rates.before, rates.after) else 0
-        return ("+" if part > 0 else "") + rate_text(part, diff.unit)
+        return ("+" if part > 0 else "") + rate_text(part, diff.unit, diff.per)
 
     cells = {
-        ">A": rate_text(rates.before, diff.unit),
-        ">B": rate_text(rates.after, diff.unit),
+        ">A": rate_text(rates.before, diff.unit, diff.per),
+        ">B": rate_text(rates.after, diff.unit, diff.per),
         ">added": signed(rates.change),
         ">change": ratio_text(rates.after / rates.before if rates.before else None)
         if rates.before or rates.after
@@ -64,4 +64,4 @@ def basis_text(diff: Diff) -> str:
         )
     )
     power = "" if diff.detectable is None else f" A change of {diff.detectable:.1%} of the total would have shown."
-    return f"A is {a}, and B is {b}. Rates are per {diff.per}.{power}"
+    return f"A is {a}, and B is {b}. Rates are per {per_text(diff.per)}.{power}"

@@ -7,6 +7,7 @@ from hang_assets.cli.reports.table import Row, print_paragraph, print_rows
 from hang_assets.cli.reports.wording import blame_lines, effect_cells
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
+from hang_assets.history.rates.effects import per_text
 from hang_assets.history.reporting.attribution import Decision
 from hang_assets.stacks.traits import Traits
 from hang_assets.stacks.units import format_amount
@@ -22,7 +23,7 @@ def print_findings(findings: Sequence[Finding], traits: Traits, has_threads: boo
         function = f"{notice.function}: " if notice.function else ""
         print_paragraph(f"{notice.onset} {notice.pattern.replace('_', ' ')}: {function}{notice.summary}")
     if per := next((finding.effect.per for finding in changes if finding.effect), None):
-        note(f"Rates are per {per}. {BIASES[per]}")
+        note(f"Rates are per {per_text(per)}. {BIASES[per]}")
 
 
 def _row(finding: Finding, traits: Traits, has_threads: bool) -> Row:

@@ -23,6 +23,7 @@ const TENTHS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 1, maximu
 const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 const ROUND = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, notation: "compact" });
 const LONGEST_UNIT_ON_A_SCALE = 3;
+const SECONDS_PER_HOUR = 3600;
 
 /** @param {number | null} value */
 export function number(value) {
@@ -73,10 +74,25 @@ export function sum(values) {
 
 const PRECISE = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 
-/** Rates are often well below one, so they keep three digits. @param {number} value @param {Unit} unit */
-export function rate(value, unit) {
-  const { name, size } = scaleOf(value, unit);
-  return `${value && PRECISE.format(value / size)} ${name}`;
+/** Name what `rate` divides by, as `per_text` in history/rates/effects.py does. @param {string} per */
+export function perText(per) {
+  return per === "recorded hour" ? "second" : per;
+}
+
+/** Say how many of what `perText` names are in one `per`. @param {string} per */
+export function perSize(per) {
+  return per === "recorded hour" ? SECONDS_PER_HOUR : 1;
+}
+
+/** Rates are often well below one, so they keep three digits. @param {number} value @param {Unit} unit @param {string} per */
+export function rate(value, unit, per) {
+  const { name, size } = scaleOf(value / perSize(per), unit);
+  return `${value && PRECISE.format(value / perSize(per) / size)} ${name}`;
+}
+
+/** @param {{before: number, after: number, per: string}} rates @param {Unit} unit */
+export function beforeAndAfter({ before, after, per }, unit) {
+  return `${rate(before, unit, per)} → ${rate(after, unit, per)}`;
 }
 
 /** Write a ratio as `change_text` in history/rates/effects.py does. @param {number} ratio */

@@ -7,7 +7,7 @@ import { pager, pageOf, sorted, table } from "./components/table.js";
 import { readBlocks } from "./data/blocks.js";
 import { differenceRoot } from "./data/stacks/outlines.js";
 import { fill, h } from "./dom.js";
-import { counted } from "./format.js";
+import { counted, perText } from "./format.js";
 import { param } from "./route.js";
 
 /** @import { Cause, RateChange, Unit } from "./types.js" */
@@ -31,9 +31,9 @@ import { param } from "./route.js";
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 /** @type {Report} */
 const report = JSON.parse(document.getElementById("report")?.textContent ?? "");
-const { unit } = report;
-const terms = { unit, event: report.has_event_sizes ? "hang" : "sample" };
-const note = `${unit === "ms" ? "time" : unit} per ${report.per}`;
+const { unit, per } = report;
+const terms = { unit, per, event: report.has_event_sizes ? "hang" : "sample" };
+const note = `${unit === "ms" ? "time" : unit} per ${perText(per)}`;
 
 /** @template {DiffRates} Rates @param {Rates} rates @returns {Rates & RateChange} */
 function renamed(rates) {
@@ -50,6 +50,7 @@ async function threadPanel(thread, files) {
   const isWhole = outlines.every(({ file }) => file.is_whole);
   return differencePanel(differenceRoot(thread, outlines), {
     unit,
+    per,
     note: `${thread}, ${note}`,
     isWhole,
     zoomParam: `zoom-${thread}`,

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hang_assets.history.denominators import Per
 from hang_assets.history.finding import Effect
 from hang_assets.history.rates.peers import NO_SHIFT, PeerShift
 from hang_assets.history.rates.series import Series, dispersion
@@ -15,6 +16,7 @@ SIGMAS = 2.576
 RECENT_DAYS = 14
 """A lasting change is given as it stands on at most so many of its latest days."""
 _WIDEST, _HALVINGS = 30.0, 30
+_SECONDS_PER_HOUR = 3600
 
 
 def effect_of(before: Series, after: Series, window: Window, peers: PeerShift = NO_SHIFT) -> Effect:
@@ -71,7 +73,8 @@ def rounded(value: float) -> float:
 
 
 def effect_text(effect: Effect, unit: Unit) -> str:
-    rates = f"from {rate_text(effect.before, unit)} to {rate_text(effect.after, unit)} per {effect.per}"
+    before, after = (rate_text(rate, unit, effect.per) for rate in (effect.before, effect.after))
+    rates = f"from {before} to {after} per {per_text(effect.per)}"
     if effect.ratio is None or effect.high is None:
         return rates
     return (
@@ -83,8 +86,15 @@ def change_text(ratio: float) -> str:
     return f"{ratio - 1:+z.0%}" if ratio < 100 else f"{ratio:,.0f} times"
 
 
-def rate_text(rate: float, unit: Unit) -> str:
+def per_text(per: Per) -> str:
+    """Name what `rate_text` divides by. People read a profile by the second: 500 ms of CPU in each is half a core."""
+    return "second" if per == "recorded hour" else per
+
+
+def rate_text(rate: float, unit: Unit, per: Per) -> str:
     """Rates are often far below 1, so three digits are kept."""
+    if per == "recorded hour":
+        rate /= _SECONDS_PER_HOUR
     size = abs(rate)
     return (
         f"{rate:.{min(2 - math.floor(math.log10(size)), 9)}f} {unit}" if 0 < size < 100 else format_amount(rate, unit)

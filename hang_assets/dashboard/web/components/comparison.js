@@ -1,7 +1,7 @@
 // The parts of a comparison that the Compare view and `hang-assets diff --html` both show.
 
 import { h } from "../dom.js";
-import { effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
+import { beforeAndAfter, effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
 import { badge, figures } from "./panel.js";
 import { FINDING_TONES } from "./names.js";
 import { table } from "./table.js";
@@ -9,12 +9,12 @@ import { table } from "./table.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Cause, RateChange, Unit } from "../types.js" */
 /** @import { Column } from "./table.js" */
-/** @typedef {{unit: Unit, event: string}} Terms */
+/** @typedef {{unit: Unit, per: string, event: string}} Terms */
 
 /** @param {Terms} terms */
-function writers({ unit, event }) {
+function writers({ unit, per, event }) {
   /** @param {number} value */
-  const plain = (value) => rate(value, unit);
+  const plain = (value) => rate(value, unit, per);
   /** @param {number} value */
   const toned = (value) => h("span", { class: value > 0 ? "bad" : value < 0 && "good" }, signed(value, plain));
   // A profiler's samples are all alike, so only hangs come more often or last longer.
@@ -94,7 +94,7 @@ export function causesTable(unit, causes, name) {
       {
         title: "Rate",
         class: "num",
-        cell: ({ effect }) => effect && `${rate(effect.before, unit)} → ${rate(effect.after, unit)}`,
+        cell: ({ effect }) => effect && beforeAndAfter(effect, unit),
       },
       { title: "Change", class: "num", cell: ({ effect }) => effect && h("b", {}, effectChange(effect)) },
       { title: "99% interval", class: "num", cell: ({ effect }) => effect && effectInterval(effect) },

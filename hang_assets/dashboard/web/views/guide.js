@@ -1,7 +1,7 @@
 import { panel } from "../components/panel.js";
 import { words } from "../data/site.js";
 import { h } from "../dom.js";
-import { capitalized } from "../format.js";
+import { capitalized, perText } from "../format.js";
 
 /** @import { Site, View } from "../types.js" */
 
@@ -10,6 +10,7 @@ function sections(site) {
   const { traits, biases, unit } = site.index;
   const { event, recording, total } = words(site);
   const per = site.known.get(site.newest)?.basis.per ?? traits.exposure;
+  const isCpuLike = unit === "ms" && per === "recorded hour";
   return {
     Terms: {
       [capitalized(event)]:
@@ -25,7 +26,7 @@ function sections(site) {
       "Code area": "A hotspot's script, or its outer namespaces or packages, or else its lib.",
       Mechanism: "The kind of noise frame in which a stack ends, or the hotspot's own code if it ends in none.",
       Variant: "A function's stacks that have the same callers, once noise is set aside.",
-      Rate: `The ${total} per ${per}. ${biases[per]}`,
+      Rate: `The ${total} per ${perText(per)}.${isCpuLike ? " In a CPU profile, 1 s per second is one core kept busy." : ""} ${biases[per]}`,
       Unknown: "A day that is missing, or whose symbols are. It is a gap in a chart, and never a zero.",
       Finding:
         "A lasting change in a function's rate, or a notice about the data. A regression stays open until the rate recovers.",

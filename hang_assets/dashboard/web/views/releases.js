@@ -10,7 +10,7 @@ import { recordingsIn } from "../data/sides.js";
 import { scopeText, words } from "../data/site.js";
 import { hangRateIn, loadSlicer } from "../data/slices.js";
 import { h } from "../dom.js";
-import { capitalized, effectChange, number, percent, rate, relativeChange, secondsText, sum } from "../format.js";
+import { capitalized, effectChange, number, percent, perText, rate, relativeChange, secondsText, sum } from "../format.js";
 import { LABEL, linkTo } from "../route.js";
 
 /** @import { Slicer } from "../data/slices.js" */
@@ -60,7 +60,7 @@ export async function view(site) {
   /** @param {(typeof rows)[number]} release */
   function rateOf({ rate: value, per }) {
     if (value === null) return null;
-    if (!hasHeadline) return `${rate(value, unit)} per ${per}`;
+    if (!hasHeadline) return `${rate(value, unit, per)} per ${perText(per)}`;
     return [budget !== null && value > budget && badge("over budget", "bad"), " ", secondsText(value)];
   }
   const list = table(
@@ -91,7 +91,7 @@ export async function view(site) {
 function measured(site, slicer, { name, first_date: first, last_date: last, hang_rate: whole }) {
   const dates = [...site.known.keys()].filter((date) => date >= first && date <= last);
   const seen = dates.map((date) => slicer(date, [...site.labels, [RELEASE, name]])).filter(({ missing }) => !missing);
-  const { era, per } = seen.at(-1) ?? {};
+  const { era, per = "" } = seen.at(-1) ?? {};
   const recordings = sum(seen.map(recordingsIn));
   if (whole) {
     const headline = site.labels.length ? hangRateIn(seen) : whole;

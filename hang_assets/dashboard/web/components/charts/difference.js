@@ -12,10 +12,10 @@ const DEEPEST_SHARE = 0.1;
 /** A box that changed by less than this share of itself is drawn as unchanged. */
 const LEAST_CHANGE = 0.02;
 
-/** @param {ChangeBox} root @param {{unit: Unit, note: string, isWhole: boolean, link?: (box: ChangeBox) => Node, zoomParam?: string}} options */
-export function differencePanel(root, { unit, note, isWhole, link, zoomParam = "zoom" }) {
+/** @param {ChangeBox} root @param {{unit: Unit, per: string, note: string, isWhole: boolean, link?: (box: ChangeBox) => Node, zoomParam?: string}} options */
+export function differencePanel(root, { unit, per, note, isWhole, link, zoomParam = "zoom" }) {
   /** @param {number} value */
-  const plain = (value) => rate(value, unit);
+  const plain = (value) => rate(value, unit, per);
   const graph = flameGraph(root, {
     label: "Flame graph of the difference",
     zoomParam,

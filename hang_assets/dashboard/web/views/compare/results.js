@@ -16,7 +16,7 @@ import { labelTexts, words } from "../../data/site.js";
 import { loadSlicer } from "../../data/slices.js";
 import { daysBetween } from "../../dates.js";
 import { fill, h } from "../../dom.js";
-import { counted, sum } from "../../format.js";
+import { counted, perText, sum } from "../../format.js";
 import { param } from "../../route.js";
 
 /** @import { HotspotChange, SideDay } from "../../data/comparison.js" */
@@ -33,7 +33,7 @@ export async function resultPanels(site, wanted) {
   const sides = knownDays(asked);
   const [{ per }, { date }] = [sides[0][0], sides[1][sides[1].length - 1]];
   const { unit, biases } = site.index;
-  const note = `${words(site).total} per ${per}`;
+  const note = `${words(site).total} per ${perText(per)}`;
   const texts = wanted.map(sideText);
   const warnings = warningsOf(site, wanted, asked);
   const [above, below] = [h("div"), h("div", { class: "column" })];
@@ -43,7 +43,7 @@ export async function resultPanels(site, wanted) {
     const [changes, { root, isWhole }] = await Promise.all([hotspotChanges(site, days), loadDifference(site, days)]);
     const [before, after, change, more, longer] = PARTS.map((part) => sum(changes.map((row) => row[part])));
     const notes = sides.map((own, at) => daysText(site, wanted[at], own));
-    const totals = totalFigures({ unit, ...words(site) }, { before, after, change, more, longer }, notes);
+    const totals = totalFigures({ unit, per, ...words(site) }, { before, after, change, more, longer }, notes);
     const list = await hotspotsPanel(site, texts, changes, date, per);
     fill(
       above,
@@ -54,7 +54,7 @@ export async function resultPanels(site, wanted) {
     );
     fill(
       below,
-      differencePanel(root, { unit, note, isWhole, link: ({ id, name }) => functionLink(id, name, { date }) }),
+      differencePanel(root, { unit, per, note, isWhole, link: ({ id, name }) => functionLink(id, name, { date }) }),
       list,
     );
     return [before, after];
@@ -112,7 +112,7 @@ async function hotspotsPanel(site, texts, changes, date, per) {
   const { name: dataset, unit } = site.index;
   const findingOf = findingsOn(site, date);
   const isApproximate = !site.hasAnswers && (site.labels.length > 0 || texts.some((text) => text.includes("=")));
-  const columns = changeColumns({ unit, ...words(site) }, changes, ({ id, date }) => {
+  const columns = changeColumns({ unit, per, ...words(site) }, changes, ({ id, date }) => {
     const name = names.get(id) ?? "";
     const finding = findingOf({ id, name });
     return h("div", { class: "line" }, hotspotLink(id, name, { date }), finding && findingBadge(finding, name));
@@ -140,7 +140,7 @@ async function hotspotsPanel(site, texts, changes, date, per) {
     "Download CSV",
   );
   return panel(
-    { title: counted(rows.length, "hotspot"), note: `${words(site).total} per ${per}`, tools },
+    { title: counted(rows.length, "hotspot"), note: `${words(site).total} per ${perText(per)}`, tools },
     table(columns, shown, order),
     pager(rows.length),
     footnote(

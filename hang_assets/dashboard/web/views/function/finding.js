@@ -9,7 +9,7 @@ import { sidesAround, sideText } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
 import { addDays, today } from "../../dates.js";
 import { h } from "../../dom.js";
-import { amount, capitalized, counted, effectChange, number, percent, rate, signed } from "../../format.js";
+import { amount, beforeAndAfter, capitalized, counted, effectChange, number, percent, perText, signed } from "../../format.js";
 import { webAddress } from "../../links.js";
 import { linkTo, withoutLabels } from "../../route.js";
 
@@ -37,7 +37,7 @@ export function findingPanel(site, finding, subject) {
           effect && [
             "Change",
             effectChange(effect),
-            `${rate(effect.before, unit)} → ${rate(effect.after, unit)} per ${effect.per}`,
+            `${beforeAndAfter(effect, unit)} per ${perText(effect.per)}`,
           ],
         finding.added_per_day !== 0 && [
           capitalized(words(site).period),

@@ -7,7 +7,7 @@ import { footnote, panel } from "../../components/panel.js";
 import { words } from "../../data/site.js";
 import { isKnown, rateIn } from "../../data/slices.js";
 import { fill, h } from "../../dom.js";
-import { amount, capitalized, counted, level, rate, scaleOf } from "../../format.js";
+import { amount, capitalized, counted, level, perSize, perText, rate, scaleOf } from "../../format.js";
 import { go, param, remember } from "../../route.js";
 
 /** @import { DateMark } from "../../components/charts/timeline.js" */
@@ -50,7 +50,7 @@ export function historyPanel(site, slicer, history, { scope, date, marks }) {
       });
     /** @param {number} value */
     const text = (value) =>
-      noun ? counted(value, noun) : measure ? amount(value, unit) : `${rate(value, unit)} per ${per}`;
+      noun ? counted(value, noun) : measure ? amount(value, unit) : `${rate(value, unit, per)} per ${perText(per)}`;
     const second = scope === "function" ? "hotspot" : "function";
     const series = [
       { values: valuesOf(scope), tone: "main", name: SCOPE_NAMES[scope] },
@@ -58,11 +58,12 @@ export function historyPanel(site, slicer, history, { scope, date, marks }) {
     ];
     if (measure === "clients" || String(series[0].values) === String(series[1].values)) series.pop();
     const largest = Math.max(...series.flatMap(({ values }) => values.map(Number)));
-    const scale = noun ? { name: "", size: 1 } : scaleOf(largest, unit);
+    const divisor = measure ? 1 : perSize(per);
+    const scale = noun ? { name: "", size: 1 } : scaleOf(largest / divisor, unit);
     const figure = timeline(site, {
       ...{ label: "History", series, marks, current: date },
-      format: (value) => level(value / scale.size, scale.name),
-      step: scale.size,
+      format: (value) => level(value / divisor / scale.size, scale.name),
+      step: scale.size * divisor,
       linesOn: (at) =>
         series[0].values[at] === null
           ? [slices[at].missing ?? slices[at].unknown ?? "It was built another way, so this is not known."]
@@ -85,7 +86,7 @@ export function historyPanel(site, slicer, history, { scope, date, marks }) {
     fill(
       place,
       panel(
-        { title: "History", note: noun ? `${noun}s a day` : measure ? `${total} a day` : `${total} per ${per}`, tools },
+        { title: "History", note: noun ? `${noun}s a day` : measure ? `${total} a day` : `${total} per ${perText(per)}`, tools },
         figure,
         footnote(
           "Click a day to open it, drag to zoom, and double-click to zoom out.",

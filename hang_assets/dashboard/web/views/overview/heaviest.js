@@ -44,7 +44,7 @@ export function heaviestPanel(site, date, { hotspots, listed, total: whole, miss
       site.known.size > 1 && {
         title: "Rate",
         class: "wide",
-        cell: (row) => sparkline(row.trend, `Daily rate per ${basis?.per}`, { height: 21 }),
+        cell: (row) => sparkline(row.trend, "Daily rate", { height: 21 }),
       },
       { title: capitalized(total), class: "num", cell: (row) => estimate(site, date, row.total) },
       { title: "Share", class: "num", cell: (row) => percent(row.total / whole) },
