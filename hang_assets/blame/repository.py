@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import pygit2
@@ -14,6 +14,7 @@ from pygit2.enums import Option, RepositoryOpenFlag, SortMode
 from hang_assets.errors import HangAssetsError, UsageError
 
 MOST_COMMITS = 50_000
+LATEST_ANCESTORS = 10_000
 LARGEST_FILE = 8 * 2**20
 """A larger file is generated, and is taken to be empty."""
 
@@ -126,6 +127,11 @@ class Repository:
             raise RepositoryError("The clone is shallow, and lacks part of the range. It needs: git fetch --unshallow")
         return commits
 
+    def ancestry(self, commit: Commit) -> Iterator[Commit]:
+        """Yield the commit and its latest ancestors, as far as the clone has them."""
+        with suppress(pygit2.GitError, KeyError):
+            yield from islice(self._git.walk(commit.id, SortMode.NONE), LATEST_ANCESTORS)
+
     def common_ancestor(self, one: Commit, other: Commit) -> Commit | None:
         base = self._git.merge_base(one.id, other.id)
         return self._git[base].peel(Commit) if base else None
@@ -171,13 +177,3 @@ class Repository:
         diff.find_similar(pygit2.enums.DiffFind.FIND_RENAMES)
         earlier = (delta.old_file.raw_path for delta in diff.deltas if delta.new_file.raw_path == path.encode())
         return next((name.decode(errors="replace") for name in earlier if name != path.encode()), None)
-
-
-def public_summary(commit: Commit) -> str:
-    """Return the first line of the message, without its author's name or any e-mail address."""
-    line = commit.raw_message.decode(errors="replace").strip().partition("\n")[0].strip()[:1000]
-    line = re.sub(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", "…", line)
-    for person in (commit.author, commit.committer):
-        if name := person.raw_name.decode(errors="replace"):
-            line = re.sub(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", "…", line)
-    return line[:200]

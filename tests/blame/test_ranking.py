@@ -247,6 +247,27 @@ def test_a_shallow_clone_says_so_unless_it_has_the_whole_range(clone):
         rank(clone)
 
 
-def test_a_summary_names_nobody(clone):
-    edit(clone, "done(row)", "done()", message="Fix by Test Author <author@example.org>\n\nMore.")
-    assert rank(clone).suspects[0].summary == "Fix by … <…>"
+@pytest.mark.parametrize(
+    ("message", "summary"),
+    [
+        ("Fix by Test Author <author@example.org>\n\nMore.", "Fix by … <…>"),
+        ("Merge pull request #1 from someone/branch", "Merge pull request #1 from …"),
+        ("Revert \"Merge branch 'someone/cache' into main\"", 'Revert "Merge branch …"'),
+        ("Merged in someone/cache (pull request #7)", "Merged in …"),
+        ("Cache rows, as @some-one asked", "Cache rows, as … asked"),
+        ("Bug 12 - Cache rows. r=someone,#reviewers,other! a=third", "Bug 12 - Cache rows. r=… a=…"),
+        ("Cache rows (thanks to Some One)", "Cache rows (thanks to …)"),
+        ("Apply Zoe's idea, and EXAMPLETON's", "Apply …'s idea, and …'s"),
+        ("Take zx9_cache from ZoeExampleton", "Take …_cache from …"),
+        ("Pair with Helper\n\nCo-authored-by: Second Helper <second@example.org>", "Pair with …"),
+        ("按某人的建议缓存\n\nReviewed-by: 某人 <x@example.org>", "按…的建议缓存"),
+        ("Bump @types/node from 20.1 to 20.2 for the GitHub build", None),
+        ("Merge two loops, and set a=1 by default", None),
+    ],
+)
+def test_a_summary_names_nobody(clone, message, summary):
+    clone.commit({}, author=("Zoë Exampleton", "123+zx9@users.noreply.github.com"))
+    clone.commit({}, author=("GitHub", "noreply@github.com"))
+    clone.git.references.create("refs/tags/good", clone.head, force=True)
+    edit(clone, "done(row)", "done()", message=message)
+    assert rank(clone).suspects[0].summary == (summary or message)

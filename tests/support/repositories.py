@@ -6,6 +6,7 @@ import itertools
 import pygit2
 
 START = dt.datetime(2026, 3, 1, tzinfo=dt.UTC)
+AUTHOR = ("Test Author", "author@example.org")
 
 
 class Clone:
@@ -18,7 +19,7 @@ class Clone:
     def head(self):
         return None if self.git.head_is_unborn else str(self.git.head.target)
 
-    def commit(self, files, message="Update", tag=None, parents=None, when=None):
+    def commit(self, files, message="Update", tag=None, parents=None, when=None, author=AUTHOR):
         """Commit files, by path, on top of the first parent. None deletes one, and a pair replaces text in it."""
         parents = [parent for parent in parents or [self.head] if parent]
         index = pygit2.Index()
@@ -34,7 +35,7 @@ class Clone:
             else:
                 index.add(pygit2.IndexEntry(path, self.git.create_blob(text.encode()), pygit2.enums.FileMode.BLOB))
         when = when or START + dt.timedelta(minutes=next(self._minutes))
-        author = pygit2.Signature("Test Author", "author@example.org", int(when.timestamp()), 0)
+        author = pygit2.Signature(*author, int(when.timestamp()), 0)
         commit = self.git.create_commit(None, author, author, message, index.write_tree(self.git), parents)
         self.git.references.create("refs/heads/main", commit, force=True)
         if tag:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from pygit2 import Commit, Oid
 
 from hang_assets.blame.repository import Repository
+from hang_assets.blame.subjects import names_of_people
 from hang_assets.blame.suspects.languages import language_of
 from hang_assets.blame.suspects.source import TOP_LEVEL, Code, QualifiedName, parse_source, with_ends_marked
 
@@ -31,6 +32,11 @@ class SearchedRange:
     @cached_property
     def changed_paths(self) -> list[str]:
         return self.repository.changed_paths(self.good, self.bad)
+
+    @cached_property
+    def names_of_people(self) -> set[str]:
+        """A subject may name anyone who works on the code, whether or not they have a commit in the range."""
+        return names_of_people(chain((commit for commit, _ in self.commits), self.repository.ancestry(self.good)))
 
     def touches(self, commit: Commit, paths: Iterable[str]) -> bool:
         """Say whether a commit made a new version of any of the files, rather than take a parent's."""

@@ -7,7 +7,7 @@ from functools import cache
 
 from pygit2 import Commit, Oid
 
-from hang_assets.blame.repository import public_summary
+from hang_assets.blame.subjects import public_subject
 from hang_assets.blame.suspects.dependencies import is_manifest, package_of, versions_of
 from hang_assets.blame.suspects.edits import MOST_EDITS, Edit, SearchedRange, edit_by, edits_in_file, lasting
 from hang_assets.blame.suspects.languages import language_of
@@ -81,10 +81,13 @@ def rank_commits(searched: SearchedRange, functions: Sequence[ChangedFunction], 
     rivals = [one for one in best.values() if one.score >= max(least, RIVAL * top)]
     if len(rivals) > MOST_SUSPECTS and rivals[MOST_SUSPECTS].score >= top:
         rivals, crowded = [], f"{len(rivals)} change the functions that hold {wording.change}"
-    suspects = [Suspect(str(one.edit.commit.id), public_summary(one.edit.commit), _reason(one)) for one in rivals]
+    suspects = [
+        Suspect(str(one.edit.commit.id), public_subject(one.edit.commit, searched.names_of_people), _reason(one))
+        for one in rivals[:MOST_SUSPECTS]
+    ]
     own = located[functions[0]] if functions else []
     note = f"None stands out: {crowded or f'no commit changes the code where {wording.change} enters'}."
-    return Ranking(suspects[:MOST_SUSPECTS], "" if suspects else note, _place(searched, own))
+    return Ranking(suspects, "" if suspects else note, _place(searched, own))
 
 
 def _place(searched: SearchedRange, definitions: Sequence[Definition]) -> tuple[str, int | None, str] | None:
