@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from hang_assets.alerts.events import Condition, Event, regression_key
 from hang_assets.alerts.freshness import check_freshness
-from hang_assets.alerts.ledger import announce
+from hang_assets.alerts.ledger import announce, read_ledger
 from hang_assets.history.finding import REGRESSIONS, Finding
+from hang_assets.storage.files import read_derived_json
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.paths import LOG_TABLE
 from hang_assets.warehouse.run_log import HEALTHY_DAYS, CheckResult, RunLog, Scope, read_run_log
@@ -46,6 +47,7 @@ def _conditions(dataset: Dataset, unattended: bool) -> Iterator[Condition]:
     yield from _steps_and_checks(dataset, "rollups")
     yield from _freshness(dataset, unattended)
     yield from _regressions(dataset)
+    yield from _regressions_that_may_return(dataset)
 
 
 def _settings_and_rules(dataset: Dataset) -> Iterator[Condition]:
@@ -122,6 +124,20 @@ def _regressions(dataset: Dataset) -> Iterator[Condition]:
                 owners=tuple(finding.owners),
                 lapsed=finding.lapsed,
             )
+
+
+def _regressions_that_may_return(dataset: Dataset) -> Iterator[Condition]:
+    """Keep open the alert of a regression that has left the findings only for now. Any other such alert lapses.
+
+    A regression can drop out while the days that raised it fill, and all do while the file of findings is lost.
+    """
+    findings = read_derived_json(dataset.store.findings_file, list[Finding])
+    found = {regression_key(finding.id) for finding in findings or ()}
+    for key, alert in read_ledger(dataset.store).open.items():
+        if alert.kind == "regression" and key not in found:
+            days_then = [date for date in dataset.manifest().days if date <= alert.time.date()]
+            if findings is None or any(map(dataset.is_provisional, days_then)):
+                yield alert
 
 
 def _blame(finding: Finding) -> str:

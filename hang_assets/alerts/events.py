@@ -8,6 +8,11 @@ from msgspec import Struct
 
 ConditionKind = Literal["blocking check", "warning", "run", "input", "regression"]
 
+_NO_LONGER_FOUND = (
+    "It is no longer among the findings, since the data, the settings or the version of Hang Assets changed. "
+    "That does not show that it was fixed."
+)
+
 
 class Condition(Struct, frozen=True, kw_only=True):
     """A condition is something that is watched, as it stands now."""
@@ -24,7 +29,7 @@ class Condition(Struct, frozen=True, kw_only=True):
     owners: tuple[str, ...] = ()
     """These own the code of a regression."""
     lapsed: bool = False
-    """A regression that can no longer be followed has ceased to fail, and yet has not recovered."""
+    """What can no longer be followed has ceased to fail, and yet has not recovered."""
 
 
 class Event(Condition, frozen=True, kw_only=True):
@@ -37,14 +42,23 @@ class Event(Condition, frozen=True, kw_only=True):
 def changes(alerted: Mapping[str, Event], conditions: Iterable[Condition]) -> list[Condition]:
     """Return the conditions that have begun or ceased to fail, given the open alerts by key.
 
-    What is no longer watched has ceased. A regression is the exception: it can drop out of the findings while a young
-    day fills, and come back, so only its recovery ends its alert.
+    An alert that is no longer watched lapses, since nothing showed that it recovered. An unreadable file is watched
+    only while it is unreadable, so there the absence is the recovery.
     """
     now = {condition.key: condition for condition in conditions}
     gone = [
-        Condition(key=key, kind=event.kind, name=event.name, failing=False, date=event.date)
+        Condition(
+            key=key,
+            kind=event.kind,
+            name=event.name,
+            failing=False,
+            date=event.date,
+            detail=_NO_LONGER_FOUND if event.kind == "regression" else "",
+            owners=event.owners,
+            lapsed=event.kind != "input",
+        )
         for key, event in alerted.items()
-        if key not in now and event.kind != "regression"
+        if key not in now
     ]
     return [condition for condition in now.values() if condition.failing != (condition.key in alerted)] + gone
 

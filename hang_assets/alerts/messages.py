@@ -49,9 +49,9 @@ def shortened(message: Message) -> Message:
 
 
 def headline(event: Event) -> str:
-    if event.lapsed:
-        return f"can no longer be followed: regression in {event.name}"
     failed, recovered = _HEADLINES[event.kind]
+    if event.lapsed:
+        return f"can no longer be followed: {failed.format(event.name)}"
     return (failed if event.failing else recovered).format(event.name)
 
 
@@ -82,6 +82,8 @@ def _digest(events: Sequence[Event]) -> Message:
         lines += ["", f"For {len(rest)} more, run: hang-assets status --alerts"]
     failing, recovered = sum(event.failing for event in events), counts["recovered"]
     title = f"{events[0].dataset}: digest, {failing} new and {recovered} recovered"
+    if lapsed := sum(event.lapsed for event in events):
+        title += f", with {lapsed} no longer followed"
     return Message(title, "\n".join(lines), _severity(events), events)
 
 

@@ -37,8 +37,8 @@ def volume(day=1, failing=True, detail="12 pings"):
     )
 
 
-def regression(failing=True):
-    return Condition(key="finding 1", kind="regression", name="Paint", failing=failing)
+def regression():
+    return Condition(key="finding 1", kind="regression", name="Paint", failing=True)
 
 
 def test_a_problem_is_announced_once_and_so_is_its_recovery(store, webhook):
@@ -62,10 +62,14 @@ def test_a_backfill_sends_a_digest_and_its_regression_apart(store, webhook):
     assert len(read_ledger(store).log) == 301
 
 
-def test_a_regression_that_drops_out_and_returns_is_not_announced_again(store, webhook):
-    for conditions in ([regression()], [], [regression()], [regression(failing=False)]):
+def test_what_is_no_longer_watched_ends_and_is_not_called_recovered(store, webhook):
+    for conditions in ([volume(), regression()], [], []):
         announce(store, conditions)
-    assert webhook.titles == ["firefox: regression in Paint", "firefox: recovered: regression in Paint"]
+    assert [(message["title"], message["type"]) for message in webhook.received[2:]] == [
+        ("firefox 2026-01-01: can no longer be followed: warning from check volume", "warning"),
+        ("firefox: can no longer be followed: regression in Paint", "warning"),
+    ]
+    assert not read_ledger(store).open
 
 
 def test_a_channel_that_is_down_gets_its_messages_later_and_holds_up_no_other(store, webhook, monkeypatch, caplog):

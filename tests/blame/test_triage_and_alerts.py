@@ -1,5 +1,6 @@
 """Who hears of a regression, and what a team's decision does to it."""
 
+import datetime as dt
 import logging
 
 import pytest
@@ -9,9 +10,12 @@ from hang_assets.alerts.conditions import send_alerts
 from hang_assets.errors import UsageError
 from hang_assets.history.finding import Effect, Finding
 from hang_assets.history.reporting.attribution import Suspect
+from hang_assets.pipeline.ingestion import ingest
 from hang_assets.storage.files import write_json
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.workspace import open_workspace
+from tests.support.pings import hang, ping, write_pings
+from tests.support.stores import DAY, open_dataset
 from tests.support.stories import date_of
 from tests.support.webhooks import SECRET, serving_webhook
 
@@ -111,3 +115,21 @@ def test_a_mute_ends_on_its_date(tmp_path, monkeypatch, today, is_open):
 def test_a_setting_that_cannot_work_is_refused(tmp_path, settings, message):
     with pytest.raises(UsageError, match=message):
         dataset_with(tmp_path, [], settings)
+
+
+def test_the_alert_of_a_regression_that_is_no_longer_found_lapses_once_its_days_have_settled(tmp_path, monkeypatch):
+    write_pings(tmp_path / "pings/a.jsonl", [ping(hang("Paint"))])
+    ingest(open_dataset(tmp_path))
+
+    def alerts_on(age, findings):
+        monkeypatch.setenv("HANG_ASSETS_TODAY", str(DAY + dt.timedelta(days=age)))
+        dataset = open_dataset(tmp_path)
+        write_json(dataset.store.findings_file, findings)
+        events = [event for event in send_alerts(dataset, unattended=False) if event.kind == "regression"]
+        return [(event.failing, event.lapsed, event.owners) for event in events]
+
+    found = [regression("a", owners=["@acme/pay"])]
+    assert alerts_on(1, found) == [(True, False, ("@acme/pay",))]
+    assert alerts_on(2, []) == alerts_on(3, found) == alerts_on(4, []) == alerts_on(5, "damaged") == []
+    assert alerts_on(5, []) == [(False, True, ("@acme/pay",))]
+    assert alerts_on(6, []) == []
