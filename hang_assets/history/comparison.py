@@ -12,6 +12,7 @@ from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.detection import Watched, in_order_of_search
 from hang_assets.history.changes.replay import Replay
 from hang_assets.history.denominators import Per
+from hang_assets.history.equal_work import is_one_job, per_profile
 from hang_assets.history.finding import Effect, FindingKind, Pattern
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.series import contrast, dispersion, divide, widening_for
@@ -28,7 +29,7 @@ from hang_assets.history.rates.window import Window
 from hang_assets.history.reporting.common_changes import common_change_text, level_texts
 from hang_assets.history.reporting.figures import finding_of
 from hang_assets.history.samples import Sample, Sides
-from hang_assets.history.summing.scatter import BATCHES
+from hang_assets.history.summing.scatter import BATCHES, counting_scatter
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Floats
 
@@ -103,6 +104,8 @@ class Comparison:
 
 def compare(before: Sequence[Sample], after: Sequence[Sample], thread: str, settings: FindingSettings) -> Comparison:
     """Compare one thread. Each side has one sample or more, such as a folder's profiles or a range's days."""
+    if is_one_job(before, after, thread, settings.min_change):
+        before, after = ([per_profile(sample) for sample in side] for side in (before, after))
     sides = Sides(before, after)
     window, onset, evidence = sides.window, sides.onset, sides.evidence(thread)
     is_before = np.arange(len(window.days)) < onset
@@ -131,17 +134,17 @@ def compare(before: Sequence[Sample], after: Sequence[Sample], thread: str, sett
 
 def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSettings) -> Iterator[Step]:
     watched = Watched.union(Watched.on(date, evidence, settings.min_share) for date in window.dates)
-    totals = Cells.gather(window, evidence.totals, [0])["weight"].sum()
+    totals = Cells.gather(window, evidence.totals, [0])["weight"]
     for ids, is_inclusive, statistics in watched.groups(window):
         cells = Cells.gather(window, evidence.lookup(is_inclusive), ids)
-        least_sigmas = _least_sigmas(divide(cells["weight"].sum(axis=(1, 2)), totals) / len(window.statistics))
+        least_sigmas = _least_sigmas(divide(cells["weight"].sum(axis=(1, 2)), totals.sum()) / len(window.statistics))
         for statistic in statistics if len(ids) else ():
             peers = evidence.peers(window, is_inclusive, statistic)
             series = cells.series(statistic, cells.clumping(statistic))
             before, after = series.sides(onset)
             spread = dispersion(series, onset, float(least_sigmas.min()), peers.variation)
             if window.days[0].is_sampled and not peers.are_many:
-                spread += _cautious_clumping(cells, series.clumping, least_sigmas) - series.clumping
+                spread += _cautious_clumping(cells, totals, series.clumping, least_sigmas) - series.clumping
             scores = divide(contrast(before, after), spread)
             for row in np.flatnonzero((scores >= least_sigmas**2) & has_enough_events(before, after)).tolist():
                 threshold = Threshold(least_sigmas[row] ** 2, settings.min_change, window, peers)
@@ -152,14 +155,17 @@ def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSett
                     yield step_at(cells, subject, statistic, None, series.take([row]), found)
 
 
-def _cautious_clumping(cells: Cells, clumping: Floats, sigmas: Floats) -> Floats:
+def _cautious_clumping(cells: Cells, totals: Floats, clumping: Floats, sigmas: Floats) -> Floats:
     """Widen a scatter that only a few recordings show. The noise of counting samples is known without them."""
     days = cells.window.days
     if not (freedom := sum(min(day.basis.pings, BATCHES) - 1 for day in days)):
         return clumping
     widening = widening_for(np.full(len(clumping), float(freedom)), sigmas)
-    sample = divide(*(cells[name].sum(axis=(1, 2)) for name in ("weight", "count")))
-    return np.minimum(clumping * widening, sample + np.maximum(clumping - sample, 0) * widening)
+    weights = cells["weight"]
+    counting = divide(
+        (weights * counting_scatter(divide(weights, totals))).sum(axis=(1, 2)), cells["count"].sum(axis=(1, 2))
+    )
+    return np.minimum(clumping * widening, counting + np.maximum(clumping - counting, 0) * widening)
 
 
 def _least_sigmas(shares: Floats) -> Floats:

@@ -56,6 +56,14 @@ def _scatter(weights: Floats, totals: Floats) -> Floats:
     return np.asarray(divide(residuals**2, 1 - divide(totals, totals.sum(axis=1, keepdims=True)) - 1e-9).sum(axis=1))
 
 
+def counting_scatter(shares: Floats) -> Floats:
+    """Return the scatter, for each sample, that chance alone gives functions of these shares of the thread.
+
+    A function is measured against the rest of its thread, and the smaller that is, the less well it is known.
+    """
+    return np.asarray(np.maximum((1 - shares) / np.maximum(1 - shares, _LEAST_REST) ** 2, 1))
+
+
 def _usual_scatter(scatter: Floats, weights: Floats) -> float:
     """Return the variance for each unit of weight that most hotspots have. A few batches can hide a hotspot's own."""
     ratios = divide(scatter, weights)[scatter > 0]
