@@ -1,3 +1,4 @@
+import datetime as dt
 import os
 
 import pytest
@@ -13,3 +14,5 @@ def _own_environment():
     for name in [name for name in os.environ if name.startswith("HANG_ASSETS_")]:
         del os.environ[name]
     os.environ["HANG_ASSETS_CLIENT_KEY"] = "a key for tests"
+    # Midnight must not fall inside a test.
+    os.environ["HANG_ASSETS_TODAY"] = str(dt.datetime.now(dt.UTC).date())

@@ -15,7 +15,7 @@ PROGRAM = "".join(
     f"function {name}() {{ let x = 1; for (let i = 0; i < 1e6; i++) x = Math.imul(x, 31) + i; return x; }}\n"
     for name in STEPS
 )
-PROGRAM += f"for (let n = 0; n < 40; n++) for (const step of [{', '.join(STEPS)}]) globalThis.x = step();\n"
+PROGRAM += f"for (let n = 0; n < 120; n++) for (const step of [{', '.join(STEPS)}]) globalThis.x = step();\n"
 
 
 @pytest.mark.parametrize(("rounds", "status"), [("3e6", 3), ("1000000", 0)])

@@ -28,7 +28,7 @@ def record(folder, release, functions):
         (project / f"src/{name}.js").write_text(source(name, work))
     imports = "".join(f'import {{ {name} }} from "./{name}.js";\n' for name in functions)
     calls = "".join(f"  seed = {name}(seed);\n" for name in functions)
-    serve = f"function serve(seed) {{\n{calls}  return seed;\n}}\nfor (let n = 0; n < 40; n++) serve(n);\n"
+    serve = f"function serve(seed) {{\n{calls}  return seed;\n}}\nfor (let n = 0; n < 120; n++) serve(n);\n"
     (project / "src/main.js").write_text(imports + serve)
     options = "--bundle", "--minify", "--sourcemap", "--platform=node", "--entry-names=app-[hash]", "--outdir=dist"
     subprocess.run([ESBUILD, "src/main.js", *options], cwd=project, check=True, capture_output=True)

@@ -10,7 +10,7 @@ from tests.support.stores import command
 
 pytestmark = pytest.mark.service
 PROGRAMS = Path(__file__).parents[1] / "fixtures/programs"
-RECORDINGS = 3
+RECORDINGS = 6
 
 
 def shell(line, folder):

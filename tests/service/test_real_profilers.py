@@ -49,7 +49,7 @@ def test_a_busy_node_server_has_only_its_one_long_task(tmp_path):
 
 
 def test_py_spy_before_and_after_a_planted_slowdown(tmp_path):
-    for number in range(3):
+    for number in range(6):
         for side, arguments in (("before", []), ("after", ["slow"])):
             file = tmp_path / side / f"{number}.json"
             file.parent.mkdir(exist_ok=True)

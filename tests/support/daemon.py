@@ -1,11 +1,11 @@
 """`hang-assets ui` as a process, and waiting for what its daemon does."""
 
 import os
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
 
+from tests.support.servers import free_ports, listens
 from tests.support.stores import COMMAND
 
 PATIENCE_SECONDS = 400
@@ -22,14 +22,11 @@ def wait_for(condition):
 @contextmanager
 def running_ui(folder, **environment):
     """Yields its address. It reads `hang-assets.toml` in the folder, and leaves its output in `ui.log`."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    (port,) = free_ports(1)
 
     def listening():
         assert process.poll() is None, (folder / "ui.log").read_text()
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
+        return listens(port)
 
     with (folder / "ui.log").open("w") as log:
         arguments = [*COMMAND, "ui", "--port", str(port)]

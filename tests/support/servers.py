@@ -1,5 +1,6 @@
 """Real servers, as child processes on loopback."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -7,15 +8,32 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 
 
+def _own_ports():
+    """The system hands out ports above these to anyone at any moment, and each xdist worker has a share to itself."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(12_000 + worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+    return itertools.islice(itertools.cycle(ports), os.getpid() * 97 % len(ports), None)
+
+
+_PORTS = _own_ports()
+
+
+def _is_free(port):
+    with suppress(OSError), socket.socket() as probe:
+        probe.bind((LOOPBACK, port))
+        return True
+    return False
+
+
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
+    """Return ports that stay free until a test's own server takes them."""
+    return list(itertools.islice(filter(_is_free, _PORTS), count))
 
 
 def program(name):
