@@ -9,7 +9,7 @@ import numpy as np
 from hang_assets.history.denominators import denominators, stated_exposures
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.effects import change_text
-from hang_assets.history.rates.series import usual_jump
+from hang_assets.history.rates.series import USUAL_BURST, divide, usual_jump
 from hang_assets.history.rates.window import HistoryDay, Window
 from hang_assets.history.reporting.notices import notice
 from hang_assets.stacks.columns import Floats
@@ -49,7 +49,7 @@ def common_notices(days: Sequence[HistoryDay], min_change: float) -> list[Findin
         ]
         timed = [day for day in own if day.exposure.usual_log_duration is not None]
         levels = np.array([[day.exposure.usual_log_duration for day in timed]], np.float64) * math.log(2)
-        notices += _shifts(timed, levels, ["in the length of a hang"], min_change)
+        notices += _shifts(timed, levels, ["in the length of a hang"], min_change, np.zeros(len(timed)))
     return notices
 
 
@@ -59,12 +59,27 @@ def _amount_notices(days: Sequence[HistoryDay], platform: str | None, min_change
         estimated = np.array([day.exposure.platforms[platform] if platform else day.exposure.total for day in days])
         levels = np.log(estimated / np.array(stated_exposures([day.basis for day in days], platform)))
         texts = [f"{text} on {platform}" if platform else text for text in level_texts(days)]
-        for found in _shifts(days, levels, texts[: len(levels)], min_change):
+        for found in _shifts(days, levels, texts[: len(levels)], min_change, _chance_variances(days, platform)):
             found.platform = platform
             yield found
 
 
-def _shifts(days: Sequence[HistoryDay], levels: Floats, texts: Sequence[str], min_change: float) -> list[Finding]:
+def _chance_variances(days: Sequence[HistoryDay], platform: str | None) -> Floats:
+    """Return the variance that each day's level has by chance alone. It is known from the first day, unlike scatter."""
+    traits = days[0].basis.traits
+    if traits.exposure == "profile":
+        return np.zeros(len(days))
+    hangs = [sum(count for name, count in day.platform_counts.items() if platform in (None, name)) for day in days]
+    events = np.array(hangs) / USUAL_BURST
+    if traits.has_recordings and not traits.observes_quiet_time:
+        # A ping is sent because something hung, so all its hangs are one event.
+        events = np.minimum(events, stated_exposures([day.basis for day in days], platform)[-1])
+    return divide(1, events)
+
+
+def _shifts(
+    days: Sequence[HistoryDay], levels: Floats, texts: Sequence[str], min_change: float, variances: Floats
+) -> list[Finding]:
     """Find where rows of logarithms left their level. That level is the first days', so a slow drift shows too."""
     notices: list[Finding] = []
     if not days:
@@ -75,10 +90,13 @@ def _shifts(days: Sequence[HistoryDay], levels: Floats, texts: Sequence[str], mi
     for onset in range(len(days) - lasting + 1):
         if onset - start < _FEWEST_BASELINE_DAYS:
             continue
-        level = np.median(levels[:, start : min(start + _BASELINE_DAYS, onset)], axis=1)
+        baseline = slice(start, min(start + _BASELINE_DAYS, onset))
+        level = np.median(levels[:, baseline], axis=1)
         shifts = levels[:, onset : onset + lasting] - level[:, None]
         noise = np.array([usual_jump(np.diff(row[:onset][-4 * _BASELINE_DAYS :])) for row in levels])
-        limit = np.maximum(math.log1p(min_change), _SIGMAS * noise)
+        # The days after the onset count as one, since each day's exposure is estimated from those before it.
+        chance = math.sqrt(variances[baseline].mean() / (baseline.stop - start) + variances[onset])
+        limit = np.maximum(math.log1p(min_change), _SIGMAS * np.maximum(noise, chance))
         has_left = (shifts.min(axis=1) > limit) | (shifts.max(axis=1) < -limit)
         # More pings from as many clients, or more clients with as many pings, is no change in what they do.
         # A job that takes longer for one slow function leaves the others less of each hour, but as much of each run.
