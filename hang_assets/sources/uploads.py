@@ -7,6 +7,8 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
+from hang_assets.sources.pings.quarantine import QuarantinedLine
+
 
 class Upload(Struct, omit_defaults=True, gc=False):
     """An upload is one ping or one profile, which the collector has found to be readable."""
@@ -30,8 +32,15 @@ def upload_line(upload: Upload) -> bytes:
     return _encode(upload) + b"\n"
 
 
+def quarantined_upload(segment: str, line: int, upload: Upload, cause: str) -> QuarantinedLine:
+    """Keep an uploaded profile whole, since its sender no longer has it."""
+    return QuarantinedLine(
+        segment, line, "unreadable_upload", cause, upload.date, _encode(upload).decode(), day=upload.date
+    )
+
+
 def read_uploads(segment: BinaryIO) -> Iterator[Upload]:
-    """A last line with no end was never acknowledged, and is left out.
+    """Yield each upload. A last line with no end was never acknowledged, and is left out.
 
     A damaged line is given as a ping that has only a note for its content, so that it is quarantined.
     """

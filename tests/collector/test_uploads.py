@@ -1,5 +1,6 @@
 import datetime as dt
 import gzip
+import io
 import json
 import os
 import shutil
@@ -14,9 +15,12 @@ from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.input import ingestion_cause
 from hang_assets.queries.diff import diff
 from hang_assets.queries.site_answers import answer_with_current_settings
+from hang_assets.sources.uploads import read_uploads, upload_line
 from hang_assets.warehouse.ingested.input_log import read_input_log
+from hang_assets.warehouse.ingested.quarantine import read_quarantine
 from hang_assets.warehouse.paths import Store
 from hang_assets.warehouse.workspace import open_workspace
+from tests.sources.profilers.pprof_files import pprof
 from tests.support.collector import TOKEN, collecting
 from tests.support.pings import hang, lines, ping, report, report_hang, uuid
 
@@ -93,6 +97,44 @@ def test_a_torn_last_line_is_left_out_and_a_damaged_one_is_quarantined(collector
     segment.write_bytes(first + b"\0" * 9 + second[9:] + third + first[:50])
     assert collector.top("app") == {"work": 600}
     assert sum(collector.build("app").manifest().quarantined(dt.date(2026, 4, 1)).values()) == 1
+
+
+@pytest.mark.parametrize("sound", [0, 2])
+def test_a_profile_that_turns_out_unreadable_is_quarantined_alone_and_whole(collector, sound):
+    collector.post("/upload/app?date=2026-04-01&host=first", FOLDED)
+    assert collector.top("app") == {"work": 30, "rest": 10}
+    for host in range(sound + 1):
+        collector.post(f"/upload/app?date=2026-04-01&host={host}", FOLDED)
+    (segment,) = collector.segments()
+    uploads = list(read_uploads(io.BytesIO(segment.read_bytes())))
+    # A collector of another version could have taken this for a profile.
+    uploads[sound // 2].content = b"main;work 1\nno number\n"
+    segment.write_bytes(b"".join(map(upload_line, uploads)))
+
+    assert collector.top("app") == {"work": 30 * (1 + sound), "rest": 10 * (1 + sound)}
+    dataset = open_workspace(collector.out).dataset("app")
+    assert not collector.segments() and not ingestion_cause(dataset)
+    assert dataset.manifest().quarantined(dt.date(2026, 4, 1)) == {"unreadable_upload": 1}
+    (line,) = read_quarantine(*dataset.store.quarantine_files())
+    assert "line 2 is not a stack" in line.detail and line.line == 1 + sound // 2
+    assert line.text.encode() + b"\n" == upload_line(uploads[sound // 2])
+
+
+def test_an_upload_in_another_unit_is_quarantined_alone(collector):
+    for host, unit in enumerate(("bytes", "seconds", "bytes")):
+        collector.post(f"/upload/app?host={host}", pprof(f"cost/{unit}", [("main.main;main.work", [5])]))
+    assert list(collector.top("app").values()) == [10]
+    (line,) = read_quarantine(*open_workspace(collector.out).dataset("app").store.quarantine_files())
+    assert "it measures cost in ms" in line.detail
+
+
+def test_uploads_wait_while_the_settings_ask_for_another_measure(collector):
+    collector.post("/upload/app?host=a", FOLDED)
+    collector.build("app")
+    collector.post("/upload/app?host=b", FOLDED)
+    mistaken = open_workspace(collector.out, datasets={"app": {"measure": "time"}}).dataset("app")
+    assert list(ingest(mistaken).unreadable.values()) == ["the settings ask for time, and this dataset holds samples"]
+    assert collector.top("app") == {"work": 60, "rest": 20}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from itertools import chain
 from msgspec import structs
 
 from hang_assets.clock import today
-from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
+from hang_assets.errors import FromTheFutureError, MissingExtraError, UsageError
 from hang_assets.pipeline.ingestion.bigquery_days import warn_of_missed_days
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
 from hang_assets.pipeline.ingestion.listing import Input, is_new
@@ -183,6 +183,9 @@ class _Run:
         if entry.query and file.sample_fraction:
             catalog.manifest.queries[entry.id] = QueriedDay(entry.query.day, file.sample_fraction)
         self._quarantine(reading, file, earlier_names)
+        if entry.is_segment and reading.quarantined:
+            kept_in = catalog.store.quarantine_file(entry.id)
+            log.warning("Uploads that cannot be counted are kept in %s (%s).", kept_in, reading.first_fault)
 
     def _quarantine(self, reading: FileReading, file: ReadFile, earlier_names: list[int]) -> None:
         """Replace the file's quarantined lines, under any name, but for those of a day that it no longer has."""
@@ -204,11 +207,8 @@ class _Run:
         manifest = self._catalog.manifest
         held = manifest.measure or min(reading.measures, key=lambda measure: measure.name, default=None)
         for measure in reading.measures:
-            if held and (measure.name, measure.unit) != (held.name, held.unit):
-                raise UnreadableInputError(
-                    f"it measures {measure.name} in {measure.unit}, and this dataset holds {held.name} "
-                    f"in {held.unit}. Give it a dataset of its own"
-                )
+            assert held
+            held.admit(measure)
         manifest.measure = held
 
     def _commit(self) -> None:

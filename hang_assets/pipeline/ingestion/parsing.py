@@ -22,9 +22,9 @@ from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, 
 from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
-from hang_assets.sources.profiles import ProfileHash, profile_date, profile_row, tabulate_profile
+from hang_assets.sources.profiles import ProfileBatch, ProfileHash, profile_date, profile_row
 from hang_assets.sources.tables import DayTables, PingRow
-from hang_assets.sources.uploads import read_uploads
+from hang_assets.sources.uploads import Upload, quarantined_upload, read_uploads
 from hang_assets.stacks.columns import numbers
 from hang_assets.stacks.profile import Profile
 from hang_assets.warehouse.ingested.parts import DatasetMeasure, PartHeader, identities, write_part
@@ -98,6 +98,7 @@ class _Batch:
         self._parser = parser
         self._reader = PingReader(parser.client_key, parser.today)
         self._pings: dict[tuple[dt.date, SourceKind], DayPings] = {}
+        self._profiles: dict[Shelf, ProfileBatch] = defaultdict(ProfileBatch)
         self._tables: dict[Shelf, list[DayTables]] = defaultdict(list)
 
     def read(self, piece: Piece, result: FileResult) -> None:
@@ -122,6 +123,9 @@ class _Batch:
         while self._pings:
             (date, kind), pings = self._pings.popitem()
             self._tables[Shelf(date, kind, _MEASURES[kind])].append(pings.tables())
+        while self._profiles:
+            shelf, profiles = self._profiles.popitem()
+            self._tables[shelf].append(profiles.tables())
         parts = []
         for shelf, pieces in self._tables.items():
             tables, header = merge_tables(pieces), PartHeader(shelf.kind, shelf.measure, self._parser.run)
@@ -163,7 +167,10 @@ class _Batch:
 
     def _read_daily_file(self, file: BinaryIO, origin: Origin, result: FileResult) -> None:
         for date, tables in list(tabulate_daily_file(file, origin, self._parser.today)):
-            self._shelve(Shelf(date, "daily_files", FIREFOX_HANGS), tables, result)
+            shelf = Shelf(date, "daily_files", FIREFOX_HANGS)
+            self._tables[shelf].append(tables)
+            result.pings[shelf] += len(tables.pings)
+            result.digest += sum(numbers(tables.pings["version"]).tolist())
 
     def _read_profile(self, file: BinaryIO, origin: Origin, result: FileResult) -> None:
         entry, settings = result.input, self._parser.settings
@@ -188,23 +195,37 @@ class _Batch:
         )
 
     def _read_segment(self, file: BinaryIO, result: FileResult) -> None:
-        entry, settings = result.input, self._parser.settings
+        """Quarantine each upload that cannot be counted, so that it holds up no other."""
+        entry, held, settings = result.input, self._parser.held, self._parser.settings
+        if entry.kind == "profiles" and held and (wanted := settings.measure_label) and wanted != held.name:
+            raise UnreadableInputError(f"the settings ask for {wanted}, and this dataset holds {held.name}")
         for upload in read_uploads(file):
             origin = Origin.of(entry.id, {}, upload.labels)
             if upload.date is None:
                 self._read_pings(Records([upload.content]), origin, result)
                 continue
-            content = io.BytesIO(upload.content)
-            profile = read_profile(content, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
-            if upload.is_period:
-                profile = replace(profile, totals_of_process=None, chunks=())
-            self._shelve_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
+            result.lines += 1
+            try:
+                profile = self._uploaded_profile(upload)
+                held = held or self._measure_of(profile)
+                held.admit(self._measure_of(profile))
+            except UnreadableInputError as error:
+                result.quarantined.append(quarantined_upload(entry.file.location, result.lines, upload, str(error)))
+            else:
+                self._shelve_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
+
+    def _uploaded_profile(self, upload: Upload) -> Profile:
+        content, settings = io.BytesIO(upload.content), self._parser.settings
+        profile = read_profile(content, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
+        if upload.is_period and (profile.totals_of_process is not None or profile.chunks):
+            return replace(profile, totals_of_process=None, chunks=())
+        return profile
+
+    def _measure_of(self, profile: Profile) -> DatasetMeasure:
+        return DatasetMeasure(self._parser.settings.measure_label or profile.measure, profile.unit, profile.format)
 
     def _shelve_profile(self, profile: Profile, date: dt.date, row: PingRow, result: FileResult) -> None:
-        measure = DatasetMeasure(self._parser.settings.measure_label or profile.measure, profile.unit, profile.format)
-        self._shelve(Shelf(date, "profiles", measure), tabulate_profile(profile, row), result)
-
-    def _shelve(self, shelf: Shelf, tables: DayTables, result: FileResult) -> None:
-        self._tables[shelf].append(tables)
-        result.pings[shelf] += len(tables.pings)
-        result.digest += sum(numbers(tables.pings["version"]).tolist())
+        shelf = Shelf(date, "profiles", self._measure_of(profile))
+        self._profiles[shelf].add(profile, row)
+        result.pings[shelf] += 1
+        result.digest += row.version

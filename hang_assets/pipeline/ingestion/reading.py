@@ -31,7 +31,7 @@ class FileReading:
         self._pings: Counter[dt.date] = Counter()
         self._draft = store.quarantine_draft(entry.id)
         self._has_real_pings = False
-        self._first_fault = ""
+        self.first_fault = ""
         self._error: Exception | None = None
         self._lines = 0
 
@@ -47,7 +47,7 @@ class FileReading:
         for line in result.quarantined:
             line.line += self._lines
             self._has_real_pings |= line.reason in REASONS_OF_REAL_PINGS
-            self._first_fault = self._first_fault or f"line {line.line}: {line.detail}"
+            self.first_fault = self.first_fault or f"line {line.line}: {line.detail}"
         self._lines += result.lines
         if result.quarantined:
             self._draft.parent.mkdir(parents=True, exist_ok=True)
@@ -59,8 +59,8 @@ class FileReading:
         """Return the file's entry for the input log, or raise what made it unreadable."""
         if self._error:
             raise self._error
-        if self.quarantined and not self._pings and not self._has_real_pings:
-            raise UnreadableInputError(f"it has content but no pings ({self._first_fault})")
+        if self.quarantined and not (self._pings or self._has_real_pings or self.input.is_segment):
+            raise UnreadableInputError(f"it has content but no pings ({self.first_fault})")
         entry, file = self.input, self._file
         file.days, file.root = sorted(self._pings), entry.root
         file.folder_labels, file.flag_labels = dict(entry.folder_labels), dict(entry.flag_labels)
@@ -72,7 +72,7 @@ class FileReading:
         # A line with no legible date of its own most likely belongs to the file's largest day.
         largest = max(sorted(self._pings), key=self._pings.__getitem__, default=None)
         for line in read_quarantine(self._draft) if self.quarantined else ():
-            line.day = line.build_date if line.build_date in self._pings or not largest else largest
+            line.day = line.day or (line.build_date if line.build_date in self._pings or not largest else largest)
             yield line
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from hang_assets.errors import DamagedFileError
+from hang_assets.errors import DamagedFileError, UnreadableInputError
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.profiles import stored_chunks
 from hang_assets.sources.tables import DayTables
@@ -30,6 +30,14 @@ class DatasetMeasure(Struct, frozen=True):
     name: str
     unit: Unit
     format: str
+
+    def admit(self, other: "DatasetMeasure") -> None:
+        """Raise UnreadableInputError unless the other's weights can be added to these."""
+        if (other.name, other.unit) != (self.name, self.unit):
+            raise UnreadableInputError(
+                f"it measures {other.name} in {other.unit}, and this dataset holds {self.name} "
+                f"in {self.unit}. Give it a dataset of its own"
+            )
 
 
 class PartHeader(Struct, frozen=True):
