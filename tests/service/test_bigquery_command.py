@@ -1,4 +1,4 @@
-"""`hang-assets run` with the settings file that docs/bigquery.md shows."""
+"""`hang-assets run` with the settings file that docs/firefox.md shows."""
 
 import json
 

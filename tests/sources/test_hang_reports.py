@@ -21,7 +21,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_example_in_the_manual_fits_the_schema_and_reaches_top(tmp_path, monkeypatch):
     monkeypatch.setenv("HANG_ASSETS_TODAY", "2026-04-02")
-    example = re.search(r"```json\n(.*?)```", (DOCS / "hang-reports.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```json\n(.*?)```", (DOCS / "application.md").read_text(), re.DOTALL)[1]
     jsonschema.validate(json.loads(example), json.loads((DOCS / "hang-report.schema.json").read_text()))
     write_pings(tmp_path / "pings/a.json", [example.encode()])
     dataset = build_days(tmp_path, "myapp")

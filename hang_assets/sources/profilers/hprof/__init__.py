@@ -1,4 +1,9 @@
-"""Read HPROF CPU samples, binary and text, from Android's profiler and the JDK's agent. `exports` writes them."""
+"""Read HPROF CPU samples, binary and text, from Android's profiler and the JDK's agent. `exports` writes them.
+
+The file has no interval, so counts are never turned into time. Android samples all threads, and the JDK's agent the
+runnable ones; threads that only sleep stay out of a dataset. A table that the agent's `cutoff` has shortened counts,
+with a warning, as in the lenient mode of Android's own reader. Dates in text have no zone, and are taken as UTC.
+"""
 
 import io
 
