@@ -63,11 +63,11 @@ def shell(tmp_path_factory):
     folder = tmp_path_factory.mktemp("env")
     subprocess.run([program("uv"), "--quiet", "venv", "--seed", "--python", sys.executable, folder], check=True)
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    shell = Shell(variables | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.defpath}", "PIP_NO_DEPS": "1"})
-    (install,) = COMMANDS["Three ways in"]
-    shell.run(install, ROOT)
+    shell = Shell(variables | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.defpath}"})
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (install,) = COMMANDS["Three ways in"]
+    shell.run(install, ROOT)
     return shell
 
 
