@@ -3,7 +3,7 @@
 import logging
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -19,6 +19,7 @@ from hang_assets.symbols.bucket import SymbolBucket
 from hang_assets.symbols.cache import SymbolCache
 from hang_assets.symbols.downloads import has_header
 from hang_assets.symbols.module import MAX_MAP_BYTES, MapFile, Module, StoredFile
+from hang_assets.workers import Item, Result, map_in_threads
 
 log = logging.getLogger(__name__)
 
@@ -99,10 +100,21 @@ class SymbolStores:
         if not file:
             return None
         with file, self._cores:
-            resolved = look_up(file, offsets, places)
+            resolved = look_up(file, offsets, places, self._map_on_spare_cores)
         if resolved is None and len(offsets):
             log.warning("The symbol file for %s holds no symbols", module)
         return resolved
+
+    def _map_on_spare_cores(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Share one file's work among the caller's core and those that no other file is using."""
+        spare = 0
+        while spare < len(items) - 1 and self._cores.acquire(blocking=False):
+            spare += 1
+        try:
+            return list(map_in_threads(work, items, 1 + spare))
+        finally:
+            if spare:
+                self._cores.release(spare)
 
 
 def _open_local(store: Path, wanted: StoredFile) -> BinaryIO | None:

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hang_assets.errors import HangAssetsError
-from hang_assets.symbols import records
-from hang_assets.symbols.breakpad import look_up
+from hang_assets.symbols.breakpad import look_up, text
 
 SYMBOLS = b"""MODULE windows x86_64 ABC xul.pdb
 FILE 0 a.cpp
@@ -68,9 +67,10 @@ def test_each_kind_of_record(resolve, content):
     assert resolve(content, EXPECTED) == list(EXPECTED.values())
 
 
-@pytest.mark.parametrize("size", [1, 7, 64])
-def test_records_are_found_across_blocks(resolve, monkeypatch, size):
-    monkeypatch.setattr(records, "_BLOCK_BYTES", size)
+@pytest.mark.parametrize("unit", ["BLOCK_BYTES", "SECTION_BYTES"])
+@pytest.mark.parametrize("size", [3, 7, 64])
+def test_records_are_found_across_blocks_and_sections(resolve, monkeypatch, unit, size):
+    monkeypatch.setattr(text, unit, size)
     assert resolve(SYMBOLS, EXPECTED) == list(EXPECTED.values())
 
 

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hang_assets.symbols.breakpad import look_up
+from hang_assets.symbols.module import Module
+from hang_assets.symbols.stores import SymbolStores
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import ProcessedRecord, read_record
@@ -60,6 +62,23 @@ def places(tmp_path_factory):
 )
 def test_a_caller_is_at_its_call_and_the_innermost_function_at_the_line_record(places, offset, expected, line_end):
     assert places(RECORDS, offset, line_end=line_end) == [expected]
+
+
+@pytest.mark.parametrize("in_front", [0, 1])
+def test_files_and_origins_may_follow_the_functions(places, in_front):
+    moved = (*RECORDS[:in_front], *RECORDS[5:], *RECORDS[in_front:5])
+    assert places(moved, 0x11F) == [["dom/Node.cpp:12", "c:\\tools\\vector:700"]]
+
+
+def test_sections_on_several_cores_give_the_answers_of_one(tmp_path, monkeypatch):
+    path = write_symbols(tmp_path, *RECORDS)
+    module, offsets = Module(*path.parts[-3:-1]), np.arange(0xF0, 0x320, 8)
+    with path.open("rb") as file:
+        whole = look_up(file, offsets)
+    monkeypatch.setattr("hang_assets.symbols.breakpad.text.SECTION_BYTES", 50)
+    shared = SymbolStores([str(tmp_path)], tmp_path / "cache", 0, cores=3).resolve(module, offsets)
+    assert shared.chain_of_offset.tolist() == whole.chain_of_offset.tolist()
+    assert shared[1:] == whole[1:]
 
 
 @settings(max_examples=40)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 
 from hang_assets.stacks.columns import NONE, Ints, decimal_numbers, hex_numbers, numbers
 from hang_assets.stacks.functions import LIB_SEPARATOR, clean_name
-from hang_assets.symbols.records import HEX, RecordStarts, SymbolText
+from hang_assets.symbols.breakpad.outline import Outline, next_line
+from hang_assets.symbols.breakpad.text import HEX, SymbolText
 
 _FILE = r"FILE (?P<id>\d{1,9}) (?P<path>[^\r\n]*)"
 _LINE = rf"(?P<address>{HEX}) (?P<size>{HEX}) (?P<line>\d{{1,9}}) (?P<file>\d{{1,9}})"
@@ -21,10 +23,15 @@ _GENERATED = re.compile(r"s3:[\w-]+:[0-9a-f]+/([^:]+):")
 
 
 class SourcePlaces:
-    def __init__(self, text: SymbolText, starts: RecordStarts) -> None:
-        self._text, self._starts = text, starts
-        _, fields = text.fields(starts.files, _FILE)
-        self._ids, self._paths = decimal_numbers(fields["id"]), fields["path"]
+    def __init__(self, text: SymbolText, outline: Outline) -> None:
+        self._text, self._outline = text, outline
+        self._read_files(outline.header_end)
+        if not self:
+            self._read_files(len(text))
+
+    def __bool__(self) -> bool:
+        """Say whether the file names any source."""
+        return bool(len(self._ids))
 
     def revision(self) -> str | None:
         """Return `hg:HOST/REPOSITORY:REVISION`, or the same with `git`, for the repository that has most files."""
@@ -36,7 +43,7 @@ class SourcePlaces:
     def of(self, offsets: Ints, functions: Ints, calls: Ints) -> pa.Array:
         """Return the place that was running at each offset, or "".
 
-        `functions` has the FUNC around each offset, as a row of the file's. Where the symbol in question had called an
+        `functions` has the position of the FUNC around each offset. Where the symbol in question had called an
         inline there, `calls` has the position of that INLINE record, and otherwise NONE.
         """
         files, lines = np.full((2, len(offsets)), NONE)
@@ -44,24 +51,35 @@ class SourcePlaces:
         records, fields = self._read(calling, calls[calling], _CALL)
         files[records], lines[records] = decimal_numbers(fields["file"]), decimal_numbers(fields["line"])
 
-        found = self._text.line_records(*self._spans(functions[running]), offsets[running])
+        found = self._line_records(functions[running], offsets[running])
         records, fields = self._read(running[found != NONE], found[found != NONE], _LINE)
         covers = offsets[records] < hex_numbers(fields["address"]) + hex_numbers(fields["size"])
         files[records[covers]] = decimal_numbers(fields["file"])[covers]
         lines[records[covers]] = decimal_numbers(fields["line"])[covers]
 
+        if not np.isin(files[files != NONE], self._ids).all():
+            self._read_files(len(self._text))
         used, used_of_offset = np.unique(numbers(pc.index_in(files, pa.array(self._ids))), return_inverse=True)
         paths = [None if row == NONE else _plain_path(self._paths[row].as_py()) for row in used.tolist()]
         columns = pa.array(paths, pa.large_string()).take(used_of_offset), pa.array(lines).cast(pa.large_string())
         return pc.binary_join_element_wise(*columns, pa.scalar(LIB_SEPARATOR, pa.large_string())).fill_null("")
 
-    def _spans(self, functions: Ints) -> tuple[Ints, Ints]:
+    def _read_files(self, end: int) -> None:
+        lines = np.concatenate(self._text.by_section(partial(self._text.lines_with, b"F", 0), 0, end))
+        _, fields = self._text.fields(lines[self._text.spells(lines, b"FILE")], _FILE)
+        self._ids, self._paths = decimal_numbers(fields["id"]), fields["path"]
+
+    def _line_records(self, functions: Ints, offsets: Ints) -> Ints:
         """A function's line records stand between its FUNC and the next symbol, or the first STACK record."""
-        starts = self._starts
-        firsts = starts.functions[functions]
-        end = self._text.find(b"\nSTACK ", int(starts.functions[-1])) if len(functions) else 0
-        next_public = np.append(starts.publics, end)[np.searchsorted(starts.publics, firsts)]
-        return firsts, np.minimum(np.append(starts.functions, end)[functions + 1], next_public)
+        outline, order = self._outline, np.argsort(functions, kind="stable")
+        firsts, offsets = functions[order], offsets[order]
+        end = self._text.find(b"\nSTACK ", int(outline.functions[-1])) if len(functions) else 0
+        ends = np.minimum(next_line(outline.functions, firsts, end), next_line(outline.publics, firsts, end))
+        found = np.empty(len(order), np.int64)
+        found[order] = np.concatenate(
+            self._text.by_position(lambda own: self._text.line_records(firsts[own], ends[own], offsets[own]), firsts)
+        )
+        return found
 
     def _read(self, rows: Ints, positions: Ints, pattern: str) -> tuple[Ints, dict[str, pa.Array]]:
         """Do as `SymbolText.fields` does, for positions in any order. Return the `rows` whose records match."""
