@@ -8,6 +8,7 @@ from hang_assets.clock import today
 from hang_assets.storage.files import fingerprint
 from hang_assets.symbols.maps import has_appeared
 from hang_assets.warehouse.ingested.manifest import Manifest
+from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import (
     DAY_RECORDS,
     BuiltFrom,
@@ -38,8 +39,11 @@ class DueDay:
 def due_days(dataset: Dataset, among: Collection[dt.date] | None = None) -> list[DueDay]:
     manifest, due = dataset.manifest(), []
     for date in manifest.days:
-        if (among is None or date in among) and (reason := why_out_of_date(dataset, manifest, date)):
-            cause = fingerprint(today(), date, _inputs(dataset, manifest, date))
+        if among is not None and date not in among:
+            continue
+        inputs = _inputs(dataset, manifest, date)
+        if reason := _why_out_of_date(dataset.store, date, inputs):
+            cause = fingerprint(today(), date, inputs)
             # Names must change in the whole history at once, or an upgrade would look like a change in the product.
             due.append(DueDay(date, reason, cause, is_too_old(dataset, date) and reason != NEW_VERSION))
     return due
@@ -47,11 +51,14 @@ def due_days(dataset: Dataset, among: Collection[dt.date] | None = None) -> list
 
 def why_out_of_date(dataset: Dataset, manifest: Manifest, date: dt.date) -> str | None:
     """Return None when the day needs no work."""
-    store = dataset.store
+    return _why_out_of_date(dataset.store, date, _inputs(dataset, manifest, date))
+
+
+def _why_out_of_date(store: DatasetStore, date: dt.date, inputs: BuiltFrom) -> str | None:
     records = {model: read_record(store, model, date) for model in DAY_RECORDS}
     if not (processed := records[ProcessedRecord]):
         return NEW_VERSION if store.day(HistoryRecord.asset, date).exists() else NOT_BUILT
-    for name, now in _inputs(dataset, manifest, date).items():
+    for name, now in inputs.items():
         if processed.built_from.get(name, now) != now:
             return f"new {name}"
     if store.new_symbols_file(date).exists():

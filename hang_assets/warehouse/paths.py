@@ -52,18 +52,6 @@ class Store:
     def dagster_home(self) -> Path:
         return self.root / "dagster"
 
-    def dagster_event_database(self, name: str) -> Path:
-        """The name is a run's id, or `index`."""
-        return self.dagster_home / "history" / "runs" / f"{name}.db"
-
-    def dagster_run_files(self, run_id: str) -> list[Path]:
-        return list(self.dagster_home.glob(f"history/runs/{run_id}.db*"))
-
-    def dagster_shared_databases(self) -> list[Path]:
-        """List the SQLite files that hold something of many runs, or of none."""
-        paths = (self.dagster_home / "history" / name for name in ("runs.db", "runs/index.db", "runs/.db"))
-        return [path for path in paths if path.exists()]
-
     @property
     def format_file(self) -> Path:
         return self.warehouse / "format.json"
@@ -86,6 +74,29 @@ class Store:
 
     def lock_file(self, name: str) -> Path:
         return self.warehouse / ".locks" / f"{name}.lock"
+
+
+@dataclass(frozen=True)
+class DagsterHome:
+    """The databases have the names that Dagster itself gives them."""
+
+    root: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.root / "dagster.yaml"
+
+    @property
+    def runs_database(self) -> Path:
+        return self.root / "history" / "runs.db"
+
+    @property
+    def events_database(self) -> Path:
+        return self.root / "history" / "runs" / "index.db"
+
+    @property
+    def schedules_database(self) -> Path:
+        return self.root / "schedules" / "schedules.db"
 
 
 @dataclass(frozen=True)

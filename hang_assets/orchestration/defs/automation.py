@@ -100,10 +100,9 @@ def follow_up_sensor(dataset: Dataset, jobs: Sequence[Any]) -> dg.SensorDefiniti
         if is_busy(context.instance, dataset):
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.")
         update_build_dates(context.instance, dataset)
-        if (catch_up := _latest_catch_up(context.instance, dataset)) != cursor.catch_up_run:
-            cursor = _Cursor({day.cause: 0 for day in due_days(dataset)}, catch_up)
-
         days = due_days(dataset)
+        if (catch_up := _latest_catch_up(context.instance, dataset)) != cursor.catch_up_run:
+            cursor = _Cursor({day.cause: 0 for day in days}, catch_up)
         old = [day for day in days if day.is_too_old and day.cause not in cursor.attempts]
         due = [_day_work(dataset, day) for day in days if day not in old]
         untried = _untried(dataset, cursor, due)

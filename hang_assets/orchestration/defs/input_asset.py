@@ -6,12 +6,11 @@ import dagster as dg
 
 from hang_assets.orchestration.defs.resource import HangAssetsStore
 from hang_assets.orchestration.defs.steps import Events, asset_spec, readable_failures, table
+from hang_assets.orchestration.ingesting import take_in_input
 from hang_assets.orchestration.names import INPUT_ASSET, identifier, update_build_dates
-from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.ingestion.ingest import Ingested
-from hang_assets.planning.days import is_too_old, look_for_symbols, remove_emptied_days
+from hang_assets.planning.days import is_too_old, look_for_symbols
 from hang_assets.warehouse import tables
-from hang_assets.warehouse.run_log import logged_step
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -34,9 +33,7 @@ def ingested_input(dataset: Dataset) -> dg.AssetsDefinition:
     def asset(context: dg.AssetExecutionContext, config: IngestConfig, hang_assets_store: HangAssetsStore) -> Events:
         with readable_failures():
             dataset = hang_assets_store.dataset(name)
-            with logged_step(dataset.store, "ingestion", "ingest", context.run.run_id):
-                ingested = ingest(dataset)
-                remove_emptied_days(dataset)
+            ingested = take_in_input(dataset, context.run.run_id)
             update_build_dates(context.instance, dataset)
             recent = [date for date in dataset.manifest().days if not is_too_old(dataset, date)]
             with_symbols = look_for_symbols(dataset, recent, context.run.run_id) if config.look_for_symbols else []

@@ -1,4 +1,10 @@
 # Hang Assets copies this into OUT/dagster once. Edit the copy to suit a deployment.
+
+# This keeps all runs' events in one SQLite database. To use another database, add `storage`.
+instance_class:
+  module: hang_assets.orchestration.local.databases
+  class: LocalInstance
+
 telemetry:
   enabled: false
 

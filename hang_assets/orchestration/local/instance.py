@@ -1,10 +1,10 @@
-"""The Dagster instance in a store."""
+"""Create and open the Dagster instance in a store."""
 
 import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, TextIO, cast
 
@@ -12,12 +12,12 @@ import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
 from hang_assets.errors import HangAssetsError
+from hang_assets.orchestration.local.databases import LocalStorage
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.locks import locked
-from hang_assets.warehouse.paths import Store
+from hang_assets.warehouse.paths import DagsterHome, Store
 
 CONFIG = Path(__file__).with_name("dagster.yaml")
-BUSY_SECONDS = 60
 
 
 def prepare_dagster_home(store: Store) -> Path:
@@ -26,27 +26,15 @@ def prepare_dagster_home(store: Store) -> Path:
     with locked(store.lock_file("dagster")):
         if not home.exists():
             with replacing_folder(home) as draft:
-                shutil.copyfile(CONFIG, draft / CONFIG.name)
-                with dg.DagsterInstance.from_config(str(draft)) as instance:
-                    instance.all_asset_keys()  # Storage is made on first use.
-        elif not (home / CONFIG.name).exists():
-            shutil.copyfile(CONFIG, home / CONFIG.name)
+                shutil.copyfile(CONFIG, DagsterHome(draft).config_file)
+                LocalStorage(DagsterHome(draft)).dispose()
+        elif not DagsterHome(home).config_file.exists():
+            shutil.copyfile(CONFIG, DagsterHome(home).config_file)
     return home
 
 
 def open_instance(store: Store) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_config(str(prepare_dagster_home(store)))
-
-
-@contextmanager
-def databases_kept_open(store: Store, run_id: str) -> Iterator[None]:
-    """Dagster connects anew for each event, and SQLite syncs its whole log whenever the last connection closes."""
-    with ExitStack() as stack:
-        if store.dagster_event_database("index").exists():  # A deployment may use another database.
-            for path in map(store.dagster_event_database, ("index", run_id)):
-                connection = stack.enter_context(closing(sqlite3.connect(path, BUSY_SECONDS)))
-                connection.executescript("PRAGMA journal_mode=WAL; SELECT count(*) FROM sqlite_master")
-        yield
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Dagster runs in this process, with no daemon."""
 
 import datetime as dt
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ import dagster as dg
 from hang_assets.orchestration.activity import COMMAND_TAG, UNFINISHED, cancel_dead_run, step_failures
 from hang_assets.orchestration.defs.factory import workspace_definitions
 from hang_assets.orchestration.defs.input_asset import input_metadata
-from hang_assets.orchestration.local.instance import databases_kept_open, open_instance, storage_errors
+from hang_assets.orchestration.local.instance import open_instance, storage_errors
 from hang_assets.orchestration.local.interrupts import interrupts_passed_on
 from hang_assets.orchestration.names import DAY_JOB, INPUT_ASSET, ROLLUP_JOB, asset_key, identifier, update_build_dates
 from hang_assets.pipeline.ingestion.ingest import Ingested
@@ -57,6 +56,10 @@ class Materializer:
             update_build_dates(self.instance, self.workspace.dataset(dataset))
         return self._execute(dataset, ROLLUP_JOB, "rollups")
 
+    def close(self) -> None:
+        if "instance" in vars(self):
+            self.instance.dispose()
+
     def _execute(self, dataset: str, job: str, lock: str, **options: Any) -> str | None:
         owner = {COMMAND_TAG: f"{dataset}.{lock}"}
         # With the lock in our hands, any such run is dead.
@@ -64,9 +67,7 @@ class Materializer:
         with interrupts_passed_on(), storage_errors(self.workspace.store):
             for run in self.instance.get_runs(dead):
                 cancel_dead_run(self.instance, run.run_id)
-            run_id = str(uuid.uuid4())
-            with databases_kept_open(self.workspace.store, run_id):
-                result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
-                    _QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=owner, **options
-                )
+            result = self.definitions.resolve_job_def(identifier(dataset, job)).execute_in_process(
+                _QUIET, self.instance, raise_on_error=False, tags=owner, **options
+            )
         return None if result.success else step_failures(result.get_step_failure_events()) or "the run did not finish"

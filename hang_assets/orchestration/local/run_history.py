@@ -15,10 +15,11 @@ from sqlalchemy.exc import DBAPIError
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.orchestration.activity import PARTITION_TAG
-from hang_assets.orchestration.local.instance import BUSY_SECONDS, open_instance, storage_errors
+from hang_assets.orchestration.local.databases import BUSY_SECONDS
+from hang_assets.orchestration.local.instance import open_instance, storage_errors
 from hang_assets.orchestration.names import INPUT_ASSET, JOBS, asset_key, identifier, update_build_dates
 from hang_assets.settings import OUT_VARIABLE
-from hang_assets.warehouse.paths import Store
+from hang_assets.warehouse.paths import DagsterHome, Store
 from hang_assets.warehouse.workspace import Dataset
 
 
@@ -35,12 +36,13 @@ def erase_runs(dataset: Dataset, dates: Collection[dt.date] | None) -> None:
                 f"The runs of the Dagster instance in {home} cannot be erased: {type(error).__name__}. "
                 "Start its database, and give the command again."
             ) from None
-    if not store.dagster_home.exists():
+    own = DagsterHome(store.dagster_home)
+    if not own.root.exists():
         return
     with storage_errors(store), open_instance(store) as instance:
         _erase_from(instance, dataset, days)
         # SQLite leaves a deleted row's bytes in its file.
-        for path in store.dagster_shared_databases():
+        for path in filter(Path.exists, (own.runs_database, own.events_database)):
             with closing(sqlite3.connect(path, BUSY_SECONDS)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -60,8 +62,6 @@ def _erase_from(instance: dg.DagsterInstance, dataset: Dataset, days: set[str] |
         if _is_about(run, dataset) and (days is None or day is None or day in days):
             _erase_copies(events, run.run_id)
             events.delete_events(run.run_id)
-            for path in dataset.workspace.store.dagster_run_files(run.run_id):
-                path.unlink()
             instance.run_storage.delete_run(run.run_id)
     _erase_runless(events, asset_key(dataset, INPUT_ASSET))
     update_build_dates(instance, dataset)
@@ -86,8 +86,6 @@ def _erase_copies(events: SqlEventLogStorage, run_id: str) -> None:
 def _erase_runless(events: SqlEventLogStorage, key: dg.AssetKey) -> None:
     """A command reports what it ingested outside any run."""
     log, assets = SqlEventLogStorageTable, AssetKeyTable
-    with events.run_connection("") as connection:
-        connection.execute(log.delete().where(log.c.asset_key == key.to_string()))
     with events.index_connection() as connection:
         for table in (log, assets):
             connection.execute(table.delete().where(table.c.asset_key == key.to_string()))

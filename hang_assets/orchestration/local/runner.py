@@ -4,15 +4,14 @@ import datetime as dt
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from hang_assets.alerts.conditions import send_alerts
 from hang_assets.errors import HangAssetsError
+from hang_assets.orchestration.ingesting import take_in_input
 from hang_assets.orchestration.run_lock import command_at_work
-from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.ingestion.ingest import Ingested
 from hang_assets.planning.days import (
     NOT_BUILT,
@@ -24,12 +23,14 @@ from hang_assets.planning.days import (
 from hang_assets.planning.rollups import rollups_out_of_date
 from hang_assets.stacks.labels import Labels
 from hang_assets.warehouse.migrations import awaits_rebuild, note_rebuilt
-from hang_assets.warehouse.run_log import logged_step, record_lost_run, scope_lock
+from hang_assets.warehouse.run_log import record_lost_run, scope_lock
 from hang_assets.warehouse.workspace import Dataset, Workspace
 from hang_assets.workers import map_in_processes
 
 if TYPE_CHECKING:
     from hang_assets.orchestration.local.materializing import Materializer
+
+_materializers: dict[Workspace, "Materializer"] = {}
 
 
 @dataclass
@@ -89,12 +90,10 @@ def _bring_up_to_date(
     tasks: list[_Task] = []
     only_date = dates[0] if dates and len(dates) == 1 else None
     for name in datasets:
-        with logged_step(workspace.dataset(name).store, "ingestion", "ingest", None):
-            # Dagster's imports and databases take as long as a small day does.
-            ingested = ingest(
-                workspace.dataset(name), only_date, meanwhile=lambda: _materializer(workspace).instance, labels=labels
-            )
-        remove_emptied_days(workspace.dataset(name))
+        # Dagster's imports and databases take as long as a small day does.
+        ingested = take_in_input(
+            workspace.dataset(name), None, only_date, labels, meanwhile=lambda: _materializer(workspace).instance
+        )
         report.ingested[name] = ingested
         if fault := (dataset := workspace.dataset(name)).rules_fault:
             report.unreadable[str(dataset.settings.rules)] = f"{fault.rstrip('.')}. Its last good rules were used"
@@ -129,7 +128,7 @@ def rebuild(dataset: Dataset, dates: Collection[dt.date]) -> RunReport:
 @contextmanager
 def _at_work(workspace: Workspace, datasets: Sequence[str]) -> Iterator[None]:
     with ExitStack() as stack:
-        stack.callback(_materializer.cache_clear)
+        stack.callback(_close_materializers)
         for dataset in map(workspace.dataset, datasets):
             stack.enter_context(command_at_work(dataset.store))
         yield
@@ -188,9 +187,15 @@ def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
     return False, None
 
 
-@lru_cache(maxsize=1)
 def _materializer(workspace: Workspace) -> "Materializer":
     """Return this process's one. Forked workers inherit their parent's, with its imports done."""
     from hang_assets.orchestration.local.materializing import Materializer
 
-    return Materializer(workspace)
+    if workspace not in _materializers:
+        _materializers[workspace] = Materializer(workspace)
+    return _materializers[workspace]
+
+
+def _close_materializers() -> None:
+    while _materializers:
+        _materializers.popitem()[1].close()

@@ -4,7 +4,7 @@ Each is a plain function of records and settings, so all days can be judged agai
 """
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from hang_assets.history.volume import DayVolume, JudgedVolume, judge_volumes
 from hang_assets.warehouse.paths import LOG_TABLE
@@ -17,11 +17,14 @@ REJECTED_SHARE, SYMBOL_COVERAGE = "rejected_share", "symbol_coverage"
 BUDGET = "budget"
 
 _NAMED = 20
+_RECENT_DAYS = 42
+"""A new day's volume is judged against this many build dates. `check_every_day` then goes through all of them, once."""
 
 
 def check_raw_pings(dataset: Dataset, date: dt.date) -> list[CheckResult]:
     raw = require_record(dataset.store, RawRecord, date)
-    return _raw_checks(dataset, date, raw, _volumes(dataset, _raw_records(dataset, last=date)))
+    recent = [day for day in dataset.manifest().days if day <= date][-_RECENT_DAYS:]
+    return _raw_checks(dataset, date, raw, _volumes(dataset, _raw_records(dataset, recent)))
 
 
 def check_processed_profile(dataset: Dataset, date: dt.date) -> list[CheckResult]:
@@ -29,7 +32,7 @@ def check_processed_profile(dataset: Dataset, date: dt.date) -> list[CheckResult
 
 
 def check_every_day(dataset: Dataset) -> dict[dt.date, list[CheckResult]]:
-    raws = _raw_records(dataset)
+    raws = _raw_records(dataset, dataset.store.days(RawRecord.asset))
     volumes, results = _volumes(dataset, raws), {}
     for date, raw in raws.items():
         results[date] = _raw_checks(dataset, date, raw, volumes)
@@ -64,8 +67,7 @@ def _processed_checks(dataset: Dataset, processed: ProcessedRecord) -> list[Chec
     return [_rejected_share(dataset, processed), _symbol_coverage(dataset, processed)]
 
 
-def _raw_records(dataset: Dataset, last: dt.date = dt.date.max) -> dict[dt.date, RawRecord]:
-    dates = [date for date in dataset.store.days(RawRecord.asset) if date <= last]
+def _raw_records(dataset: Dataset, dates: Iterable[dt.date]) -> dict[dt.date, RawRecord]:
     return {date: raw for date in dates if (raw := read_record(dataset.store, RawRecord, date))}
 
 

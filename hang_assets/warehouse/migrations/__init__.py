@@ -10,7 +10,7 @@ from collections.abc import Callable
 from hang_assets.storage.files import write_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.format import FORMAT_VERSION, StoreFormat, read_format
-from hang_assets.warehouse.migrations import format_2, format_2_parts, format_2_site
+from hang_assets.warehouse.migrations import format_2, format_2_dagster, format_2_parts, format_2_site
 from hang_assets.warehouse.paths import Store
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ _MIGRATIONS_TO: dict[int, list[Callable[[Store], None]]] = {
         format_2_parts.convert_ingested,
         format_2.remove_superseded_files,
         format_2_site.redact_published_files,
+        format_2_dagster.merge_event_logs,
     ],
 }
 
