@@ -3,7 +3,6 @@
 import datetime as dt
 import json
 import os
-import subprocess
 import sys
 from collections import defaultdict
 
@@ -22,6 +21,7 @@ from hang_assets.warehouse.ingested.parts import read_part
 from hang_assets.warehouse.run_log import record_checks
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.pings import DATE
+from tests.support.processes import run_forked
 
 COMMAND = [sys.executable, "-m", "hang_assets"]
 DAY = dt.date.fromisoformat(DATE)
@@ -29,9 +29,7 @@ DAY = dt.date.fromisoformat(DATE)
 
 def command(*arguments, status=0, cwd=None, **environment):
     """Run `hang-assets` as a process, and check its exit status."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, env=os.environ | environment
-    )
+    done = run_forked(list(map(str, arguments)), cwd, os.environ | environment)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
