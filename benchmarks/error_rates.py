@@ -18,12 +18,12 @@ from msgspec import structs
 
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.replay import Replay
+from hang_assets.history.cohorts import Cohort
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.exposure import DayHotspots, with_exposure
 from hang_assets.history.rates.window import window_up_to
 from hang_assets.history.releases import order_releases
 from hang_assets.history.reporting.describing import describe_changes
-from hang_assets.history.samples import Sample
 from hang_assets.settings import FindingSettings
 from hang_assets.sources.kinds import traits_of
 from hang_assets.stacks.columns import Floats, constant, decode
@@ -42,7 +42,7 @@ PLANTED = [(hangs, ratio) for hangs in (10, 30, 100, 300) for ratio in (1.3, 2.0
 FIXED = len(PLANTED)
 
 
-def findings_of(samples: Iterable[tuple[dt.date, Sample]]) -> list[Finding]:
+def findings_of(samples: Iterable[tuple[dt.date, Cohort]]) -> list[Finding]:
     """Replay the one thread of some days that are held in memory, as the findings asset replays stored ones."""
     settings, threads, earlier = FindingSettings(), {}, list[DayHotspots]()
     for date, sample in samples:
@@ -57,7 +57,7 @@ def findings_of(samples: Iterable[tuple[dt.date, Sample]]) -> list[Finding]:
     return describe_changes(replay.changes, days, releases, evidence, settings.min_change)
 
 
-def simulate_day(daily_hangs: Floats, rng: np.random.Generator) -> Sample:
+def simulate_day(daily_hangs: Floats, rng: np.random.Generator) -> Cohort:
     causes = np.repeat(np.arange(HOTSPOTS), rng.poisson(daily_hangs / MEAN_BURST))
     clients = (CLIENTS * rng.random(len(causes)) ** 2).astype(np.int64)
     # Some of a hotspot's hangs come from the ten clients that are prone to it.
@@ -83,7 +83,7 @@ def simulate_day(daily_hangs: Floats, rng: np.random.Generator) -> Sample:
     calls = Calls(functions, rows, np.zeros(len(rows), np.int16))
     stacks = Ragged.of(np.full(len(seen), 3), np.arange(len(rows)))
     profile = build_thread_profile("main", calls, stacks, stack_of_hang, pa.table(hangs))
-    return Sample.of([profile], Rules(), traits_of("pings"), "ms")
+    return Cohort.of([profile], Rules(), traits_of("pings"), "ms")
 
 
 def simulate(job: tuple[int, float]) -> list[Finding]:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from error_rates import findings_of
 
-from hang_assets.history.samples import Sample
+from hang_assets.history.cohorts import Cohort
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.profilers.registry import read_profile
@@ -24,12 +24,12 @@ from hang_assets.stacks.rules import load_rules
 REGRESSIONS = ("slower", "more_work", "new_caller")
 
 
-def read_release(folder: Path) -> Sample:
+def read_release(folder: Path) -> Cohort:
     profiles, rules = [], load_rules("profiles")
     for path in sorted(folder.iterdir()):
         with path.open("rb") as file:
             profiles.append(replace(read_profile(file), labels={RELEASE: folder.name.partition("=")[2]}))
-    return Sample.of([process_profiles(profiles, rules)], rules, traits_of("profiles"), profiles[0].unit)
+    return Cohort.of([process_profiles(profiles, rules)], rules, traits_of("profiles"), profiles[0].unit)
 
 
 def report(folder: Path) -> None:

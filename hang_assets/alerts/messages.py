@@ -1,18 +1,17 @@
 """Put events into words. Everything here is plain text; a channel that reads markup escapes it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from hang_assets.alerts.events import ConditionKind, Event
+from hang_assets.text import printable
 
 MOST_SINGLE_MESSAGES = 5
 DIGEST_LINES = 12
 _TITLE_CHARACTERS, _DETAIL_CHARACTERS, _DIGEST_LINE_CHARACTERS = 200, 1500, 300
 
-_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _HEADLINES: dict[ConditionKind, tuple[str, str]] = {
     "blocking check": ("blocking check {} failed", "recovered: check {} passes"),
     "warning": ("warning from check {}", "recovered: check {} passes"),
@@ -36,8 +35,9 @@ class Message:
 def compose(events: Sequence[Event]) -> list[Message]:
     """Write a message for each event, or a digest of many. Regressions are never buried in a digest of other things."""
     messages: list[Message] = []
-    for regressions in (False, True):
-        group = [event for event in events if (event.kind == "regression") == regressions]
+    regressions = [event for event in events if event.kind == "regression"]
+    others = [event for event in events if event.kind != "regression"]
+    for group in (others, regressions):
         messages += [_digest(group)] if len(group) > MOST_SINGLE_MESSAGES else map(_single, group)
     return messages
 
@@ -95,10 +95,12 @@ def _label(event: Event) -> str:
 
 def _severity(events: Sequence[Event]) -> Severity:
     kinds = {event.kind for event in events if event.failing or event.lapsed}
-    return "failure" if kinds & {"blocking check", "run"} else "warning" if kinds else "success"
+    if kinds & {"blocking check", "run"}:
+        return "failure"
+    return "warning" if kinds else "success"
 
 
 def _line(text: str, limit: int) -> str:
     """Keep to one line, so that a name can neither forge a field nor end a mail header."""
-    text = _BREAKS.sub(" ", text).strip()
+    text = " ".join(printable(text, " ").split())
     return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.blame.onset import Onset
-from hang_assets.history.reporting.attribution import Releases
+from hang_assets.history.reporting.attribution import Bounds
 from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorted, numbers, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables
@@ -16,7 +16,7 @@ PLAUSIBLE = 4.0
 """A split stays in the range unless its log-likelihood is this far below the best: about one chance in fifty."""
 
 
-def narrow_to_builds(onset: Onset) -> Releases | None:
+def narrow_to_builds(onset: Onset) -> Bounds | None:
     """Name the last build that is surely good and the first that is surely bad."""
     finding = onset.finding
     sums = [(date, *row) for date in onset.days for row in _build_sums(onset, date)]
@@ -27,7 +27,7 @@ def narrow_to_builds(onset: Onset) -> Releases | None:
     splits = [at for at in range(1, len(builds)) if days[at] >= finding.last_good and days[at - 1] <= finding.onset]
     weights, squares, others = map(np.array, columns)
     plausible = plausible_splits(weights, squares, others, splits, rises=finding.kind == "regression")
-    return Releases(builds[plausible[0] - 1], builds[plausible[-1]]) if plausible else None
+    return Bounds(builds[plausible[0] - 1], builds[plausible[-1]]) if plausible else None
 
 
 def plausible_splits(weights: Floats, squares: Floats, others: Floats, splits: list[int], rises: bool) -> list[int]:

@@ -13,6 +13,7 @@ from hang_assets.history.reporting.attribution import CommitRange
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.stacks.units import Unit
+from hang_assets.text import counted
 from hang_assets.warehouse.findings.suspects import Search
 
 _AMOUNTS: dict[str, str] = {"ms": "time", "samples": "time", "bytes": "memory"}
@@ -42,7 +43,7 @@ def search_commits(
     functions = changed_functions(before, after, change.ratio)
     ranking = rank_commits(searched, functions, change.rose, _AMOUNTS.get(change.unit, change.unit))
 
-    sentences = [f"The range {str(good.id)[:10]}..{str(bad.id)[:10]} has {count:,} commit{'' if count == 1 else 's'}."]
+    sentences = [f"The range {str(good.id)[:10]}..{str(bad.id)[:10]} has {counted(count, 'commit')}."]
     if approximate:
         sentences.append("It is approximate, since it goes by dates for want of a release label.")
     if count and ranking.note:

@@ -1,4 +1,4 @@
-"""The list of commands, and how errors become exit statuses."""
+"""List the commands, and turn their errors into exit statuses."""
 
 import signal
 import sys
@@ -26,7 +26,9 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 for command in (
     running.run,
-    *serving.COMMANDS,
+    serving.demo,
+    serving.serve,
+    serving.ui,
     collecting.collect,
     status.status,
     top.top,

@@ -1,11 +1,11 @@
-"""Open the store that a command reads."""
+"""Open the store that a command reads, and choose among its datasets."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from hang_assets.cli.printing import complain, progress_bars
 from hang_assets.warehouse.migrations import awaits_rebuild
-from hang_assets.warehouse.workspace import Workspace, open_workspace
+from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
 
 def open_store(out: Path | None, config: Path | None) -> Workspace:
@@ -18,3 +18,9 @@ def open_store(out: Path | None, config: Path | None) -> Workspace:
             for failure in finish_upgrade(replace(workspace, progress=progress)):
                 complain(failure)
     return workspace
+
+
+def chosen_datasets(workspace: Workspace, name: str | None) -> list[Dataset]:
+    """Return the dataset that `--dataset` names, or else all of them. A store that has none is refused."""
+    first = workspace.dataset(name)
+    return [first] if name else workspace.datasets()

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hang_assets.clock import parse_date
+from hang_assets.clock import dates_between, parse_date
 from hang_assets.errors import UsageError
 from hang_assets.stacks.measures import MEASURES
 
@@ -20,6 +20,13 @@ def date_option(*names: str, help: str) -> Any:
             raise typer.BadParameter(str(error)) from None
 
     return typer.Option(*names, parser=parse, metavar="DATE", help=help)
+
+
+def chosen_dates(date: dt.date | None, to: dt.date | None) -> list[dt.date]:
+    """List the build dates that `--date` and `--to` name, which are none without them."""
+    if to and (not date or to < date):
+        raise UsageError("--to needs a --date that is not after it.")
+    return dates_between(date, to or date) if date else []
 
 
 def _share(text: str) -> float:
@@ -51,8 +58,10 @@ Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. The
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="NUMBER", help="The port to listen on.")]
 MeasureName = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help=f"What to read from profiles, such as {', '.join(MEASURES)}."),
+    typer.Option(parser=str.lower, metavar="NAME", help=f"What to read from profiles, such as {', '.join(MEASURES)}."),
 ]
+RulesName = Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")]
+LastDate = Annotated[dt.date | None, date_option(help="The last build date of the range.")]
 HangThreshold = Annotated[
     float | None,
     typer.Option(metavar="MS", help="With --measure hangs, the shortest task that is one.  [default: 128]"),

@@ -1,7 +1,6 @@
 """Results go to standard output, and everything else to standard error. Names from the data are always plain text."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,33 +11,24 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBars
 
+from hang_assets.text import printable
 from hang_assets.workers import Progress
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 5
 
 errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
-def plain(text: str) -> str:
-    """Replace the characters that would move the cursor or recolour the terminal."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
-
-
 def note(message: str) -> None:
-    errors.print(plain(message))
+    errors.print(printable(message))
 
 
 def warn(message: str) -> None:
-    errors.print(plain(f"warning: {message}"), style="yellow")
+    errors.print(printable(f"warning: {message}"), style="yellow")
 
 
 def complain(message: str) -> None:
-    errors.print(plain(f"error: {message}"), style="red")
+    errors.print(printable(f"error: {message}"), style="red")
 
 
 def print_json(value: object) -> None:
@@ -49,14 +39,15 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """A heading that starts with `>` aligns its column to the right, and a column of nothing but `-` is left out."""
     kept = [at for at in range(len(headings)) if not rows or any(row[at] != "-" for row in rows)]
     headings, rows = [headings[at] for at in kept], [[row[at] for at in kept] for row in rows]
-    lines = [[heading.removeprefix(">") for heading in headings], *([plain(cell) for cell in row] for row in rows)]
+    lines = [[heading.removeprefix(">") for heading in headings], *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        cells = [
-            " " * (width - cell_len(cell)) + cell if heading.startswith(">") else cell + " " * (width - cell_len(cell))
-            for heading, cell, width in zip(headings, line, widths, strict=True)
-        ]
-        print("  ".join(cells).rstrip())
+        print("  ".join(map(padded, line, widths, headings)).rstrip())
+
+
+def padded(cell: str, width: int, heading: str) -> str:
+    padding = " " * (width - cell_len(cell))
+    return padding + cell if heading.startswith(">") else cell + padding
 
 
 def show_log() -> None:

@@ -1,4 +1,4 @@
-"""Settings of the whole process that suit batch work. Only the command applies them, never a library call."""
+"""Tune the whole process for batch work. Only the command does this, and never a library call."""
 
 import atexit
 import ctypes

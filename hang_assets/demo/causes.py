@@ -51,7 +51,7 @@ LEAVES: dict[str, tuple[Call, ...]] = {
 
 
 @dataclass(frozen=True)
-class Cause:
+class DemoCause:
     thread: str
     share: float
     typical_ms: float
@@ -109,10 +109,10 @@ _ROLES = ("Service", "Manager", "Builder", "Reader", "Tracker", "Queue")
 _VERBS = ("Flush", "Rebuild", "Load", "Sort", "Decode", "Notify", "Sweep", "Merge")
 
 
-def make_causes(minor_count: int, rng: random.Random) -> list[Cause]:
+def make_causes(minor_count: int, rng: random.Random) -> list[DemoCause]:
     """Return the named causes, and then a long tail of minor ones."""
     causes = [
-        Cause(thread, share, ms, tuple(entries.split()), _calls(calls), leaf)
+        DemoCause(thread, share, ms, tuple(entries.split()), _calls(calls), leaf)
         for thread, rows in (("Gecko", _MAIN), ("Gecko_Child", _CHILD))
         for share, ms, entries, leaf, calls in rows
     ]
@@ -124,5 +124,7 @@ def make_causes(minor_count: int, rng: random.Random) -> list[Cause]:
         calls = _calls(" > ".join(rng.sample(names, rng.randint(2, 14))))
         entries = tuple(rng.sample(list(ENTRIES), rng.randint(1, 3)))
         thread = rng.choice(("Gecko", "Gecko_Child"))
-        causes.append(Cause(thread, 12 / (rank + 8), rng.uniform(50, 250), entries, calls, rng.choice(list(LEAVES))))
+        causes.append(
+            DemoCause(thread, 12 / (rank + 8), rng.uniform(50, 250), entries, calls, rng.choice(list(LEAVES)))
+        )
     return causes

@@ -16,7 +16,7 @@ from hang_assets.demo.causes import (
     FIXED_FUNCTION,
     LEAVES,
     REGRESSED_FUNCTION,
-    Cause,
+    DemoCause,
     make_causes,
 )
 from hang_assets.workers import Progress, no_progress
@@ -55,7 +55,7 @@ class Story:
     def fixed_on(self) -> dt.date:
         return self.last_day - dt.timedelta(days=12)
 
-    def share(self, cause: Cause, date: dt.date) -> float:
+    def share(self, cause: DemoCause, date: dt.date) -> float:
         if cause.holds(FIXED_FUNCTION) and date >= self.fixed_on:
             return 0
         regressed = cause.holds(REGRESSED_FUNCTION) and date >= self.regressed_on
@@ -88,7 +88,7 @@ def write_pings(story: Story, folder: Path, today: dt.date, progress: Progress =
             build.write_symbols(folder / "symbols")
 
 
-def _ping(build: Build, client: int, sent: dt.date, causes: list[Cause], rng: random.Random) -> str:
+def _ping(build: Build, client: int, sent: dt.date, causes: list[DemoCause], rng: random.Random) -> str:
     envelope = {
         "document_id": str(uuid.UUID(int=rng.getrandbits(128), version=4)),
         "submission_timestamp": f"{sent} {rng.randrange(12, 24)}:{rng.randrange(60):02}:00.000000 UTC",
@@ -105,7 +105,7 @@ def _ping(build: Build, client: int, sent: dt.date, causes: list[Cause], rng: ra
     return f'{json.dumps(envelope)[:-1]},"metrics":{{"object":{objects}}}}}\n'
 
 
-def _hang(build: Build, cause: Cause, rng: random.Random) -> str:
+def _hang(build: Build, cause: DemoCause, rng: random.Random) -> str:
     entry = cause.entries[int(len(cause.entries) * rng.random() ** 2)]
     leaf = cause.usual_leaf if rng.random() < 0.7 or cause.calls[-1][1] == "label" else rng.choice(list(LEAVES))
     stack = build.stack_json(EVENT_LOOP + ENTRIES[entry] + cause.calls + LEAVES[leaf], rng)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from hang_assets.exports.hprof_recording import made_writable
-from hang_assets.exports.spelling import printable
 from hang_assets.sources.profilers.decoding.wall_clock import EPOCH, from_unix_ms
 from hang_assets.sources.profilers.hprof import DATE_FORMAT, NATIVE_LINE, JavaFrame, Recording, ThreadEnd, ThreadStart
 from hang_assets.sources.profilers.weighing.frames import NO_STACK
+from hang_assets.text import printable
 
 _EMPTY_STACK = (JavaFrame.named(NO_STACK[0]),)
 

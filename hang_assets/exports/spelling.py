@@ -1,20 +1,13 @@
 """Spell frames as text, for the formats that have no place for a lib."""
 
 import functools
-import re
 from collections import Counter
 from collections.abc import Callable
 
 from hang_assets.sources.profilers.weighing.frames import NO_STACK
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.profile import Frame, Profile
-
-# Controls, line separators and direction overrides would break a line, or steer the terminal that shows it.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
+from hang_assets.text import printable
 
 
 def frame_text(frame: Frame) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.detection import Watched, in_order_of_search
 from hang_assets.history.changes.replay import Replay
+from hang_assets.history.cohorts import Cohort, Sides
 from hang_assets.history.denominators import Per
 from hang_assets.history.equal_work import is_one_job, per_profile
 from hang_assets.history.finding import Effect, FindingKind, Pattern
@@ -28,7 +29,6 @@ from hang_assets.history.rates.steps import (
 from hang_assets.history.rates.window import Window
 from hang_assets.history.reporting.common_changes import common_change_text, level_texts
 from hang_assets.history.reporting.figures import finding_of
-from hang_assets.history.samples import Sample, Sides
 from hang_assets.history.summing.scatter import BATCHES, counting_scatter
 from hang_assets.settings import FindingSettings
 from hang_assets.stacks.columns import Floats
@@ -102,10 +102,10 @@ class Comparison:
         return None
 
 
-def compare(before: Sequence[Sample], after: Sequence[Sample], thread: str, settings: FindingSettings) -> Comparison:
-    """Compare one thread. Each side has one sample or more, such as a folder's profiles or a range's days."""
+def compare(before: Sequence[Cohort], after: Sequence[Cohort], thread: str, settings: FindingSettings) -> Comparison:
+    """Compare one thread. Each side has one cohort or more, such as a folder's profiles or a range's days."""
     if is_one_job(before, after, thread, settings.min_change):
-        before, after = ([per_profile(sample) for sample in side] for side in (before, after))
+        before, after = ([per_profile(cohort) for cohort in side] for side in (before, after))
     sides = Sides(before, after)
     window, onset, evidence = sides.window, sides.onset, sides.evidence(thread)
     is_before = np.arange(len(window.days)) < onset

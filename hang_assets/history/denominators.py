@@ -57,9 +57,10 @@ class DayBasis(Struct, frozen=True):
         amounts = [own.work for own in self.recorded.values()]
         return None if None in amounts else sum(filter(None, amounts))
 
-    def is_comparable(self, other: "DayBasis") -> bool:
-        """Other rules charge the same hang to another hotspot, and another source counts other hangs."""
-        return (self.kind, self.rules) == (other.kind, other.rules)
+    @property
+    def era(self) -> str:
+        """An era is the days with one kind of source and one set of rules. Only within one can rates be compared."""
+        return f"{self.kind} {self.rules}"
 
 
 def denominators(days: Sequence[DayBasis]) -> tuple[Per, list[float]]:

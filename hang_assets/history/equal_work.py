@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from hang_assets.history.samples import Sample
+from hang_assets.history.cohorts import Cohort
 
 _LEAST_EXPLAINED = 2 / 3
 """The hotspot must account for this share of the change in a profile's weight."""
@@ -23,7 +23,7 @@ _MOST_DRIFT = 1 / 3
 """The rest may move, as on a busy machine, by this power of the hotspot's ratio."""
 
 
-def is_one_job(before: Sequence[Sample], after: Sequence[Sample], thread: str, min_change: float) -> bool:
+def is_one_job(before: Sequence[Cohort], after: Sequence[Cohort], thread: str, min_change: float) -> bool:
     """Say whether the profiles' length changed with one hotspot, while each holds as much of the rest as it did."""
     if len(before) != 1 or len(after) != 1:
         return False
@@ -51,6 +51,6 @@ def is_one_job(before: Sequence[Sample], after: Sequence[Sample], thread: str, m
     )
 
 
-def per_profile(sample: Sample) -> Sample:
+def per_profile(cohort: Cohort) -> Cohort:
     """Forget how long the profiles were, so that each counts as one run."""
-    return replace(sample, day=replace(sample.day, basis=structs.replace(sample.day.basis, usage_hours=None)))
+    return replace(cohort, day=replace(cohort.day, basis=structs.replace(cohort.day.basis, usage_hours=None)))

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hang_assets.history.denominators import Per
-from hang_assets.history.reporting.attribution import CommitRange, Component, Decision, Releases, Suspect
+from hang_assets.history.reporting.attribution import Bounds, CommitRange, Component, Decision, Suspect
 from hang_assets.stacks.units import Unit
 
 REGRESSIONS = "regressions"
@@ -77,8 +77,8 @@ class Finding(Struct, kw_only=True):
     bug: str | None = None
     """This fixed bug has returned."""
     summary: str = ""
-    releases: Releases | None = None
-    builds: Releases | None = None
+    releases: Bounds | None = None
+    builds: Bounds | None = None
     """These are build ids, where the recordings have them."""
     file: str | None = None
     line: int | None = None

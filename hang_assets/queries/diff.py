@@ -126,7 +126,7 @@ def _diff(
     fail_over: float | None,
     on_sides: Callable[[DiffSides], None] | None,
 ) -> Diff:
-    before, after = (side.samples() for side in sides)
+    before, after = (side.cohorts() for side in sides)
     if not before or not after:
         raise UsageError(f"Nothing was recorded on side {'B' if before else 'A'} that rates could be measured against.")
     traits, unit = before[0].day.basis.traits, before[0].day.unit
@@ -142,7 +142,7 @@ def _diff(
         unit=unit,
         per=first.per,
         recordings=traits.recordings,
-        has_event_sizes=traits.has_single_events or not traits.has_recordings,
+        has_event_sizes=traits.counts_hangs,
         before_dates=list(sides[0].dates),
         after_dates=list(sides[1].dates),
         before_recordings=sides[0].recordings,

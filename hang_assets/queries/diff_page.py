@@ -38,14 +38,14 @@ def diff_page(result: Diff, compared: DiffSides, names: Sequence[str]) -> bytes:
 
 
 def _outlines(side: Side, thread: str) -> Iterator[bytes]:
-    for sample in side.samples():
-        if thread not in sample.threads:
+    for cohort in side.cohorts():
+        if thread not in cohort.threads:
             continue
-        stacks = sample.threads[thread].stacks()
+        stacks = cohort.threads[thread].stacks()
         weights = stacks.amounts["weight"]
         if isinstance(side, StoredSide):
             # The totals beside the flame graph count the loud clients too.
-            whole: pa.Table = side.history.table(sample.day.date, thread, tables.SIGNATURE_HOTSPOTS, ["weight"])
+            whole: pa.Table = side.history.table(cohort.day.date, thread, tables.SIGNATURE_HOTSPOTS, ["weight"])
             weights = numbers(whole["weight"])
         prefix, function, paths = merge_into_tree(stacks.signatures)
         tree = TreeSums(prefix, function, path_ends(paths), stacks.function_ids)

@@ -33,3 +33,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     def has_recordings(self) -> bool:
         """Say whether single recordings are known, rather than a day's sums."""
         return self.exposure != "day"
+
+    @property
+    def counts_hangs(self) -> bool:
+        """Say whether a row's count is of hangs, rather than of samples or allocations."""
+        return self.has_single_events or not self.has_recordings

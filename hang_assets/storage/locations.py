@@ -32,7 +32,8 @@ class ListedFile:
         return Path(os.fsdecode(self.path)).open("rb") if self.path else BucketPath(self.location).open()
 
 
-def printable(path: str) -> str:
+def escaped(path: str) -> str:
+    """Spell each byte that is not UTF-8 as an escape, so that the text can be stored and printed."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -69,7 +70,7 @@ def _local_files(path: Path, skipping: Path, visited: set[Path]) -> Iterator[Lis
     status = path.stat()
     if not stat.S_ISDIR(status.st_mode):
         stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-        yield ListedFile(printable(str(path)), status.st_size, stamp, bytes(path))
+        yield ListedFile(escaped(str(path)), status.st_size, stamp, bytes(path))
     elif (real := path.resolve()) != skipping and real not in visited:
         visited.add(real)
         for entry in sorted(path.iterdir()):

@@ -13,6 +13,7 @@ import pyarrow as pa
 from hang_assets.clock import today
 from hang_assets.errors import UsageError
 from hang_assets.history.causes.evidence import Evidence
+from hang_assets.history.cohorts import Cohort
 from hang_assets.history.denominators import DayBasis, Per
 from hang_assets.history.finding import Finding
 from hang_assets.history.rates.effects import rounded
@@ -22,7 +23,6 @@ from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
 from hang_assets.history.releases import order_releases
 from hang_assets.history.reporting import readiness
 from hang_assets.history.reporting.triage import apply_triage
-from hang_assets.history.samples import Sample
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.findings.evidence import StoredThread
@@ -99,9 +99,9 @@ class History:
         days = [
             replace(day, exposure=exposure) for day, (_, exposure) in zip(self.rate_days, kept[:same], strict=False)
         ]
-        recent = [self._sample(day).hotspots() for day in days[-LOOKED_BACK:]] if same < len(self.rate_days) else []
+        recent = [self._cohort(day).hotspots() for day in days[-LOOKED_BACK:]] if same < len(self.rate_days) else []
         for day in self.rate_days[same:]:
-            sums = self._sample(day).hotspots()
+            sums = self._cohort(day).hotspots()
             days.append(with_exposure(sums, recent))
             recent = [*recent, sums._replace(day=days[-1])][-LOOKED_BACK:]
         return days
@@ -130,16 +130,16 @@ class History:
                 scaled[day.date] = {name: rounded(amount / scale) for name, amount in amounts if name not in unknown}
         return per, [scaled.get(date, {}) for date in dates]
 
-    def samples(self, dates: Sequence[dt.date]) -> list[Sample]:
+    def cohorts(self, dates: Sequence[dt.date]) -> list[Cohort]:
         wanted = set(dates)
-        return [self._sample(day) for day in self.exposed_days if day.date in wanted]
+        return [self._cohort(day) for day in self.exposed_days if day.date in wanted]
 
     def evidence(self, thread: str) -> Evidence:
         return Evidence(partial(self._thread_day, thread=thread))
 
-    def _sample(self, day: HistoryDay) -> Sample:
+    def _cohort(self, day: HistoryDay) -> Cohort:
         threads = {name: own for name in self.threads if (own := self._thread_day(day.date, name))}
-        return Sample(day, threads, source=self)
+        return Cohort(day, threads, source=self)
 
     def _thread_day(self, date: dt.date, thread: str) -> StoredThread | None:
         if not self.summary(date, thread):

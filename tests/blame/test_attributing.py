@@ -10,7 +10,7 @@ import pytest
 from hang_assets.blame.attributing import attribute_findings, code_state
 from hang_assets.blame.links import links_with_code
 from hang_assets.history.finding import Finding
-from hang_assets.history.reporting.attribution import Component, Releases
+from hang_assets.history.reporting.attribution import Bounds, Component
 from hang_assets.planning.rollups import findings_are_current, recorded_rollup
 from hang_assets.stacks.naming import hotspot_name
 from hang_assets.warehouse.history import History
@@ -65,7 +65,7 @@ def attributed(dataset, function=None, **fields):
 def test_a_finding_gets_its_commit_owners_and_links_and_keeps_them_when_the_clone_goes(tmp_path, clone):
     dataset = write_profiles(tmp_path, with_releases=True)
     before = {path: path.read_bytes() for path in clone.folder.rglob("*") if path.is_file()}
-    finding, home = attributed(dataset, releases=Releases("v0", "v1")), "https://github.com/acme/shop"
+    finding, home = attributed(dataset, releases=Bounds("v0", "v1")), "https://github.com/acme/shop"
     assert [(one.commit, one.summary, one.url) for one in finding.suspects] == [
         (clone.cause, "Draw it all", f"{home}/commit/{clone.cause}")
     ]
@@ -77,8 +77,8 @@ def test_a_finding_gets_its_commit_owners_and_links_and_keeps_them_when_the_clon
     assert b"secret" not in dataset.store.suspects_file.read_bytes()
 
     shutil.rmtree(clone.folder)
-    assert attributed(dataset, releases=Releases("v0", "v1")) == finding
-    assert "cannot be opened" in attributed(dataset, releases=Releases("v0", "v2")).commits.note
+    assert attributed(dataset, releases=Bounds("v0", "v1")) == finding
+    assert "cannot be opened" in attributed(dataset, releases=Bounds("v0", "v2")).commits.note
 
 
 def test_without_releases_the_range_is_that_of_the_dates(tmp_path, clone):
@@ -90,13 +90,13 @@ def test_without_releases_the_range_is_that_of_the_dates(tmp_path, clone):
 
 def test_a_range_that_cannot_be_searched_gives_its_reason_and_still_the_owners(tmp_path, clone):
     dataset = write_profiles(tmp_path, with_releases=True)
-    missing = attributed(dataset, releases=Releases("v0", "--output=x"))
+    missing = attributed(dataset, releases=Bounds("v0", "--output=x"))
     assert (missing.suspects, missing.owners) == ([], ["@acme/api"])
     assert "no tag or commit for the release '--output=x'" in missing.commits.note
     assert "No new release" in attributed(dataset).commits.note
     blob = str(clone.git[clone.cause].tree["api/shop/app.py"].id)
     (clone.folder / ".git" / "objects" / blob[:2] / blob[2:]).unlink()
-    assert "partial or damaged" in attributed(dataset, releases=Releases("v0", "v1")).commits.note
+    assert "partial or damaged" in attributed(dataset, releases=Bounds("v0", "v1")).commits.note
 
 
 def test_firefox_needs_no_clone_for_a_push_range_a_source_line_and_a_component(tmp_path):
@@ -120,7 +120,7 @@ def test_firefox_needs_no_clone_for_a_push_range_a_source_line_and_a_component(t
     dataset = build_days(tmp_path, components=str(tmp_path / "components.json"))
 
     finding = attributed(dataset, "Paint", last_good=date_of(1), onset=date_of(2))
-    assert finding.builds == Releases(builds[2], builds[3])
+    assert finding.builds == Bounds(builds[2], builds[3])
     assert finding.commits.url == f"https://{repository}/pushloghtml?fromchange={'2' * 12}&tochange={'3' * 12}"
     assert finding.source_url == f"https://{repository}/file/{'3' * 12}/dom/base/Paint.cpp#l42"
     assert finding.component == Component("Core", "DOM")

@@ -1,14 +1,14 @@
-"""Releases in findings and verdicts, and comparisons of two groups of recordings."""
+"""Bounds in findings and verdicts, and comparisons of two groups of recordings."""
 
 import io
 from dataclasses import replace
 
 import pytest
 
+from hang_assets.history.cohorts import Cohort
 from hang_assets.history.comparison import compare
 from hang_assets.history.releases import order_releases
-from hang_assets.history.reporting.attribution import Releases
-from hang_assets.history.samples import Sample
+from hang_assets.history.reporting.attribution import Bounds
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.queries.diffing.folders import sum_folders
 from hang_assets.settings import FindingSettings
@@ -33,8 +33,8 @@ def story(tmp_path_factory):
 
 def test_a_finding_tells_the_releases_of_one_day_apart(story):
     assert {f.function: f.releases for f in story[1]} == {
-        "slower": Releases("1.18", "1.19"),
-        "fixed": Releases("1.22", "1.23"),
+        "slower": Bounds("1.18", "1.19"),
+        "fixed": Bounds("1.22", "1.23"),
     }
 
 
@@ -58,7 +58,7 @@ def read_all(folder):
 def compared(folder, before, after, recordings=4, seed=0):
     def sample(name, samples):
         write_profiles(folder / name, samples, recordings, seed)
-        return [Sample.of([process_profiles(read_all(folder / name), rules)], rules, traits_of("profiles"), "samples")]
+        return [Cohort.of([process_profiles(read_all(folder / name), rules)], rules, traits_of("profiles"), "samples")]
 
     rules = load_rules("profiles")
     return compare(sample("base", before), sample("new", after), "main", FindingSettings())
@@ -99,5 +99,5 @@ def test_a_small_job_that_runs_longer_for_one_function_blames_only_that(tmp_path
         return [replace(profile, **stated) for profile in read_all(tmp_path / name)]
 
     base, new = sum_folders([side("base", 30), side("new", 105)], load_rules("profiles"), [])
-    result = compare([base.sample], [new.sample], "main", FindingSettings())
+    result = compare([base.cohort], [new.cohort], "main", FindingSettings())
     assert ([(c.kind, c.function) for c in result.changes], result.notices) == ([("regression", "slow")], [])

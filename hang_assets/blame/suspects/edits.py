@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 from pygit2 import Commit, Oid
 
 from hang_assets.blame.repository import Repository
-from hang_assets.blame.subjects import names_of_people
+from hang_assets.blame.summaries import names_of_people
 from hang_assets.blame.suspects.languages import language_of
 from hang_assets.blame.suspects.source import TOP_LEVEL, Code, QualifiedName, parse_source, with_ends_marked
 
@@ -35,7 +35,7 @@ class SearchedRange:
 
     @cached_property
     def names_of_people(self) -> set[str]:
-        """A subject may name anyone who works on the code, whether or not they have a commit in the range."""
+        """A summary may name anyone who works on the code, whether or not they have a commit in the range."""
         return names_of_people(chain((commit for commit, _ in self.commits), self.repository.ancestry(self.good)))
 
     def touches(self, commit: Commit, paths: Iterable[str]) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 
 from pygit2 import Commit, Oid
 
-from hang_assets.blame.subjects import public_subject
+from hang_assets.blame.summaries import public_summary
 from hang_assets.blame.suspects.dependencies import is_manifest, package_of, versions_of
 from hang_assets.blame.suspects.edits import MOST_EDITS, Edit, SearchedRange, edit_by, edits_in_file, lasting
 from hang_assets.blame.suspects.languages import language_of
@@ -82,7 +82,7 @@ def rank_commits(searched: SearchedRange, functions: Sequence[ChangedFunction], 
     if len(rivals) > MOST_SUSPECTS and rivals[MOST_SUSPECTS].score >= top:
         rivals, crowded = [], f"{len(rivals)} change the functions that hold {wording.change}"
     suspects = [
-        Suspect(str(one.edit.commit.id), public_subject(one.edit.commit, searched.names_of_people), _reason(one))
+        Suspect(str(one.edit.commit.id), public_summary(one.edit.commit, searched.names_of_people), _reason(one))
         for one in rivals[:MOST_SUSPECTS]
     ]
     own = located[functions[0]] if functions else []

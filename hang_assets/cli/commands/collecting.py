@@ -1,4 +1,4 @@
-"""The `collect` command."""
+"""Define the `collect` command."""
 
 from contextlib import suppress
 from typing import Annotated

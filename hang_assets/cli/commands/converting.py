@@ -12,9 +12,11 @@ from hang_assets.cli.options import BuildDate, Config, DatasetName, HangThreshol
 from hang_assets.cli.printing import note, warn
 from hang_assets.errors import UsageError
 from hang_assets.queries.destination import check_destination, local_inputs, write_destination
-from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings
+from hang_assets.settings import CONFIG_VARIABLE, SETTINGS_FILE, DatasetSettings, validated
 
-Format = Annotated[str, typer.Option("--to", metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")]
+Format = Annotated[
+    str, typer.Option("--to", parser=str.lower, metavar="FORMAT", help="folded, pprof, hprof, hprof-text or tree.")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")]
 
 _BINARY_FORMATS = ("pprof", "hprof")
@@ -31,12 +33,13 @@ def convert(
     from hang_assets.queries.convert import convert_file
 
     _check_output(output, [file])
-    threshold = hang_threshold_ms or DatasetSettings().hang_threshold_ms
-    content, measures, losses = convert_file(file, to.lower(), measure and measure.lower(), threshold)
+    given = {} if hang_threshold_ms is None else {"hang_threshold_ms": hang_threshold_ms}
+    threshold = validated(given, DatasetSettings, "settings").hang_threshold_ms
+    content, measures, losses = convert_file(file, to, measure, threshold)
     _deliver(content, to, output)
     if not measure and len(measures) > 1:
         note(f"This is {measures[0]}. With --measure, the file can also be read for: {', '.join(measures[1:])}.")
-    if to.lower() != "tree":  # A tree has them in its heading.
+    if to != "tree":  # A tree has them in its heading.
         for loss in losses:
             warn(f"{file}: {loss}")
 
@@ -59,7 +62,7 @@ def export(
     workspace = open_store(out, config)
     _check_output(output, [*local_inputs(workspace), config or Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))])
     profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot, where or ())
-    _deliver(export_profile(profile, to.lower()), to, output)
+    _deliver(export_profile(profile, to), to, output)
 
 
 def _check_output(output: Path | None, inputs: list[Path]) -> None:
@@ -70,7 +73,7 @@ def _check_output(output: Path | None, inputs: list[Path]) -> None:
 def _deliver(content: bytes, to: str, output: Path | None) -> None:
     if output and str(output) != "-":
         write_destination(output, content)
-    elif to.lower() in _BINARY_FORMATS and sys.stdout.isatty():
+    elif to in _BINARY_FORMATS and sys.stdout.isatty():
         raise UsageError(f"{to} is binary. Give -o FILE, or redirect the output.")
     else:
         sys.stdout.buffer.write(content)

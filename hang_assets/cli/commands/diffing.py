@@ -15,6 +15,7 @@ from hang_assets.cli.options import (
     HangThreshold,
     MeasureName,
     Out,
+    RulesName,
     Thread,
     Where,
 )
@@ -42,7 +43,7 @@ def diff(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many hotspots to list.")] = 20,
     measure: MeasureName = None,
     hang_threshold_ms: HangThreshold = None,
-    rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
+    rules: RulesName = None,
     symbols: Annotated[
         list[str] | None, typer.Option(metavar="PATH_OR_URL", help="Symbols or source maps. May be repeated.")
     ] = None,
@@ -63,7 +64,7 @@ def diff(
         raise UsageError("Give --json or --markdown, not both.")
     before, after = parse_side(a), parse_side(b)
     flags = {
-        "measure": measure and measure.lower(),
+        "measure": measure,
         "hang_threshold_ms": hang_threshold_ms,
         "rules": rules,
         "symbols": symbols,

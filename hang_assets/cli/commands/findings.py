@@ -8,13 +8,14 @@ import typer
 from hang_assets.bugs.watching import read_bugs
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, FailOver, Out, Thread, Where
-from hang_assets.cli.printing import complain, counted, note, plain, print_json, warn
+from hang_assets.cli.printing import complain, note, print_json, warn
 from hang_assets.cli.reports.findings import print_findings
 from hang_assets.history.finding import Finding
 from hang_assets.history.reporting.triage import triage_lines
 from hang_assets.planning.rollups import findings_are_current
 from hang_assets.queries import verdict as verdicts
 from hang_assets.queries.diffing.changes import DiffChange
+from hang_assets.text import counted, printable
 from hang_assets.warehouse.history import History, read_findings
 
 RECENT_DAYS = 28
@@ -117,4 +118,4 @@ def verdict(
     if as_json:
         print_json(judged)
     else:
-        print(*map(plain, judged.text.split("\n")), sep="\n")
+        print(*map(printable, judged.text.split("\n")), sep="\n")

@@ -1,4 +1,4 @@
-"""The `forget` command."""
+"""Define the `forget` command."""
 
 import datetime as dt
 from contextlib import suppress
@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import Config, Out, date_option
-from hang_assets.cli.printing import complain, counted, note, print_table, progress_bars
-from hang_assets.clock import dates_between
+from hang_assets.cli.opening import chosen_datasets, open_store
+from hang_assets.cli.options import Config, LastDate, Out, chosen_dates, date_option
+from hang_assets.cli.printing import complain, note, print_table, progress_bars
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.orchestration.local.forgetting import finish_forgetting
 from hang_assets.pipeline.forgetting.removal import preview, remove_recordings
@@ -19,7 +18,8 @@ from hang_assets.pipeline.forgetting.selection import ForgetRequest, Selection
 from hang_assets.pipeline.ingestion import ingest
 from hang_assets.settings import absolute_location, is_url
 from hang_assets.sources.pings.fields import ClientHasher
-from hang_assets.storage.locations import printable
+from hang_assets.storage.locations import escaped
+from hang_assets.text import counted
 from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.workspace import Dataset, Workspace
 
@@ -32,7 +32,7 @@ def forget(
         ),
     ] = None,
     date: Annotated[dt.date | None, date_option(help="This build date, or the first of a range.")] = None,
-    to: Annotated[dt.date | None, date_option(help="The last build date of the range.")] = None,
+    to: LastDate = None,
     client: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="This client's pings. May be repeated.")
     ] = None,
@@ -47,17 +47,16 @@ def forget(
 
     The days that it touched are rebuilt. A file that is still in the input is not read again unless it changes.
     """
-    if to and (not date or to < date):
-        raise UsageError("--to needs a --date that is not after it.")
+    dates = chosen_dates(date, to)
     if (selectors := sum(map(bool, (file, date, client)))) > 1 or not (selectors or dataset):
         raise UsageError("Give one of --file, --date and --client, or else a whole --dataset.")
     workspace = open_store(out, config)
-    datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
+    datasets = chosen_datasets(workspace, dataset)
     if date and len(datasets) > 1:
         raise UsageError(f"Say with --dataset whose days to forget: {', '.join(d.name for d in datasets)}.")
     request = ForgetRequest(
         tuple(spelling for place in file or () for spelling in _spellings(place)),
-        frozenset(dates_between(date, to or date) if date else ()),
+        frozenset(dates),
         _client_hashes(workspace, client or []),
     )
     for chosen in datasets if yes and not request.is_whole else ():
@@ -84,11 +83,11 @@ def _spellings(place: str) -> set[str]:
     """A link inside an input folder is known by its own path, and one that was named by itself by its target's."""
     resolved = absolute_location(place, Path())
     path = Path(place).expanduser().absolute()
-    return {printable(resolved)} | (set() if is_url(place) else {printable(str(path.parent.resolve() / path.name))})
+    return {escaped(resolved)} | (set() if is_url(place) else {escaped(str(path.parent.resolve() / path.name))})
 
 
 def _client_hashes(workspace: Workspace, ids: list[str]) -> frozenset[int]:
-    hashes = list(map(ClientHasher(prepare_store(workspace.store)), map(printable, ids))) if ids else []
+    hashes = list(map(ClientHasher(prepare_store(workspace.store)), map(escaped, ids))) if ids else []
     if None in hashes:
         raise UsageError("--client needs a client's id.")
     return frozenset(filter(None, hashes))

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from hang_assets.cli.opening import chosen_datasets
 from hang_assets.errors import UsageError
 from hang_assets.settings import DEFAULT_DATASET, INPUT_KEYS, LOCATION_KEYS, anchored, is_url
 from hang_assets.sources.bigquery import require_client
 from hang_assets.sources.origins import MAX_LABEL_CHARACTERS, parse_label
 from hang_assets.sources.pings.fields import number
 from hang_assets.stacks.labels import WORK, Labels
-from hang_assets.storage.locations import printable, require_place
+from hang_assets.storage.locations import escaped, require_place
 from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
 
@@ -26,7 +27,7 @@ def requested_workspace(
     flags = anchored(flags, Path())
     _refuse_unspellable(flags)
     workspace = open_workspace(out, config, workers=workers, datasets={dataset: flags} if flags and dataset else None)
-    datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
+    datasets = chosen_datasets(workspace, dataset)
     for chosen in datasets:
         _check(chosen, flags)
     return workspace, [chosen.name for chosen in datasets]
@@ -38,7 +39,7 @@ def requested_labels(
     """Give the labels to the input that the flags name or, if they name none, to all that these datasets watch."""
     labels: dict[str, str] = {}
     for text in texts:
-        if not (label := parse_label(printable(text))):
+        if not (label := parse_label(escaped(text))):
             raise UsageError(
                 f"Write --label as key=value, such as release=2.4.0, in at most {MAX_LABEL_CHARACTERS} characters."
             )
@@ -55,8 +56,8 @@ def requested_labels(
 def _refuse_unspellable(flags: dict[str, Any]) -> None:
     for key in LOCATION_KEYS:
         for location in flags.get(key, ()):
-            if printable(location) != location:
-                raise UsageError(f"{printable(location)} is not UTF-8, as settings are. Give a folder above it.")
+            if escaped(location) != location:
+                raise UsageError(f"{escaped(location)} is not UTF-8, as settings are. Give a folder above it.")
 
 
 def _check(dataset: Dataset, flags: dict[str, Any]) -> None:

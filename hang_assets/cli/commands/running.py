@@ -1,4 +1,4 @@
-"""The `run` command."""
+"""Define the `run` command."""
 
 import datetime as dt
 from collections.abc import Mapping
@@ -9,14 +9,23 @@ import typer
 
 from hang_assets.cli.commands.run_flags import requested_labels, requested_workspace
 from hang_assets.cli.commands.status import note_stragglers, print_days
-from hang_assets.cli.options import Config, DatasetName, HangThreshold, MeasureName, Out, date_option
-from hang_assets.cli.printing import complain, counted, note, progress_bars, warn
-from hang_assets.clock import dates_between
-from hang_assets.errors import UsageError
+from hang_assets.cli.options import (
+    Config,
+    DatasetName,
+    HangThreshold,
+    LastDate,
+    MeasureName,
+    Out,
+    RulesName,
+    chosen_dates,
+    date_option,
+)
+from hang_assets.cli.printing import complain, note, progress_bars, warn
 from hang_assets.orchestration.local import runner
 from hang_assets.orchestration.local.forgetting import finish_forgetting
 from hang_assets.queries.status import day_status
 from hang_assets.stacks.labels import Labels
+from hang_assets.text import counted
 from hang_assets.warehouse.history import read_findings
 from hang_assets.warehouse.workspace import Workspace
 
@@ -35,8 +44,8 @@ def run(
         list[str] | None, _repeated("A label, such as release=2.4.0, for the input that is new.", "KEY=VALUE")
     ] = None,
     date: Annotated[dt.date | None, date_option(help="Only this build date, or the first of a range.")] = None,
-    to: Annotated[dt.date | None, date_option(help="The last build date of the range.")] = None,
-    rules: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="A preset, or a rules file.")] = None,
+    to: LastDate = None,
+    rules: RulesName = None,
     measure: MeasureName = None,
     hang_threshold_ms: HangThreshold = None,
     repository: Annotated[
@@ -51,8 +60,7 @@ def run(
 
     The store remembers its sources and rules, so later runs need only --out.
     """
-    if to and (not date or to < date):
-        raise UsageError("--to needs a --date that is not after it.")
+    dates = chosen_dates(date, to)
     flags = {
         "pings": pings,
         "symbols": symbols,
@@ -60,7 +68,7 @@ def run(
         "profiles": profiles,
         "rules": rules,
         "repository": repository,
-        "measure": measure and measure.lower(),
+        "measure": measure,
         "hang_threshold_ms": hang_threshold_ms,
     }
     given = {key: value for key, value in flags.items() if value is not None}
@@ -71,7 +79,7 @@ def run(
         # A whole dataset may be gone now, and its input must not be read again.
         workspace, datasets = requested_workspace(out, config, workers, dataset, given)
     labels = requested_labels(label or [], workspace, datasets, given)
-    run_and_report(workspace, datasets, dates_between(date, to or date) if date else None, force, labels)
+    run_and_report(workspace, datasets, dates or None, force, labels)
 
 
 def run_and_report(

@@ -1,4 +1,4 @@
-"""The commands that keep running: `demo`, `serve` and `ui`."""
+"""Define the commands that keep running: `demo`, `serve` and `ui`."""
 
 import threading
 from contextlib import AbstractContextManager, suppress
@@ -77,6 +77,3 @@ def _run_ui(workspace: Workspace, config: Path | None, host: str, port: int, por
     with suppress(KeyboardInterrupt):
         if run_dagster_ui(workspace, config, host, port):
             raise HangAssetsError(f"The Dagster UI stopped. If port {port} is taken, choose another with {port_flag}.")
-
-
-COMMANDS = (demo, serve, ui)

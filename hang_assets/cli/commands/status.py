@@ -9,13 +9,14 @@ from hang_assets.alerts.events import Event
 from hang_assets.alerts.freshness import check_freshness
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.alerts.messages import headline
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_datasets, open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Out
-from hang_assets.cli.printing import complain, counted, note, print_json, print_table, warn
+from hang_assets.cli.printing import complain, note, print_json, print_table, warn
 from hang_assets.errors import UsageError
 from hang_assets.history.hang_rates import HangRate, rates_across_days
 from hang_assets.queries.status import DayStatus, Stragglers, dataset_status, dataset_stragglers
 from hang_assets.stacks.units import format_amount
+from hang_assets.text import counted
 from hang_assets.warehouse.workspace import Dataset
 
 SHOWN_WARNINGS = 10
@@ -36,7 +37,7 @@ def status(
 ) -> None:
     """Show each day's figures and checks, and the latest alerts."""
     workspace = open_store(out, config)
-    datasets = [workspace.dataset(dataset)] if dataset else workspace.datasets() or [workspace.dataset()]
+    datasets = chosen_datasets(workspace, dataset)
     if stragglers:
         if alerts:
             raise UsageError("Give --alerts or --stragglers, not both.")
@@ -112,9 +113,7 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
         note("No day has been ingested yet.")
         return
     traits = dataset.manifest().traits(days[-1].date)
-    counts = [f">{traits.recordings if traits.has_recordings else 'pings'}", ">hangs"]
-    if traits.exposure == "profile":
-        counts[1] = ">events"
+    counts = (f">{traits.recordings}", ">hangs" if traits.counts_hangs else ">events")
     rates = RATE_HEADINGS if traits.observes_quiet_time else ()
     headings = (dataset.name, "state", *counts, ">total", *rates, ">symbols", "checks", "rejected")
     print_table(headings, [_day_row(day, traits.observes_quiet_time) for day in days])
@@ -127,7 +126,7 @@ def print_days(dataset: Dataset, days: Sequence[DayStatus]) -> None:
     for warning in warnings[-SHOWN_WARNINGS:]:
         warn(warning)
     if earlier := warnings[:-SHOWN_WARNINGS]:
-        note(f"{len(earlier)} earlier warnings are in: {dataset.command('status', '--json')}")
+        note(f"For {counted(len(earlier), 'earlier warning')}, see: {dataset.command('status', '--json')}")
     for day in days:
         if day.state == "failed":
             complain(f"{day.date}: {day.detail}")

@@ -1,12 +1,13 @@
 """Print a diff: its changes, one for each cause, and then the hotspots whose rates differ most."""
 
-from hang_assets.cli.printing import counted, note
+from hang_assets.cli.printing import note
 from hang_assets.cli.reports.table import Row, print_rows
 from hang_assets.cli.reports.wording import blame_lines, effect_cells, ratio_text
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.rates.effects import per_text, rate_text
 from hang_assets.queries.diff import Diff
 from hang_assets.queries.diffing.hotspot_changes import RateChange
+from hang_assets.text import counted
 
 _DIGITS_SHOWN = 5e-4
 """A part that is less than this share of the rate beside it is lost in that rate's rounding."""
@@ -42,13 +43,12 @@ def rate_cells(rates: RateChange, diff: Diff) -> dict[str, str]:
         part = part if abs(part) >= _DIGITS_SHOWN * max(rates.before, rates.after) else 0
         return ("+" if part > 0 else "") + rate_text(part, diff.unit, diff.per)
 
+    ratio = rates.after / rates.before if rates.before else None
     cells = {
         ">A": rate_text(rates.before, diff.unit, diff.per),
         ">B": rate_text(rates.after, diff.unit, diff.per),
         ">added": signed(rates.change),
-        ">change": ratio_text(rates.after / rates.before if rates.before else None)
-        if rates.before or rates.after
-        else "-",
+        ">change": ratio_text(ratio) if rates.before or rates.after else "-",
     }
     if diff.has_event_sizes:
         cells |= {">by count": signed(rates.more_hangs), ">by size": signed(rates.longer_hangs)}

@@ -1,14 +1,15 @@
-"""A table whose rows begin with a function. It fits a terminal, and in a pipe nothing is cut, so that grep works."""
+"""Lay out rows that begin with a function. They fit a terminal, and in a pipe nothing is cut, so that grep works."""
 
 import shutil
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from hang_assets.cli.printing import plain
+from hang_assets.cli.printing import padded
+from hang_assets.text import printable
 
 _GAP, _INDENT = "  ", "    "
 _ROOM_FOR_A_NAME, _WIDEST_PADDING = 32, 60
@@ -19,7 +20,7 @@ class Row:
     function: str
     cells: Mapping[str, str]
     """These are by heading. One that starts with `>` is aligned to the right, and an empty column is left out."""
-    details: Sequence[str] = field(default=())
+    details: Sequence[str] = ()
     """These lines go below the row."""
 
 
@@ -34,24 +35,25 @@ def print_paragraph(text: str) -> None:
 
 def layout(rows: Sequence[Row], dispensable: Sequence[str], width: int | None) -> list[str]:
     """To fit a width, drop the dispensable columns in their order until names have some room, then shorten names."""
-    headings = [heading for heading in rows[0].cells if any(row.cells.get(heading) for row in rows)] if rows else []
-    rows = [Row("function", {heading: heading.removeprefix(">") for heading in headings}), *rows] if rows else []
-    widths = {heading: max(cell_len(plain(row.cells.get(heading, ""))) for row in rows) for heading in headings}
-    longest = max((cell_len(plain(row.function)) for row in rows), default=0)
+    if not rows:
+        return []
+    headings = [heading for heading in rows[0].cells if any(row.cells.get(heading) for row in rows)]
+    rows = [Row("function", {heading: heading.removeprefix(">") for heading in headings}), *rows]
+    widths = {heading: max(cell_len(printable(row.cells.get(heading, ""))) for row in rows) for heading in headings}
+    longest = max(cell_len(printable(row.function)) for row in rows)
     room = min(longest, _WIDEST_PADDING)
     if width:
-        spare = [heading for heading in dispensable if heading in widths]
-        while (room := width - sum(own + len(_GAP) for own in widths.values())) < min(
-            longest, _ROOM_FOR_A_NAME
-        ) and spare:
-            del widths[spare.pop(0)]
+        room = width - sum(own + len(_GAP) for own in widths.values())
+        for heading in dispensable:
+            if heading in widths and room < min(longest, _ROOM_FOR_A_NAME):
+                room += widths.pop(heading) + len(_GAP)
         room = min(max(room, len("function")), longest)
 
     lines = []
     for row in rows:
-        name = shortened(plain(row.function), room) if width else plain(row.function)
-        cells = [_padded(plain(row.cells.get(heading, "")), own, heading) for heading, own in widths.items()]
-        lines.append(_GAP.join([_padded(name, room, "function"), *cells]).rstrip())
+        name = shortened(printable(row.function), room) if width else printable(row.function)
+        cells = [padded(printable(row.cells.get(heading, "")), own, heading) for heading, own in widths.items()]
+        lines.append(_GAP.join([padded(name, room, "function"), *cells]).rstrip())
         lines += [line for detail in row.details for line in _wrapped(detail, width)]
     return lines
 
@@ -73,7 +75,7 @@ def _wrapped(text: str, width: int | None) -> list[str]:
     """Indent and wrap. An address stays whole, so that it can be opened."""
     wrapper = textwrap.TextWrapper(width or sys.maxsize, _INDENT, _INDENT + _GAP)
     wrapper.break_long_words = wrapper.break_on_hyphens = False
-    return wrapper.wrap(plain(text))
+    return wrapper.wrap(printable(text))
 
 
 def _end(text: str, width: int) -> str:
@@ -83,8 +85,3 @@ def _end(text: str, width: int) -> str:
     while cell_len(text) >= width:
         text = text[1:]
     return f"…{text}"
-
-
-def _padded(cell: str, width: int, heading: str) -> str:
-    padding = " " * (width - cell_len(cell))
-    return padding + cell if heading.startswith(">") else cell + padding

@@ -16,7 +16,7 @@ def print_top(hotspots: Sequence[TopHotspot], traits: Traits) -> None:
             {
                 ">total": _total(hotspot),
                 ">share": f"{hotspot.share:.1%}",
-                ">hangs": f"{hotspot.hangs:,.0f}" if counts_hangs(traits) else "",
+                ">hangs": f"{hotspot.hangs:,.0f}" if traits.counts_hangs else "",
                 ">clients": f"{hotspot.clients:,}" if traits.has_clients and hotspot.clients is not None else "",
                 "thread": hotspot.thread if has_threads else "",
                 "hotspot": hotspot.id,
@@ -25,11 +25,6 @@ def print_top(hotspots: Sequence[TopHotspot], traits: Traits) -> None:
         for hotspot in hotspots
     ]
     print_rows(rows, dispensable=["hotspot", ">clients", ">hangs"])
-
-
-def counts_hangs(traits: Traits) -> bool:
-    """Say whether a row's count is of hangs, rather than of samples or allocations."""
-    return traits.has_single_events or not traits.has_recordings
 
 
 def _total(hotspot: TopHotspot) -> str:

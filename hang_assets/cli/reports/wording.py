@@ -1,4 +1,4 @@
-"""The phrases that `findings` and `diff` share, so that a change reads alike wherever it is shown."""
+"""`findings` and `diff` share these phrases, so that a change reads alike wherever it is shown."""
 
 from hang_assets.history.finding import Effect, Finding
 from hang_assets.history.rates.effects import change_text

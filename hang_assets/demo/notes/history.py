@@ -1,4 +1,4 @@
-"""The application's commits become its files, and a git repository."""
+"""Write the application's files at each of its commits, and a git repository of them."""
 
 import datetime as dt
 import tomllib
@@ -10,26 +10,26 @@ import msgspec
 from msgspec import Struct
 
 
-class Edit(Struct):
+class Replacement(Struct):
     file: str
     old: str
     new: str
 
 
-class Commit(Struct):
+class DemoCommit(Struct):
     summary: str
     days_ago: int
     """It was made this many days before the story's last. A release reaches users on the next."""
     release: str | None = None
     files: dict[str, str] = {}
-    edit: Edit | None = None
+    edit: Replacement | None = None
 
 
-def check_out_each_commit(folder: Path) -> Iterator[Commit]:
+def check_out_each_commit(folder: Path) -> Iterator[DemoCommit]:
     """Yield each commit while the folder has its files."""
     history = tomllib.loads(files(__package__).joinpath("history.toml").read_text(encoding="utf-8"))
     texts: dict[str, str] = {}
-    for commit in msgspec.convert(history["commits"], list[Commit]):
+    for commit in msgspec.convert(history["commits"], list[DemoCommit]):
         texts |= commit.files
         if edit := commit.edit:
             before, after = texts[edit.file].split(edit.old)

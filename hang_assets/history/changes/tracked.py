@@ -9,7 +9,7 @@ from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.steps import Step, Subject
 from hang_assets.history.rates.window import Window
-from hang_assets.history.reporting.attribution import Releases
+from hang_assets.history.reporting.attribution import Bounds
 from hang_assets.stacks.naming import hotspot_id
 
 
@@ -48,7 +48,7 @@ class TrackedChange(Struct, kw_only=True):
     annotation: str | None = None
     labels: dict[str, str] = {}
     clients: int | None = None
-    releases_at: dict[dt.date, Releases | None] = {}
+    releases_at: dict[dt.date, Bounds | None] = {}
     """The releases around each onset that it has been given are kept, since stacks may have to be read for them."""
     folded: list[Folded] = []
     recovered: dt.date | None = None

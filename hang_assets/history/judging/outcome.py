@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 from msgspec import structs
 
+from hang_assets.history.cohorts import Sides
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.judging.verdict import Verdict, VerdictOutcome
 from hang_assets.history.rates.effects import clump_size, effect_of, effect_text, ratio_interval
@@ -12,7 +13,7 @@ from hang_assets.history.rates.peers import PeerShift
 from hang_assets.history.rates.readings import holds_on_every_reading
 from hang_assets.history.rates.series import Series, without_spike
 from hang_assets.history.rates.steps import latest_level
-from hang_assets.history.samples import Sides
+from hang_assets.text import counted
 
 FEWEST_DAYS = 2
 FIXED_RATIO, FIXED_HIGH = 0.1, 0.25
@@ -92,7 +93,7 @@ def _outcome_in(
 
 def _text(verdict: Verdict, before: Series, after: Series, sides: Sides, obstacle: str) -> str:
     def span(side: Series) -> str:
-        dates = [sides.samples[day].day.date for day in np.flatnonzero(side.exposure[0])]
+        dates = [sides.cohorts[day].day.date for day in np.flatnonzero(side.exposure[0])]
         return f"{dates[0]}" if len(dates) == 1 else f"{len(dates)} build dates ({dates[0]} to {dates[-1]})"
 
     since = f"releases since {verdict.release}" if verdict.release else f"builds since {verdict.since}"
@@ -103,7 +104,7 @@ def _text(verdict: Verdict, before: Series, after: Series, sides: Sides, obstacl
         lines.append(f"Change: {effect_text(verdict.effect, verdict.unit)}.")
         lines.append(f"This compares {span(after)} with {span(before)}, in {', '.join(verdict.threads)}.")
     if verdict.more_days:
-        lines.append(f"It needs about {verdict.more_days} more {'day' if verdict.more_days == 1 else 'days'}.")
+        lines.append(f"It needs about {counted(verdict.more_days, 'more day')}.")
     elif verdict.verdict == "too_early":
         lines.append(f"{obstacle}.")
     return "\n".join([*lines, *filter(None, [_unknown_days_text(sides)]), BIASES[sides.window.per]])
@@ -113,6 +114,6 @@ def _unknown_days_text(sides: Sides) -> str:
     window = sides.window
     spans = []
     for platform, is_known in zip(window.platforms, window.is_known, strict=True):
-        if dates := sorted({sides.samples[day].day.date for day in np.flatnonzero(~is_known)}):
+        if dates := sorted({sides.cohorts[day].day.date for day in np.flatnonzero(~is_known)}):
             spans.append(f"{platform} on {dates[0]}" + (f" and {len(dates) - 1} more" if dates[1:] else ""))
     return f"Left out, since their symbols differ from the other days': {'; '.join(spans)}." if spans else ""

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hang_assets.history.causes.evidence import Evidence
+from hang_assets.history.cohorts import Sides
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging.outcome import judge
 from hang_assets.history.judging.verdict import Verdict
@@ -17,7 +18,6 @@ from hang_assets.history.rates.peers import NO_SHIFT, PeerShift
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import Subject
 from hang_assets.history.rates.sums import DaySums, SubjectSum
-from hang_assets.history.samples import Sides
 from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name, id_text
 
 DAYS_EACH_SIDE = 28
@@ -25,7 +25,7 @@ MOVE_SLACK = dt.timedelta(days=3)
 """A move counts if it began this little before the date given, since that may be a day or two off."""
 
 Sums = Sequence[Sequence[SubjectSum]]
-"""It has a subject's rows for each of the samples."""
+"""It has a subject's rows for each of the cohorts."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Judge:
     def of_hotspot(self, id: int) -> Verdict:
         sums = self._sums(Subject(id))
         seen = (
-            sample.threads[row.thread] for sample, rows in zip(self.sides.samples, sums, strict=True) for row in rows
+            cohort.threads[row.thread] for cohort, rows in zip(self.sides.cohorts, sums, strict=True) for row in rows
         )
         name = next((thread.name(id) for thread in seen), id_text(id))
         return self._judge(name, "hotspot", sums, self._clumping(Subject(id)), name.__eq__)

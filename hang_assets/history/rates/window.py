@@ -62,7 +62,7 @@ class HistoryDay:
     @property
     def is_sampled(self) -> bool:
         """It is true for profiles of sums, which have no hangs to count."""
-        return self.basis.traits.exposure == "profile" and not self.has_durations
+        return not self.basis.traits.counts_hangs
 
     @property
     def is_filling(self) -> bool:
@@ -70,8 +70,7 @@ class HistoryDay:
 
     @cached_property
     def era(self) -> str:
-        """Rates can be compared only between days with one source and one set of rules."""
-        return f"{self.basis.kind} {self.basis.rules}"
+        return self.basis.era
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a finding says of the source code behind it, and of what its team decided. `blame` works these out."""
+"""A finding says these things of the code behind it, and of what its team decided. `blame` works most out."""
 
 import datetime as dt
 from typing import Literal
@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 
-class Releases(Struct, frozen=True):
-    """These are the releases on either side of a change."""
+class Bounds(Struct, frozen=True):
+    """Bounds are the releases, or the builds, on either side of a change."""
 
     last_good: str
     first_bad: str

@@ -145,9 +145,7 @@ def _pattern(step: Step, own: Cells, sides: tuple[Mask, Mask], creeps: bool) -> 
         return "new" if step.rises else "gone"
     if creeps:
         return "creep"
-    day = own.window.days[0]
-    counts_hangs = day.has_durations or not day.basis.traits.has_recordings
-    if step.statistic == "weight" and counts_hangs and was * now * hangs_were:
+    if step.statistic == "weight" and own.window.days[0].basis.traits.counts_hangs and was and now and hangs_were:
         return "duration" if abs(hangs_are / hangs_were - 1) < abs(now / was - 1) / 2 else "step"
     return "duration" if step.statistic == "log_duration" else "step"
 

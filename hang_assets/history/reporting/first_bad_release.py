@@ -10,7 +10,7 @@ from hang_assets.history.causes.evidence import Evidence
 from hang_assets.history.changes.tracked import TrackedChange
 from hang_assets.history.rates.series import CLEAR_SIGMAS, Series, contrast, step_deviances
 from hang_assets.history.rates.window import Statistic, Window
-from hang_assets.history.reporting.attribution import Releases
+from hang_assets.history.reporting.attribution import Bounds
 from hang_assets.history.summing.label_sets import label_values
 from hang_assets.stacks.labels import RELEASE
 
@@ -19,7 +19,7 @@ _DAYS_EACH_SIDE = 3
 
 def releases_around(
     change: TrackedChange, onset: dt.date, window: Window, order: Sequence[str], evidence: Evidence
-) -> Releases | None:
+) -> Bounds | None:
     """Return None where the days have no releases, or where the change came within one, as a new setting's would."""
     known = [day for day, exposure in zip(window.days, window.exposure.T, strict=True) if exposure.any()]
     before = [day for day in known if day.date < onset][-_DAYS_EACH_SIDE:]
@@ -29,7 +29,7 @@ def releases_around(
         return None
     if all(len(day.releases) == 1 for day in before + after):
         (good,), (bad,) = before[-1].releases, after[0].releases
-        return Releases(good, bad) if good != bad else None
+        return Bounds(good, bad) if good != bad else None
 
     releases = [release for release in order if release in seen]
     rows = {release: row for row, release in enumerate(releases)}
@@ -54,4 +54,4 @@ def releases_around(
     best, by_date_alone = int(deviances.argmax()), contrast(*by_date.sides(len(before)))[0]
     if not deviances.any() or deviances[best] < min(by_date_alone - CLEAR_SIGMAS**2 * noise[0], by_date_alone / 2):
         return None
-    return Releases(releases[best - 1], releases[best])
+    return Bounds(releases[best - 1], releases[best])

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from hang_assets.errors import UnreadableInputError, UsageError
-from hang_assets.history.samples import Sample, SummedThread
+from hang_assets.history.cohorts import Cohort, SummedThread
 from hang_assets.pipeline.daily.processing.profiles import process_profiles
 from hang_assets.queries.label_filter import parse_filter
 from hang_assets.settings import DatasetSettings, FindingSettings, Settings, anchored, read_settings_file, validated
@@ -32,18 +32,18 @@ from hang_assets.workers import usable_cores
 class FolderSide:
     """A folder offers what a stored side does."""
 
-    sample: Sample
+    cohort: Cohort
     dates: tuple[()] = ()
 
     @property
     def recordings(self) -> int:
-        return self.sample.day.basis.pings
+        return self.cohort.day.basis.pings
 
-    def samples(self) -> list[Sample]:
-        return [self.sample]
+    def cohorts(self) -> list[Cohort]:
+        return [self.cohort]
 
     def hotspots(self, thread: str) -> list[pa.Table]:
-        summed = self.sample.threads.get(thread)
+        summed = self.cohort.threads.get(thread)
         return [summed.summary.hotspots] if isinstance(summed, SummedThread) else []
 
 
@@ -90,7 +90,7 @@ def sum_folders(folders: Sequence[Sequence[Profile]], rules: Rules, symbols: Seq
         for folder in folders:
             has_samples = any(profile.samples for profile in folder)
             threads = [process_profiles(folder, rules, stores)] if has_samples else []
-            sides.append(FolderSide(Sample.of(threads, rules, traits, unit, _pings(folder))))
+            sides.append(FolderSide(Cohort.of(threads, rules, traits, unit, _pings(folder))))
     return sides
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
+from hang_assets.history.cohorts import Cohort
 from hang_assets.history.judging import DAYS_EACH_SIDE
-from hang_assets.history.samples import Sample
 from hang_assets.queries.diffing.hotspot_changes import COLUMNS
 from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.narrowing import matching_days, narrowed
@@ -41,8 +41,8 @@ class StoredSide:
     def recordings(self) -> int:
         return sum(self.history.days[date].raw.pings for date in self.dates)
 
-    def samples(self) -> list[Sample]:
-        return self.history.samples(self.dates)
+    def cohorts(self) -> list[Cohort]:
+        return self.history.cohorts(self.dates)
 
     def hotspots(self, thread: str) -> list[pa.Table]:
         def read(date: dt.date) -> pa.Table | None:
@@ -123,6 +123,6 @@ def _built_dates(history: History, span: DateRange, where: LabelFilter) -> list[
 
 def _require_comparable(sides: Sequence[StoredSide]) -> None:
     first, *others = [side.history.bases[date] for side in sides for date in side.dates]
-    if odd := next((day for day in others if not day.is_comparable(first)), None):
+    if odd := next((day for day in others if day.era != first.era), None):
         cause = "with different rules" if odd.kind == first.kind else f"from {first.kind} and from {odd.kind}"
         raise UsageError(f"{first.date} and {odd.date} were built {cause}, so their rates cannot be compared.")

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
+from hang_assets.history.cohorts import Cohort, Sides
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging import DAYS_EACH_SIDE, Judge
 from hang_assets.history.judging.verdict import Verdict
 from hang_assets.history.rates.sums import SubjectSum
-from hang_assets.history.samples import Sample, Sides
 from hang_assets.history.summing.label_sets import PING_COLUMNS, label_values
 from hang_assets.stacks.columns import encode
 from hang_assets.stacks.labels import RELEASE
@@ -33,7 +33,7 @@ class Verdicts:
 
     @property
     def dates(self) -> list[dt.date]:
-        return sorted({sample.day.date for sample in self._judge.sides.samples})
+        return sorted({cohort.day.date for cohort in self._judge.sides.cohorts})
 
     def of_function(self, name: str) -> Verdict:
         return self._judge.of_function(name)
@@ -42,20 +42,20 @@ class Verdicts:
         return self._judge.of_hotspot(id)
 
     def of_tags(self, subject: str, tags: Tags) -> Verdict:
-        def read(sample: Sample) -> list[SubjectSum]:
-            date = sample.day.date
-            if sample.source is self.history:
+        def read(cohort: Cohort) -> list[SubjectSum]:
+            date = cohort.day.date
+            if cohort.source is self.history:
                 rows = tag_sums(self.history, date, [tags], keep=False)[tags]
             else:
-                names = {thread: spelled_names(self.history, date, thread) for thread in sample.threads}
+                names = {thread: spelled_names(self.history, date, thread) for thread in cohort.threads}
                 rows = [
                     row
-                    for name, own in sample.threads.items()
+                    for name, own in cohort.threads.items()
                     for row in thread_sums(own, name, names[name], [tags])[0]
                 ]
             return [row for row in rows if row.thread in self._judge.threads]
 
-        sums = map_in_threads(read, self._judge.sides.samples, self.history.dataset.workspace.workers)
+        sums = map_in_threads(read, self._judge.sides.cohorts, self.history.dataset.workspace.workers)
         return self._judge.of_tags(subject, tags, list(sums))
 
     @cached_property
@@ -74,22 +74,22 @@ class Verdicts:
         sides = [
             [
                 part
-                for sample in history.samples([day.date for day in own if day.era == era][-DAYS_EACH_SIDE:])
-                if (part := self._part(sample, releases))
+                for cohort in history.cohorts([day.date for day in own if day.era == era][-DAYS_EACH_SIDE:])
+                if (part := self._part(cohort, releases))
             ]
             for own, releases in ((before, earlier), (after, later))
         ]
         if not any(sides):
-            sides[0] = history.samples([days[-1].date])
+            sides[0] = history.cohorts([days[-1].date])
         threads = [name for name in history.threads if self.thread in (None, name)]
         min_change = history.dataset.workspace.settings.findings.min_change
         return Judge(Sides(*sides), date, release, threads, self.findings, min_change, history.newest())
 
-    def _part(self, sample: Sample, releases: set[str]) -> Sample | None:
+    def _part(self, cohort: Cohort, releases: set[str]) -> Cohort | None:
         """Keep a day's recordings of some releases. A day with releases on both sides has to be summed again."""
-        history, day = self.history, sample.day
+        history, day = self.history, cohort.day
         if not releases or releases.issuperset(day.releases):
-            return sample
+            return cohort
 
         def own(rows: pa.Table) -> pa.Table:
             codes, texts = encode(rows["labels"])
@@ -97,8 +97,8 @@ class Verdicts:
 
         if (pings := history.pings(day.date, PING_COLUMNS)) is None or not (pings := own(pings)):
             return None
-        whole = filter(None, (history.profile(day.date, thread) for thread in sample.threads))
+        whole = filter(None, (history.profile(day.date, thread) for thread in cohort.threads))
         profiles = [replace(profile, hangs=hangs) for profile in whole if (hangs := own(profile.hangs))]
-        part = Sample.of(profiles, history.dataset.rules, day.basis.traits, day.unit, pings)
+        part = Cohort.of(profiles, history.dataset.rules, day.basis.traits, day.unit, pings)
         basis = structs.replace(part.day.basis, date=day.date)
         return replace(part, day=replace(part.day, basis=basis, symbols=day.symbols))

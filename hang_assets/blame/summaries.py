@@ -1,4 +1,4 @@
-"""Take people out of a commit's subject line, since it is published with a finding."""
+"""Take people out of a commit's summary, since it is published with a finding."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ _MENTIONS = [
 _TRAILER = re.compile(r"(?im)^[\w-]+-by: *([^<\n]*)(?:<([^>\n]*)>)?")
 _MACHINE = re.compile(r"(?i)\bbot\b|\AGit(?:Hub|Lab)\Z")
 _IMPERSONAL = frozenset({"admin", "build", "ci", "contact", "dev", "git", "info", "mail", "me", "noreply", "root"})
-"""Addresses often start with these words, which name nobody and are common in subjects."""
+"""Addresses often start with these words, which name nobody and are common in summaries."""
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 """In Thai, Japanese, Chinese and Korean, no space sets a name apart from the words beside it."""
@@ -48,15 +48,15 @@ def names_of_people(commits: Iterable[Commit]) -> set[str]:
     return {word for word in words - _IMPERSONAL if len(word) > 1 and not word.isdecimal()}
 
 
-def public_subject(commit: Commit, names: set[str]) -> str:
+def public_summary(commit: Commit, names: set[str]) -> str:
     """Return the first line of the message without anyone's name, handle or address. In doubt, a word goes."""
-    subject = unicodedata.normalize("NFC", _text(commit.raw_message).strip().partition("\n")[0].strip()[:_LONGEST_READ])
+    summary = unicodedata.normalize("NFC", _text(commit.raw_message).strip().partition("\n")[0].strip()[:_LONGEST_READ])
     for mention in _MENTIONS:
-        subject = mention.sub(rf"\1{_MASK}", subject)
+        summary = mention.sub(rf"\1{_MASK}", summary)
     for name in sorted(filter(_UNSPACED.search, names), key=lambda name: (-len(name), name)):
-        subject = subject.replace(name, _MASK)
-    subject = _WORD.sub(lambda word: _MASK if _folded(word[0]) in names else word[0], subject)
-    return re.sub(rf"{_MASK}(?:[ ._-]?{_MASK})+", _MASK, subject)[:_LONGEST_SHOWN]
+        summary = summary.replace(name, _MASK)
+    summary = _WORD.sub(lambda word: _MASK if _folded(word[0]) in names else word[0], summary)
+    return re.sub(rf"{_MASK}(?:[ ._-]?{_MASK})+", _MASK, summary)[:_LONGEST_SHOWN]
 
 
 def _folded(text: str) -> str:

@@ -25,18 +25,18 @@ from hang_assets.stacks.units import MS_PER_HOUR, Unit
 
 
 @dataclass(frozen=True)
-class Sample:
-    """A sample is a group of recordings, summed as a day is."""
+class Cohort:
+    """A cohort is a group of recordings, summed as a day is."""
 
     day: HistoryDay
     threads: Mapping[str, ThreadDay]
     source: object = None
-    """Samples from one source have exposures that were estimated together. Others have none that can be used."""
+    """Cohorts from one source have exposures that were estimated together. Others have none that can be used."""
 
     @staticmethod
     def of(
         profiles: Sequence[ThreadProfile], rules: Rules, traits: Traits, unit: Unit, pings: pa.Table | None = None
-    ) -> "Sample":
+    ) -> "Cohort":
         """Sum some threads. `pings` lists the recordings as `raw_pings` does; without it, the hangs tell of them."""
         recordings = sum_recordings(_recordings_of(profiles, traits) if pings is None else pings, rules)
         threads = {profile.name: SummedThread(profile, rules, traits, recordings.label_sets) for profile in profiles}
@@ -48,7 +48,7 @@ class Sample:
         times = [own.usage_ms for own in recordings.platforms.values()]
         hours = None if None in times else sum(filter(None, times)) / MS_PER_HOUR
         basis = DayBasis(dt.date.min, "", traits, "", size, hours, recorded=recordings.platforms)
-        return Sample(HistoryDay(basis, unit, False, counts, size, releases=recordings.releases), threads)
+        return Cohort(HistoryDay(basis, unit, False, counts, size, releases=recordings.releases), threads)
 
     def hotspots(self) -> DayHotspots:
         hotspots = {name: thread.hotspots() for name, thread in self.threads.items()}
@@ -88,31 +88,31 @@ class SummedThread:
 
 @dataclass(frozen=True)
 class Sides:
-    """The samples are laid end to end as if they were days, so that what judges a step between days judges them."""
+    """The cohorts are laid end to end as if they were days, so that what judges a step between days judges them."""
 
-    before: Sequence[Sample]
-    after: Sequence[Sample]
+    before: Sequence[Cohort]
+    after: Sequence[Cohort]
 
     @property
     def onset(self) -> int:
         return len(self.before)
 
     @cached_property
-    def samples(self) -> list[Sample]:
+    def cohorts(self) -> list[Cohort]:
         return [*self.before, *self.after]
 
     @cached_property
     def window(self) -> Window:
-        """Its dates only number the samples."""
-        first = self.samples[0]
-        is_estimated = first.source is not None and all(sample.source is first.source for sample in self.samples)
+        """Its dates only number the cohorts."""
+        first = self.cohorts[0]
+        is_estimated = first.source is not None and all(cohort.source is first.source for cohort in self.cohorts)
         days: list[HistoryDay] = []
         earlier: list[DayHotspots] = []
-        for number, sample in enumerate(self.samples, start=1):
-            basis = structs.replace(sample.day.basis, date=dt.date.fromordinal(number), kind="", rules="")
-            day = replace(sample.day, basis=basis)
+        for number, cohort in enumerate(self.cohorts, start=1):
+            basis = structs.replace(cohort.day.basis, date=dt.date.fromordinal(number), kind="", rules="")
+            day = replace(cohort.day, basis=basis)
             if not is_estimated:
-                sums = sample.hotspots()._replace(day=day)
+                sums = cohort.hotspots()._replace(day=day)
                 day = with_exposure(sums, earlier)
                 earlier.append(sums._replace(day=day))
             days.append(day)
@@ -121,7 +121,7 @@ class Sides:
         return max(windows, key=lambda w: min(np.count_nonzero(side) for side in np.hsplit(w.exposure, [self.onset])))
 
     def evidence(self, thread: str) -> Evidence:
-        return Evidence(lambda date: self.samples[date.toordinal() - 1].threads.get(thread))
+        return Evidence(lambda date: self.cohorts[date.toordinal() - 1].threads.get(thread))
 
 
 def _recordings_of(profiles: Sequence[ThreadProfile], traits: Traits) -> pa.Table:
