@@ -4,13 +4,13 @@ These names are the public Python interface. Everything else in the package may 
 """
 
 import os
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hang_assets import leaf_grouping
-from hang_assets.mozilla.profile_processor import ProfileProcessor
-
 if TYPE_CHECKING:
+    from hang_assets import leaf_grouping
+    from hang_assets.mozilla.profile_processor import ProfileProcessor
     from hang_assets.orchestration.defs.factory import Definitions
 
 __all__ = ["ProfileProcessor", "build_definitions", "leaf_grouping"]
@@ -27,3 +27,12 @@ def build_definitions(
     from hang_assets.orchestration.defs.factory import store_definitions
 
     return store_definitions(Path(out) if out else None, Path(config) if config else None)
+
+
+def __getattr__(name: str) -> object:
+    """Import a name when it is first used, since every command imports this module and needs neither."""
+    if name == "leaf_grouping":
+        return import_module("hang_assets.leaf_grouping")
+    if name == "ProfileProcessor":
+        return import_module("hang_assets.mozilla.profile_processor").ProfileProcessor
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,6 +2,9 @@
 
 from hang_assets.settings import LinkSettings
 
+FIREFOX_PRESETS = {"firefox", "firefox-classic"}
+"""A dataset with one of these rule sets holds Firefox's own hangs."""
+
 MOZILLA_LINKS = LinkSettings(
     bug="https://bugzilla.mozilla.org/show_bug.cgi?id={id}",
     new_bug=(

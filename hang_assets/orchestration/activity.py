@@ -1,4 +1,4 @@
-"""What Dagster has in hand for a dataset, however it was launched."""
+"""Find out what Dagster has in hand for a dataset, however it was launched."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -52,13 +52,13 @@ def is_busy(instance: dg.DagsterInstance, dataset: Dataset) -> bool:
 
 
 def cancel_dead_run(instance: dg.DagsterInstance, run_id: str) -> None:
-    """Left unfinished, it would hold a place in the queue for ever."""
+    """Cancel a run whose process is gone, since it would hold a place in the queue for ever."""
     if (run := instance.get_run_by_id(run_id)) and not run.is_finished:
         instance.report_run_canceled(run, "The process that executed this run was stopped.")
 
 
 def step_failures(events: Sequence[dg.DagsterEvent]) -> str:
-    """Join their causes, without Dagster's wrapping."""
+    """Join the causes of the failures, without Dagster's wrapping."""
     errors = [event.step_failure_data.error for event in events]
     causes = [(error.cause or error).message.strip() for error in errors if error]
     return "; ".join(causes).replace("dagster._core.definitions.events.Failure: ", "")

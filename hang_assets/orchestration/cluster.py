@@ -1,4 +1,4 @@
-"""The run launcher that deploy/ uses. It needs the extra `cluster`."""
+"""Launch runs on a cluster, as deploy/ does. This needs the extra `cluster`."""
 
 import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus

@@ -1,7 +1,8 @@
-"""How a dataset's assets, jobs and partitions are named in Dagster."""
+"""Name a dataset's assets, jobs and partitions in Dagster."""
 
 import dagster as dg
 
+from hang_assets.warehouse.history import count_same
 from hang_assets.warehouse.workspace import Dataset
 
 DAY_JOB, ROLLUP_JOB, INGEST_JOB, CATCH_UP_JOB = "day", "rollup", "ingest", "catch_up"
@@ -19,17 +20,15 @@ def asset_key(dataset: Dataset, name: str) -> dg.AssetKey:
 
 
 def build_dates(dataset: Dataset) -> dg.DynamicPartitionsDefinition:
-    """The partitions are the days that have input, so that a gap or an idle year never counts as missing work."""
+    """Partition by the days that have input, so that a gap or an idle year never counts as missing work."""
     return dg.DynamicPartitionsDefinition(name=_partitions_name(dataset))
 
 
 def update_build_dates(instance: dg.DagsterInstance, dataset: Dataset) -> None:
-    """Dagster lists partitions as they were added, so those after an earlier new date are added again."""
+    """Make the partitions the days that have input. Dagster lists them as added, so some may be added again."""
     name = _partitions_name(dataset)
     listed, wanted = instance.get_dynamic_partitions(name), sorted(map(str, dataset.manifest().days))
-    same = next(
-        (at for at, (key, date) in enumerate(zip(listed, [*wanted, ""], strict=False)) if key != date), len(listed)
-    )
+    same = count_same(listed, wanted)
     for key in listed[same:]:
         instance.delete_dynamic_partition(name, key)
     if wanted[same:]:

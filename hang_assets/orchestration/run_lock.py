@@ -10,7 +10,7 @@ from hang_assets.warehouse.paths import DatasetStore
 
 @contextmanager
 def command_at_work(store: DatasetStore) -> Iterator[None]:
-    """Any number of commands may hold this at once."""
+    """Mark the dataset as being worked on. Any number of commands may do so at once."""
     with _open(store) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield

@@ -1,1 +1,1 @@
-"""The one answer to what is out of date, for `run`, the daemon and `status` alike."""
+"""This package gives the one answer to what is out of date, for `run`, the daemon and `status` alike."""

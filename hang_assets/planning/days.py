@@ -1,4 +1,4 @@
-"""Which days are out of date, and why. Deciding reads only records, so `status` and a sensor can afford it."""
+"""Decide which days are out of date, and why. That reads only records, so `status` and a sensor can afford it."""
 
 import datetime as dt
 from collections.abc import Collection, Iterable

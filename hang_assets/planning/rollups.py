@@ -1,6 +1,6 @@
 """Decide whether the assets that span all of a dataset's days have seen the days and settings as they now stand."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,13 +32,9 @@ def rollups_cause(dataset: Dataset) -> str | None:
     return fingerprint(today(), inputs)
 
 
-def rollups_out_of_date(dataset: Dataset) -> bool:
-    return rollups_cause(dataset) is not None
-
-
 def findings_are_current(dataset: Dataset) -> bool:
     """Say whether they are of the days and settings as they stand. A new commit in the clone does not count."""
-    return _is_current(dataset, "findings", _inputs(History(dataset), "findings"), ignored=_CODE)
+    return _is_current(dataset, "findings", _inputs(History(dataset), "findings"), ignored=[_CODE])
 
 
 @contextmanager
@@ -52,10 +48,13 @@ def recorded_rollup(dataset: Dataset, asset: str) -> Iterator[list[Path]]:
         write_json(dataset.store.rollup_record_file(asset), record)
 
 
-def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom, ignored: str = "") -> bool:
+def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom, ignored: Collection[str] = ()) -> bool:
     record = read_derived_json(dataset.store.rollup_record_file(asset), Record)
-    is_same = record and record.built_from | {ignored: ""} == inputs | {ignored: ""}
-    return bool(record and is_same and record.files_stand(dataset.store.rollups))
+    if not record:
+        return False
+    names = {*inputs, *record.built_from}.difference(ignored)
+    is_same = all(record.built_from.get(name) == inputs.get(name) for name in names)
+    return is_same and record.files_stand(dataset.store.rollups)
 
 
 def _inputs(history: History, asset: str) -> BuiltFrom:

@@ -1,4 +1,4 @@
-"""The store's format version, and the key that hides client ids."""
+"""Keep the store's format version, and the key that hides client ids."""
 
 import hashlib
 import os

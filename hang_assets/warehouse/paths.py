@@ -1,4 +1,4 @@
-"""Every path under `--out`. Only tables and the site's pages and data name their own files, inside these folders."""
+"""Name every path under `--out`. Only tables and the site name their own files, inside these folders."""
 
 import datetime as dt
 from dataclasses import dataclass

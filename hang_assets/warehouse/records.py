@@ -1,4 +1,4 @@
-"""The record that each result keeps of itself: what it was built from, which files it has, and its figures.
+"""Each result keeps a record of itself: what it was built from, which files it has, and its figures.
 
 A record appears together with its result. `planning` compares it with how things stand now, and with nothing else.
 """

@@ -1,4 +1,4 @@
-"""How the steps and checks of a day last went, for commands that do not ask Dagster.
+"""A run log says how the steps and checks of a day last went, for commands that do not ask Dagster.
 
 The work that belongs to no day, ingestion and the rollups, is logged in the same way.
 """

@@ -1,4 +1,4 @@
-"""Where settings come from, and what a store remembers of them.
+"""Settings come in layers, some of which a store remembers.
 
 A key is set by the first of these that has it: this command's flags, the settings file, and earlier commands' flags.
 Where no settings file is at hand, the store's copy of the last one stands in for it.

@@ -1,20 +1,20 @@
-"""An `--out` folder together with the settings that it is built with."""
+"""A workspace is an `--out` folder together with the settings that it is built with."""
 
 import datetime as dt
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from hang_assets.clock import today
 from hang_assets.errors import UsageError
-from hang_assets.mozilla.links import MOZILLA_LINKS
+from hang_assets.mozilla.links import FIREFOX_PRESETS, MOZILLA_LINKS
 from hang_assets.settings import (
     CONFIG_VARIABLE,
     DEFAULT_DATASET,
@@ -29,13 +29,13 @@ from hang_assets.settings import (
     read_settings_file,
     validated,
 )
-from hang_assets.sources.kinds import SourceKind, traits_of
+from hang_assets.sources.kinds import traits_of
 from hang_assets.stacks.identity import redact
 from hang_assets.stacks.rules import Rules, load_rules
+from hang_assets.stacks.traits import Traits
 from hang_assets.stacks.units import Unit
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.storage.locks import locked
-from hang_assets.symbols.stores import SymbolStores
 from hang_assets.warehouse.foreign_site import refuse_foreign_site
 from hang_assets.warehouse.format import prepare_store
 from hang_assets.warehouse.ingested.manifest import Manifest, read_manifest
@@ -50,6 +50,9 @@ from hang_assets.warehouse.setting_layers import (
     write_remembered,
 )
 from hang_assets.workers import Progress, no_progress, usable_cores
+
+if TYPE_CHECKING:
+    from hang_assets.symbols.stores import SymbolStores
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Its rules are read once, so make a new one for each piece of work."""
+    """A dataset is one stream of stacks. Its rules are read once, so make a new one for each piece of work."""
 
     workspace: Workspace
     name: str
@@ -135,6 +138,10 @@ class Dataset:
         return self.workspace.command(*words, *(() if is_first else ("--dataset", self.name)))
 
     def manifest(self) -> Manifest:
+        """Return the manifest as it now stands. While its file stays the same, all callers share one."""
+        with suppress(FileNotFoundError):
+            if manifest := _sound_manifest(self.store.manifest_file.read_bytes()):
+                return manifest
         return read_manifest(self.store)
 
     @cached_property
@@ -172,24 +179,30 @@ class Dataset:
 
     @property
     def symbols_fingerprint(self) -> str:
-        """It changes with the places where symbols are looked for. It is stored, so no password goes into it."""
+        """Fingerprint the places where symbols are looked for. It is stored, so no password goes into it."""
         return fingerprint([redact(place) if is_url(place) else place for place in self.settings.symbols])
 
     def _default_rules(self) -> str:
         parts = self.manifest().parts
-        expected: SourceKind = "profiles" if self.settings.holds_profiles else "pings"
-        return traits_of(parts[0].kind if parts else expected).default_rules
+        return (traits_of(parts[0].kind) if parts else self.expected_traits).default_rules
+
+    @property
+    def expected_traits(self) -> Traits:
+        """Return the traits that the settings suggest, for a dataset that has yet to read anything."""
+        return traits_of("profiles" if self.settings.holds_profiles else "pings")
 
     @property
     def links(self) -> LinkSettings:
-        """A link carries a function's name or a stack, so only Firefox's own hangs get any that nobody asked for."""
+        """Return the links. Each carries a name or a stack, so only Firefox's hangs get any that nobody asked for."""
         links = self.settings.links.over(self.workspace.settings.links)
         return links.over(MOZILLA_LINKS) if self._is_of_firefox() else links
 
     def _is_of_firefox(self) -> bool:
         chosen = self.settings.rules or ""
-        presets = [self._default_rules(), *([chosen] if chosen and not names_a_file(chosen) else [])]
-        return not self.settings.holds_profiles and all(preset.startswith("firefox") for preset in presets)
+        presets = {self._default_rules()}
+        if chosen and not names_a_file(chosen):
+            presets.add(chosen.lower())
+        return not self.settings.holds_profiles and presets <= FIREFOX_PRESETS
 
     def is_provisional(self, date: dt.date) -> bool:
         """Say whether recordings for the day are still arriving."""
@@ -201,12 +214,24 @@ class Dataset:
         return self.manifest()
 
     @contextmanager
-    def symbol_stores(self) -> Iterator[SymbolStores]:
+    def symbol_stores(self) -> Iterator["SymbolStores"]:
+        from hang_assets.symbols.stores import SymbolStores  # No query should pay for the import.
+
         workspace = self.workspace
         cache_bytes = int(workspace.settings.symbol_cache_gb * 10**9)
         stores = SymbolStores(self.settings.symbols, workspace.store.symbol_cache, cache_bytes, workspace.workers)
         with closing(stores):
             yield stores
+
+
+@lru_cache(maxsize=8)
+def _sound_manifest(content: bytes) -> Manifest | None:
+    """Return None for one that has to be worked out again from the parts."""
+    try:
+        manifest = msgspec.json.decode(content, type=Manifest)
+    except msgspec.DecodeError:
+        return None
+    return None if manifest.is_rebuilt else manifest
 
 
 def open_workspace(

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from hang_assets.alerts.ledger import read_ledger
 from hang_assets.orchestration.activity import PARTITION_TAG
 from hang_assets.orchestration.local.instance import open_instance
-from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.planning.rollups import rollups_cause
 from hang_assets.queries.status import dataset_status
 from hang_assets.warehouse.workspace import open_workspace
 from tests.support.daemon import running_ui, wait_for
@@ -89,7 +89,7 @@ def test_a_backfill_from_the_asset_graph_ends_green(ui, page):
     dialog.get_by_role("button", name="Launch backfill").click()
 
     wait_for(lambda: [b for b in ui.instance.get_backfills() if b.status.value != "REQUESTED"])
-    wait_for(lambda: not rollups_out_of_date(dataset_of(ui)) and settled(ui.instance))
+    wait_for(lambda: not rollups_cause(dataset_of(ui)) and settled(ui.instance))
     # Dagster calls a backfill failed if its last run ends in the middle of a tick, so its runs are the test.
     assert {run.status.value for run in ui.instance.get_runs()} == {"SUCCESS"}
     built = [run.tags[PARTITION_TAG] for run in ui.instance.get_runs() if PARTITION_TAG in run.tags]

@@ -10,7 +10,7 @@ from hang_assets.orchestration.local import runner
 from hang_assets.orchestration.local.instance import open_instance
 from hang_assets.orchestration.local.materializing import Materializer
 from hang_assets.planning.days import due_days
-from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.planning.rollups import rollups_cause
 from hang_assets.queries.status import dataset_status
 from hang_assets.warehouse import records
 from hang_assets.warehouse.run_log import read_run_log
@@ -46,14 +46,14 @@ def test_a_new_results_version_is_followed_by_the_site_the_findings_and_the_tag_
     store = dataset.store
     derived = [store.replay_file, store.tag_sums_file(DAY), store.index_file]
     before, folders = [path.read_bytes() for path in derived], set(store.dashboard.glob("main.*/"))
-    assert not due_days(dataset) and not rollups_out_of_date(dataset)
+    assert not due_days(dataset) and not rollups_cause(dataset)
 
     monkeypatch.setattr(records, "RESULTS_VERSION", records.RESULTS_VERSION + 1)
     assert [(day.reason, day.is_too_old) for day in due_days(dataset)] == [("new version of Hang Assets", False)] * 2
     assert run(folder)[1] == [DAY, NEXT]
     assert all(path.read_bytes() != old for path, old in zip(derived, before, strict=True))
     assert folders.isdisjoint(store.dashboard.glob("main.*/"))
-    assert not due_days(dataset) and not rollups_out_of_date(dataset)
+    assert not due_days(dataset) and not rollups_cause(dataset)
 
 
 def test_days_are_judged_again_after_other_days_and_after_new_limits(folder):

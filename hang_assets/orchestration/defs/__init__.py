@@ -1,1 +1,1 @@
-"""What Dagster loads: a resource, and for each dataset its assets, checks, jobs, schedule and sensors."""
+"""Dagster loads this: a resource, and for each dataset its assets, checks, jobs, schedule and sensors."""

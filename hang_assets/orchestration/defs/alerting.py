@@ -1,4 +1,4 @@
-"""How the daemon alerts. Steps log their own results, so it adds only what no step can: lost runs, and silence."""
+"""Alert from the daemon. Steps log their own results, so it adds only what no step can: lost runs, and silence."""
 
 import datetime as dt
 import time
@@ -23,7 +23,7 @@ LONGEST_HOLD_SECONDS = 30 * 60
 _NO_DAY = CheckResult(FRESHNESS, True, "No day has come yet")
 
 
-class _Cursor(msgspec.Struct):
+class _AlertsCursor(msgspec.Struct):
     last_sent: float
     freshness: str = ""
     """It is what was last reported."""
@@ -33,7 +33,7 @@ class _Cursor(msgspec.Struct):
 
 
 def freshness_check(dataset: Dataset) -> dg.AssetChecksDefinition:
-    """No job of ours runs it: it matters when nothing runs, so the alerts sensor reports it."""
+    """Define the check that new days keep coming. It matters when nothing runs, so the alerts sensor reports it."""
     name, key = dataset.name, asset_key(dataset, "dashboard_site")
     spec = dg.AssetCheckSpec(FRESHNESS, asset=key, description=f"New days keep coming. If it fails: {REMEDY}")
 
@@ -55,7 +55,7 @@ def alerts_sensor(dataset: Dataset) -> dg.SensorDefinition:
     )
     def alerts(context: dg.SensorEvaluationContext, hang_assets_store: HangAssetsStore) -> dg.SensorResult:
         dataset, now = hang_assets_store.dataset(name), time.time()
-        cursor = read_cursor(context, _Cursor(now))
+        cursor = read_cursor(context, _AlertsCursor(now))
         if is_busy(context.instance, dataset) and now - cursor.last_sent < LONGEST_HOLD_SECONDS:
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.", cursor=cursor.text())
         if dataset.store.root.exists():
@@ -65,7 +65,7 @@ def alerts_sensor(dataset: Dataset) -> dg.SensorDefinition:
         reported = f"{evaluation.description} {evaluation.target_materialization_data}"
         return dg.SensorResult(
             skip_reason=f"New alerts: {len(events)}.",
-            cursor=_Cursor(now, reported).text(),
+            cursor=_AlertsCursor(now, reported).text(),
             asset_events=[evaluation] if reported != cursor.freshness else [],
         )
 
@@ -92,7 +92,7 @@ def lost_runs_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
 
 
 def _is_latest(instance: dg.DagsterInstance, run: dg.DagsterRun, dataset: str) -> bool:
-    """If the work has been tried again since, that run has the say."""
+    """Say whether the run is the last attempt at its work."""
     if PARTITION_TAG in run.tags:
         alike = instance.get_runs(dg.RunsFilter(tags={PARTITION_TAG: run.tags[PARTITION_TAG]}))
     else:

@@ -1,4 +1,4 @@
-"""What keeps a dataset up to date: a schedule and a sensor start ingestion, and another sensor does what follows."""
+"""Keep a dataset up to date: a schedule and a sensor start ingestion, and another sensor does what follows."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -42,7 +42,7 @@ class _Work(NamedTuple):
     request: dg.RunRequest
 
 
-class _Cursor(msgspec.Struct):
+class _WorkCursor(msgspec.Struct):
     attempts: dict[str, int] = {}
     """It counts the runs for each cause. Unlike a run key, a cause is forgotten once it is gone."""
     catch_up_run: str = ""
@@ -79,7 +79,7 @@ def new_input_sensor(dataset: Dataset, ingest_job: Any) -> dg.SensorDefinition:
             run_config=dg.RunConfig({identifier(name, INPUT_ASSET): IngestConfig(look_for_symbols=False)})
         )
         due = [_Work(cause, "ingestion", request)] if (cause := ingestion_cause(dataset)) else []
-        cursor = read_cursor(context, _Cursor())
+        cursor = read_cursor(context, _WorkCursor())
         return _result(cursor, due, _untried(dataset, cursor, due), _TRIED if due else "No input is new.")
 
     return new_input
@@ -96,13 +96,13 @@ def follow_up_sensor(dataset: Dataset, jobs: Sequence[Any]) -> dg.SensorDefiniti
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def follow_up(context: dg.SensorEvaluationContext, hang_assets_store: HangAssetsStore) -> dg.SensorResult:
-        dataset, cursor = hang_assets_store.dataset(name), read_cursor(context, _Cursor())
+        dataset, cursor = hang_assets_store.dataset(name), read_cursor(context, _WorkCursor())
         if is_busy(context.instance, dataset):
             return dg.SensorResult(skip_reason="Waiting for the work that is under way.")
         update_build_dates(context.instance, dataset)
         days = due_days(dataset)
         if (catch_up := _latest_catch_up(context.instance, dataset)) != cursor.catch_up_run:
-            cursor = _Cursor({day.cause: 0 for day in days}, catch_up)
+            cursor = _WorkCursor({day.cause: 0 for day in days}, catch_up)
         old = [day for day in days if day.is_too_old and day.cause not in cursor.attempts]
         due = [_day_work(dataset, day) for day in days if day not in old]
         untried = _untried(dataset, cursor, due)
@@ -151,7 +151,7 @@ def _old_days_text(dataset: Dataset, days: Sequence[DueDay]) -> str:
     return f"Out of date, but past max_age_days: {named}{more}. To build them, launch the job {job}."
 
 
-def _untried(dataset: Dataset, cursor: _Cursor, due: Sequence[_Work]) -> list[_Work]:
+def _untried(dataset: Dataset, cursor: _WorkCursor, due: Sequence[_Work]) -> list[_Work]:
     """Choose the work that is worth a run. Nothing is under way, so whatever was requested before has ended."""
     untried = []
     for work in due:
@@ -165,7 +165,7 @@ def _untried(dataset: Dataset, cursor: _Cursor, due: Sequence[_Work]) -> list[_W
     return untried
 
 
-def _result(cursor: _Cursor, due: Sequence[_Work], untried: Sequence[_Work], idle: str) -> dg.SensorResult:
+def _result(cursor: _WorkCursor, due: Sequence[_Work], untried: Sequence[_Work], idle: str) -> dg.SensorResult:
     started = {work.cause for work in untried}
     cursor.attempts = {work.cause: cursor.attempts.get(work.cause, 0) + (work.cause in started) for work in due}
     requests = [work.request for work in untried]
@@ -175,7 +175,7 @@ def _result(cursor: _Cursor, due: Sequence[_Work], untried: Sequence[_Work], idl
 
 
 def read_cursor(context: dg.SensorEvaluationContext, blank: AnyCursor) -> AnyCursor:
-    """A cursor only spares repeated work, so one that was edited in the UI or written by another release is dropped."""
+    """Decode the sensor's cursor. It only spares repeated work, so one that cannot be decoded is dropped."""
     try:
         return msgspec.json.decode(context.cursor or "", type=type(blank))
     except msgspec.DecodeError:

@@ -1,4 +1,4 @@
-"""The assets that have a partition for each build date. Their bodies are in `pipeline/daily`."""
+"""Define the assets that have a partition for each build date. Their bodies are in `pipeline/daily`."""
 
 import datetime as dt
 from pathlib import PurePath

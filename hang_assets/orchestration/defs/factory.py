@@ -1,4 +1,4 @@
-"""Everything that Dagster knows of a store. The UI, the daemon and `hang-assets run` all load this."""
+"""Gather everything that Dagster knows of a store. The UI, the daemon and `hang-assets run` all load this."""
 
 from pathlib import Path
 
@@ -22,12 +22,12 @@ def store_definitions(out: Path | None = None, config: Path | None = None) -> dg
 
 
 def standalone_definitions() -> dg.Definitions:
-    """In a code location of our own, runs that start from the asset graph can use one process too."""
+    """Define a code location of our own, in which runs that start from the asset graph use one process too."""
     return dg.Definitions.merge(store_definitions(), dg.Definitions(executor=dg.in_process_executor))
 
 
 def workspace_definitions(workspace: Workspace, store: HangAssetsStore | None = None) -> dg.Definitions:
-    """Without a store to open, steps use the workspace itself, and so the flags of the command that runs them."""
+    """Define every dataset. With no `store` to open, steps use the workspace itself, with a command's flags."""
     datasets = workspace.datasets()
     return dg.Definitions.merge(
         *map(_dataset_definitions, datasets),

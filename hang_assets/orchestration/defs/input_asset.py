@@ -1,4 +1,4 @@
-"""`ingested_input`, where a dataset's lineage begins."""
+"""Define `ingested_input`, from which all other assets descend. Its body is in `pipeline/ingestion`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The resource through which every asset, check and sensor reaches the store."""
+"""Define the resource through which every asset, check and sensor reaches the store."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What every asset's step does around its body: hold the lock, keep the run log, and judge the checks.
+"""Wrap each asset's body in a step that holds the lock, keeps the run log, and judges the checks.
 
 Checks run inside their asset's step, since a step of their own would cost more than they do.
 """
@@ -54,7 +54,7 @@ def daily_asset(
         return results
 
     def on_every_day(context: dg.AssetExecutionContext, dataset: Dataset) -> list[CheckResult]:
-        """The UI's "Execute all" names no partition."""
+        """Judge all days, since the UI's "Execute all" names no partition."""
         by_day = {date: judged(dataset, date) for date in dataset.store.days(HistoryRecord.asset)}
         for date, results in by_day.items():
             for result in _selected(context, results):

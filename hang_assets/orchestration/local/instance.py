@@ -21,7 +21,7 @@ CONFIG = Path(__file__).with_name("dagster.yaml")
 
 
 def prepare_dagster_home(store: Store) -> Path:
-    """Dagster cannot mend databases that it was killed while creating, so they appear with their folder."""
+    """Create the instance if need be. Its databases appear with their folder, so a kill never leaves half of one."""
     home = store.dagster_home
     with locked(store.lock_file("dagster")):
         if not home.exists():

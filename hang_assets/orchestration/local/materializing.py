@@ -1,4 +1,4 @@
-"""Dagster runs in this process, with no daemon."""
+"""Execute Dagster's jobs in this process, with no daemon."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence

@@ -68,14 +68,14 @@ def _erase_from(instance: dg.DagsterInstance, dataset: Dataset, days: set[str] |
 
 
 def _is_about(run: dg.DagsterRun, dataset: Dataset) -> bool:
-    """A run that was started from the asset graph has a job of Dagster's own, and is known by its assets."""
+    """Say whether the run is the dataset's. One that was started from the asset graph is known by its assets."""
     keys = [*(run.asset_selection or ()), *(check.asset_key for check in run.asset_check_selection or ())]
     jobs = [identifier(dataset.name, job) for job in JOBS]
     return run.job_name in jobs or any(key.path[0] == dataset.name for key in keys)
 
 
 def _erase_copies(events: SqlEventLogStorage, run_id: str) -> None:
-    """Dagster keeps a second copy of each check's result and each asset's last event, and has no call to delete it."""
+    """Erase the second copies of checks' results and of assets' last events. Dagster has no call for that."""
     checks, assets = AssetCheckExecutionsTable, AssetKeyTable
     with events.index_connection() as connection:
         connection.execute(checks.delete().where(checks.c.run_id == run_id))
@@ -84,7 +84,7 @@ def _erase_copies(events: SqlEventLogStorage, run_id: str) -> None:
 
 
 def _erase_runless(events: SqlEventLogStorage, key: dg.AssetKey) -> None:
-    """A command reports what it ingested outside any run."""
+    """Erase what commands have reported of their ingestion, which belongs to no run."""
     log, assets = SqlEventLogStorageTable, AssetKeyTable
     with events.index_connection() as connection:
         for table in (log, assets):

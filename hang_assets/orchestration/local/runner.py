@@ -1,4 +1,4 @@
-"""`hang-assets run`: ingest, then materialize what is out of date. Dagster is imported only if there is work."""
+"""Ingest, and then materialize what is out of date, for `hang-assets run`. Dagster is imported only if needed."""
 
 import datetime as dt
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ from hang_assets.planning.days import (
     remove_emptied_days,
     why_out_of_date,
 )
-from hang_assets.planning.rollups import rollups_out_of_date
+from hang_assets.planning.rollups import rollups_cause
 from hang_assets.stacks.labels import Labels
 from hang_assets.warehouse.migrations import awaits_rebuild, note_rebuilt
 from hang_assets.warehouse.run_log import record_lost_run, scope_lock
@@ -48,7 +48,7 @@ class _Task(NamedTuple):
     dataset: str
     date: dt.date
     always: bool
-    """Otherwise it is skipped if another run builds the day first."""
+    """Unless this is set, the day is skipped if another run builds it first."""
 
 
 def run(
@@ -58,7 +58,7 @@ def run(
     force: bool = False,
     labels: Mapping[str, Labels] | None = None,
 ) -> RunReport:
-    """Without dates, build every date found. A single date is also given to profiles that have none."""
+    """Build these dates, or else every date found. A single date is also given to profiles that have none."""
     workspace.remember()
     failures = finish_upgrade(workspace) if awaits_rebuild(workspace.store) else []
     with _at_work(workspace, datasets):
@@ -149,7 +149,7 @@ def _build(workspace: Workspace, datasets: Sequence[str], tasks: list[_Task], fo
         _build_days(workspace, tasks, report)
     for dataset in map(workspace.dataset, datasets):
         with scope_lock(dataset.store, "rollups"):
-            if (force or rollups_out_of_date(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
+            if (force or rollups_cause(dataset)) and (failure := _materializer(workspace).rollups(dataset.name)):
                 report.failures.append(f"{dataset.name}: {failure}")
 
 
@@ -188,7 +188,7 @@ def _build_day(job: tuple[Workspace, _Task]) -> tuple[bool, str | None]:
 
 
 def _materializer(workspace: Workspace) -> "Materializer":
-    """Return this process's one. Forked workers inherit their parent's, with its imports done."""
+    """Return this process's materializer. Forked workers inherit their parent's, with its imports done."""
     from hang_assets.orchestration.local.materializing import Materializer
 
     if workspace not in _materializers:

@@ -1,4 +1,4 @@
-"""The Dagster UI with its daemon, as a child process."""
+"""Run the Dagster UI with its daemon, as a child process."""
 
 import os
 import signal
@@ -58,13 +58,13 @@ def _reachable(host: str) -> str:
 
 
 def _what_definitions_hold(workspace: Workspace) -> tuple[object, ...]:
-    """All other settings are read anew by each run and tick."""
+    """Return the settings whose change needs a reload. All others are read anew by each run and tick."""
     automation = workspace.settings.automation
     return workspace.settings.datasets, automation.schedule, automation.poll_seconds
 
 
 def _cancel_orphaned_runs(workspace: Workspace) -> None:
-    """The last UI's runs ended with it, and the sensors would wait for them for ever."""
+    """Cancel the runs that ended with the last UI, since the sensors would wait for them for ever."""
     with storage_errors(workspace.store), open_instance(workspace.store) as instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=EXECUTING)):
             if COMMAND_TAG not in run.tags:

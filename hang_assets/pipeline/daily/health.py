@@ -1,4 +1,4 @@
-"""The warning checks: signs that a day's figures, though correctly computed, may not mean what they usually do.
+"""The warning checks look for signs that a day's figures, though correct, may not mean what they usually do.
 
 Each is a plain function of records and settings, so all days can be judged again whenever either changes.
 """

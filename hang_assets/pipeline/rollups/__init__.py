@@ -1,1 +1,1 @@
-"""The assets that span all of a dataset's days."""
+"""This package builds the assets that span all of a dataset's days."""

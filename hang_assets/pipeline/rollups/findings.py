@@ -98,7 +98,7 @@ def _replay(history: History, evidence: dict[str, Evidence]) -> _Replayed:
 
 
 def _with_comebacks(findings: list[Finding], returned: Sequence[Finding]) -> list[Finding]:
-    """One cause is one finding. A regression that is a bug's return keeps its name, and so its id and its alert."""
+    """Add the bugs that came back. A regression that is such a return keeps its name, and so its id and its alert."""
     for bug in returned:
         for finding in findings:
             is_about = bug.hotspot == finding.hotspot or bug.function in (finding.function, *finding.folded)
@@ -113,7 +113,7 @@ def _with_comebacks(findings: list[Finding], returned: Sequence[Finding]) -> lis
 
 
 def _given_ids(dataset: Dataset) -> list[GivenId]:
-    """Where their own file is lost, or the store is older than it, the last findings tell the ids."""
+    """Return the ids given so far. Where their file is lost, or the store is older, the last findings tell them."""
     if (given := read_derived_json(dataset.store.finding_ids_file, list[GivenId])) is not None:
         return given
     changes = [finding for finding in read_findings(dataset) if finding.kind != "data"]

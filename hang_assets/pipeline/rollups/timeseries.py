@@ -1,4 +1,4 @@
-"""`timeseries`: the files that Mozilla's dashboards open first, which are `current` and each thread's timeseries.
+"""Publish the files that Mozilla's dashboards open first, which are `current` and each thread's timeseries.
 
 Those dashboards plot raw totals, in which a day that is still filling looks like a drop. So both end on a settled day.
 """

@@ -1,5 +1,6 @@
 """Load presets, and files that extend them."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,14 @@ MAX_EXTENDS = 16
 
 def load_rules(name_or_file: str) -> Rules:
     """Load a preset by its name, or a TOML file by its path."""
+    return _load(name_or_file) if names_a_file(name_or_file) else _load_preset(name_or_file)
+
+
+def _load(name_or_file: str) -> Rules:
     return validated(_merged_table(_locate(name_or_file, Path()), MAX_EXTENDS), Rules, name_or_file)
+
+
+_load_preset = cache(_load)
 
 
 def _locate(name_or_file: str, folder: Path) -> Path:
