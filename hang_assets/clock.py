@@ -1,4 +1,4 @@
-"""Dates: how they are typed, and what day it is."""
+"""Read dates as people type them, and say what day it is."""
 
 import datetime as dt
 import os

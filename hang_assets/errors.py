@@ -1,4 +1,4 @@
-"""The errors that users are meant to read. Each message names the cause and, where there is one, the remedy."""
+"""Users are meant to read these errors. Each message names the cause and, where there is one, the remedy."""
 
 
 class HangAssetsError(Exception):

@@ -1,4 +1,4 @@
-"""Typed settings, and how they are read from `hang-assets.toml`."""
+"""Declare the settings, and read them from `hang-assets.toml`."""
 
 import datetime as dt
 import difflib

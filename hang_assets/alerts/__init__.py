@@ -1,1 +1,1 @@
-"""What is alerted, in which words, to which channels, and what was already sent."""
+"""This package decides what to alert of, puts it into words, sends it, and remembers what was sent."""

@@ -1,4 +1,4 @@
-"""Where messages go. A channel's URL holds its secret, so nothing here shows or stores one."""
+"""Send messages to channels. A channel's URL holds its secret, so nothing here shows or stores one."""
 
 import hashlib
 import logging

@@ -1,4 +1,4 @@
-"""What alerts are about. Each condition is read from the warehouse, so commands and the daemon agree on it."""
+"""Read the conditions that alerts are about from the warehouse, so that commands and the daemon agree on them."""
 
 import datetime as dt
 import logging

@@ -1,4 +1,4 @@
-"""What an alert is about, and when one is due."""
+"""An alert is due when a condition begins or ceases to fail."""
 
 import datetime as dt
 from collections.abc import Iterable, Mapping

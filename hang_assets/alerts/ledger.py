@@ -1,4 +1,4 @@
-"""A dataset's alert log, and what each channel has yet to be told.
+"""The ledger has a dataset's alerts, and what each channel has yet to be told.
 
 Commands and the daemon share it, under one lock. Whichever sees a change first announces it, so nothing is said twice.
 """
@@ -76,12 +76,12 @@ def announce(
         before = msgspec.json.encode(ledger)
         for key in withdrawn:
             ledger.open.pop(key, None)
-        _enrol(ledger, channels, now.date())
+        _add_channels(ledger, channels, now.date())
         events = [
             Event(**msgspec.structs.asdict(condition), dataset=store.name, time=now)
             for condition in changes(ledger.open, conditions)
         ]
-        _enter(ledger, events)
+        _log_events(ledger, events)
         if msgspec.json.encode(ledger) != before:
             write_json(store.alerts_file, ledger)
         for channel in channels:
@@ -97,7 +97,7 @@ def _set_aside_if_damaged(store: DatasetStore) -> None:
         log.warning("%s. It is kept as %s, and open alerts are sent again.", error, store.damaged_alerts_file.name)
 
 
-def _enrol(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
+def _add_channels(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
     """A new channel is owed the open alerts, so that it never hears of a recovery alone."""
     for channel in channels:
         is_new = channel.id not in ledger.outboxes
@@ -112,7 +112,7 @@ def _enrol(ledger: Ledger, channels: list[Channel], today: dt.date) -> None:
     }
 
 
-def _enter(ledger: Ledger, events: list[Event]) -> None:
+def _log_events(ledger: Ledger, events: list[Event]) -> None:
     for event in events:
         if event.failing:
             ledger.open[event.key] = event

@@ -71,8 +71,8 @@ def _describe(dataset: Dataset, onset: Onset, stored: StoredSuspects) -> None:
         search, finding.owners = kept.search, kept.owners
         if search.commits.first_bad or not built:
             finding.commits, finding.suspects, remote = search.commits, search.suspects, stored.remote or remote
-        if search.file and not (built and not search.commits.first_bad):
-            finding.file, finding.line, revision, is_in_repository = search.file, search.line, search.revision, True
+            if search.file:
+                finding.file, finding.line, revision, is_in_repository = search.file, search.line, search.revision, True
     links = CodeLinks(dataset, remote)
     finding.commits = finding.commits and links.commits(finding.commits)
     finding.suspects = links.suspects(finding.suspects)

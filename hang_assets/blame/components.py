@@ -1,6 +1,6 @@
 """Find a source file's Bugzilla component in Mozilla's `components-normalized.json`."""
 
-from collections import Counter
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,9 @@ class Components(Struct):
     def of_stack(self, files: Sequence[str | None]) -> Component | None:
         """Choose by the first file, which is the function's own, or else by the commonest among its nearest callers."""
         found = [self._of_file(file) if file and not file.startswith(_PLUMBING) else None for file in files[:_FRAMES]]
-        return found[0] if found and found[0] else next(iter(dict(Counter(filter(None, found)).most_common(1))), None)
+        if not any(found):
+            return None
+        return found[0] or statistics.mode(filter(None, found))
 
     def _of_file(self, file: str) -> Component | None:
         entry: Any = self.paths

@@ -1,4 +1,4 @@
-"""The web pages of a repository on GitHub, GitLab or Mozilla's Mercurial server."""
+"""Make the addresses of a repository's pages on GitHub, GitLab or Mozilla's Mercurial server."""
 
 import re
 from urllib.parse import quote

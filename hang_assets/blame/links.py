@@ -1,4 +1,4 @@
-"""The links to a dataset's code: those in its settings, or else those of its repository's host."""
+"""Link to a dataset's code as its settings say, or else as its repository's host does."""
 
 from msgspec import structs
 

@@ -1,4 +1,4 @@
-"""What the store holds of the days on either side of a finding's onset."""
+"""Read what the store holds of the days on either side of a finding's onset."""
 
 import datetime as dt
 from collections.abc import Iterator

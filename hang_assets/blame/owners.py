@@ -1,4 +1,4 @@
-"""Who owns a file, by the repository's CODEOWNERS as GitHub and GitLab read it."""
+"""Find who owns a file, by the repository's CODEOWNERS as GitHub and GitLab read it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A local git clone, which is only ever read."""
+"""Read a local git clone. Nothing here writes to it."""
 
 import datetime as dt
 import re

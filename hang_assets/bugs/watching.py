@@ -13,7 +13,7 @@ from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.history.known_bugs import KnownBug, no_match_text
 from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import per_day, rounded
-from hang_assets.history.rates.sums import DaySums, SubjectSum
+from hang_assets.history.rates.sums import ONLY_ID, DaySums, SubjectSum
 from hang_assets.history.rates.window import Window
 from hang_assets.stacks.naming import id_text
 from hang_assets.storage.files import read_derived_json
@@ -55,10 +55,8 @@ def watch_bugs(history: History, findings: list[Finding]) -> tuple[list[KnownBug
             verdicts = Verdicts(history, bug.fixed_in, None, findings)
             bug.verdict = verdicts.of_tags(f"bug {bug.id}", tuple(bug.tags))
             if not bug.verdict.threads:
-                bug.verdict, bug.error = (
-                    None,
-                    no_match_text(bug.tags, f"from {verdicts.dates[0]} to {verdicts.dates[-1]}"),
-                )
+                bug.verdict = None
+                bug.error = no_match_text(bug.tags, f"from {verdicts.dates[0]} to {verdicts.dates[-1]}")
             own = {date: sums[date][tuple(bug.tags)] for date in _watched_days(history, bug.fixed_in).dates}
             comebacks = _comebacks(history, bug, bug.fixed_in, own)
             bug.returned = any(not finding.recovered for finding in comebacks)
@@ -71,7 +69,7 @@ def _days_for_tags(history: History, bug: KnownBug) -> list[dt.date]:
     dates = list(history.days)
     if bug.fixed_in:
         before = [date for date in dates if date < bug.fixed_in][-LATELY_DAYS:]
-        return before and before + dates[-LATELY_DAYS:]
+        return before + dates[-LATELY_DAYS:] if before else []
     return [] if bug.status.startswith(("RESOLVED", "VERIFIED", "CLOSED")) else dates[-LATELY_DAYS:]
 
 
@@ -83,14 +81,14 @@ def _watched_days(history: History, fixed_in: dt.date) -> Window:
 def _comebacks(
     history: History, bug: KnownBug, fixed_in: dt.date, sums: Mapping[dt.date, list[SubjectSum]]
 ) -> list[Finding]:
-    cells = Cells.gather(_watched_days(history, fixed_in), lambda date: DaySums.of_subject(sums[date]), [0])
+    cells = Cells.gather(_watched_days(history, fixed_in), lambda date: DaySums.of_subject(sums[date]), [ONLY_ID])
     found = list(find_comebacks(bug, fixed_in, cells, history.dataset.workspace.settings.findings.min_change))
     for finding in found:
         rows = [(date, row) for date in sums if finding.onset <= date <= finding.raised for row in sums[date]]
         date, heaviest = max(rows, key=lambda item: item[1].weight)
         finding.function, hotspot = heaviest_tagged(history, date, heaviest.thread, tuple(bug.tags))
         finding.thread, finding.hotspot = heaviest.thread, id_text(hotspot)
-        totals = Cells.gather(cells.window, history.evidence(finding.thread).totals, [0]).series("weight", np.ones(1))
+        totals = history.evidence(finding.thread).total_cells(cells.window).series("weight", np.ones(1))
         total = totals.sides(cells.window.position(finding.onset))[0].rate[0]
         finding.share = rounded(finding.added_per_day / (per_day(total, cells.window) or math.inf))
     return found

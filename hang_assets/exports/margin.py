@@ -4,7 +4,7 @@ import math
 
 
 def three_sigma_margin(estimated_bytes: float, sampling_interval: int) -> float:
-    """Return bytes. Each byte is sampled with probability p = 1 / interval, so sigma is sqrt(bytes * p * (1 - p)) / p.
+    """Each byte is sampled with probability p = 1 / interval, so sigma is sqrt(bytes * p * (1 - p)) / p, in bytes.
 
     It overstates the margin of blocks larger than the interval, which are counted exactly.
     """

@@ -134,7 +134,7 @@ def compare(before: Sequence[Cohort], after: Sequence[Cohort], thread: str, sett
 
 def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSettings) -> Iterator[Step]:
     watched = Watched.union(Watched.on(date, evidence, settings.min_share) for date in window.dates)
-    totals = Cells.gather(window, evidence.totals, [0])["weight"]
+    totals = evidence.total_cells(window)["weight"]
     for ids, is_inclusive, statistics in watched.groups(window):
         cells = Cells.gather(window, evidence.lookup(is_inclusive), ids)
         least_sigmas = _least_sigmas(divide(cells["weight"].sum(axis=(1, 2)), totals.sum()) / len(window.statistics))
@@ -191,7 +191,7 @@ def _common_changes(window: Window, onset: int, min_change: float) -> list[str]:
 def _sensitivity(window: Window, onset: int, evidence: Evidence) -> Sensitivity:
     statistic, sides = window.statistics[0], (window.days[:onset], window.days[onset:])
     peers = evidence.peers(window, True, statistic)
-    shift, total = peers.shift(onset), Cells.gather(window, evidence.totals, [0]).series(statistic, np.ones(1))
+    shift, total = peers.shift(onset), evidence.total_cells(window).series(statistic, np.ones(1))
     was, now = (side.total[0] for side in total.sides(onset))
     were, are = (sum(day.basis.pings for day in days) for days in sides)
     sampling = peers.clumping * (1 / was + 1 / (now * DETECTABLE_RATIO)) if was and now and peers.clumping else math.inf

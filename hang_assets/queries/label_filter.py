@@ -1,4 +1,4 @@
-"""What `--where key=value` asks for, spelled as the store spells it."""
+"""Read what `--where key=value` asks for, and spell it as the store does."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A history of only the recordings that match a filter. It is summed on the spot, by the code that sums whole days."""
+"""Narrow a history to the recordings that match a filter. They are summed on the spot, as whole days are."""
 
 import datetime as dt
 import logging

@@ -71,9 +71,9 @@ def _date_or_release(history: History, typed: str) -> dt.date | str:
     if (typed := typed.strip().removeprefix(f"{RELEASE}=")) not in history.releases:
         try:
             return parse_date(typed)
-        except UsageError:
+        except UsageError as error:
             if not history.releases:
-                raise
+                raise UsageError(f"{error} Nor is it a release, since no recording has the label {RELEASE}.") from None
     return spelled_as(typed, history.releases, f"release {typed!r}, nor is that a date such as 2026-04-01")
 
 
@@ -98,5 +98,5 @@ def _no_match(verdicts: Verdicts, judged: Verdict, tags: Tags, where: LabelFilte
     when = f"from {dates[0]} to {dates[-1]}" + (f", with {where}," if where else "")
     if judged.matched_by == "tags":
         return no_match_text(tags, when)
-    wanted = "hotspot {} has the id" if judged.matched_by == "hotspot" else "function {} is named like"
-    return f"No {wanted.format(when)} {judged.subject!r}. See: {verdicts.history.dataset.command('top')}"
+    wanted = f"hotspot {when} has the id" if judged.matched_by == "hotspot" else f"function {when} is named like"
+    return f"No {wanted} {judged.subject!r}. See: {verdicts.history.dataset.command('top')}"

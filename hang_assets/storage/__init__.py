@@ -1,1 +1,1 @@
-"""Files that appear whole, locks, folders and buckets. Nothing here knows what the files mean."""
+"""This package writes files whole, holds locks, and lists folders and buckets. It never knows what a file means."""

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all.
+"""Write files and folders so that they appear whole or not at all.
 
 Drafts have fixed names, so the next attempt clears what a killed one left. The caller holds the lock for the path.
 """

@@ -1,4 +1,4 @@
-"""S3 and Google Cloud Storage, through fsspec. Their own libraries find credentials and endpoints."""
+"""Read S3 and Google Cloud Storage through fsspec. Their own libraries find credentials and endpoints."""
 
 import io
 from collections.abc import Callable, Iterator

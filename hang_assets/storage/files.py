@@ -1,4 +1,4 @@
-"""Tables as Parquet, and small records as JSON."""
+"""Keep tables as Parquet or Arrow, and small records as JSON."""
 
 import os
 from pathlib import Path

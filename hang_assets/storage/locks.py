@@ -1,4 +1,4 @@
-"""Locks that the operating system releases when their holder dies, so that none goes stale."""
+"""The operating system releases these locks when their holder dies, so that none goes stale."""
 
 import logging
 from collections.abc import Iterator

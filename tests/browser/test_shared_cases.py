@@ -10,8 +10,8 @@ from hang_assets.dashboard.server import serving
 from hang_assets.exports.margin import three_sigma_margin
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.known_bugs import tagged
-from hang_assets.history.rates.change_split import split_change
 from hang_assets.history.rates.effects import change_text, per_text, rate_text
+from hang_assets.queries.diffing.change_split import split_change
 
 pytestmark = pytest.mark.browser
 

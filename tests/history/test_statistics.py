@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hang_assets.history.denominators import DayBasis
-from hang_assets.history.rates.change_split import split_change
 from hang_assets.history.rates.effects import effect_of
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import Threshold, find_steps
 from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
 from hang_assets.history.reporting.notices import basis_notices, volume_notices
+from hang_assets.queries.diffing.change_split import split_change
 from hang_assets.sources.kinds import traits_of
 from tests.support.stories import date_of
 

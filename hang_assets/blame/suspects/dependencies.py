@@ -1,4 +1,4 @@
-"""Which package a function belongs to, and which versions of it a lock file or manifest names."""
+"""Find which package a function belongs to, and which versions of it a lock file or manifest names."""
 
 import re
 from fnmatch import fnmatch

@@ -1,4 +1,4 @@
-"""The languages whose functions we can find in a source file, each as the node types of its tree-sitter grammar."""
+"""We can find the functions of these languages in a source file, by the node types of their tree-sitter grammars."""
 
 from dataclasses import dataclass
 from functools import cached_property

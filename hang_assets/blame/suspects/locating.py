@@ -40,7 +40,7 @@ def paths_for(repository: Repository, commit: Commit, file: str) -> list[str]:
         shortest = min(len(own), len(wanted))
         common = next((at for at in range(shortest) if own[at] != wanted[at]), shortest)
         # An application may be installed as a package, but another package's lib/index.js is not ours.
-        if common == len(wanted) if packaged else common >= min(shortest, 2):
+        if common >= (len(wanted) if packaged else min(shortest, 2)):
             fits[path] = (common, own == wanted)
     return [path for path, fit in fits.items() if fit == max(fits.values())]
 

@@ -54,7 +54,7 @@ class _Lead:
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _ScoredEdit:
     score: float
     edit: Edit
     reason: str
@@ -62,31 +62,31 @@ class _Evidence:
 
 def rank_commits(searched: SearchedRange, functions: Sequence[ChangedFunction], rose: bool, amount: str) -> Ranking:
     """`functions` begin with the finding's own, and `amount` is what they spend, such as `time`."""
-    wording = _Wording(functions, rose, f"the {'added' if rose else 'saved'} {amount}")
+    scorer = _Scorer(functions, rose, f"the {'added' if rose else 'saved'} {amount}")
     located = {function: _locate(searched, function) for function in functions}
-    evidence = list(_dependency_evidence(searched, [f for f in functions if not located[f]], wording))
+    scored = list(_scored_version_edits(searched, [f for f in functions if not located[f]], scorer))
     least, crowded = LEAST_SCORE, ""
     for path, leads in _leads(searched, located).items():
         for name, edits in edits_in_file(searched, path, [definition.name for definition in leads]).items():
             definition = Definition(path, name)
             if len(edits) <= MOST_EDITS:
-                evidence += [wording.of_edit(edit, definition, leads[definition]) for edit in lasting(edits)]
+                scored += [scorer.of_edit(edit, definition, leads[definition]) for edit in lasting(edits)]
             elif leads[definition].weight >= least:
                 least, crowded = leads[definition].weight, f"more than {MOST_EDITS} change {_shown(definition)}"
 
-    best: dict[Oid, _Evidence] = {}
-    for one in sorted(evidence, key=lambda one: (-one.score, -(one.edit.added + one.edit.removed).total())):
+    best: dict[Oid, _ScoredEdit] = {}
+    for one in sorted(scored, key=lambda one: (-one.score, -(one.edit.added + one.edit.removed).total())):
         best.setdefault(one.edit.commit.id, one)
-    top = max((one.score for one in evidence), default=0)
+    top = max((one.score for one in scored), default=0)
     rivals = [one for one in best.values() if one.score >= max(least, RIVAL * top)]
     if len(rivals) > MOST_SUSPECTS and rivals[MOST_SUSPECTS].score >= top:
-        rivals, crowded = [], f"{len(rivals)} change the functions that hold {wording.change}"
+        rivals, crowded = [], f"{len(rivals)} change the functions that hold {scorer.change}"
     suspects = [
         Suspect(str(one.edit.commit.id), public_summary(one.edit.commit, searched.names_of_people), _reason(one))
         for one in rivals[:MOST_SUSPECTS]
     ]
     own = located[functions[0]] if functions else []
-    note = f"None stands out: {crowded or f'no commit changes the code where {wording.change} enters'}."
+    note = f"None stands out: {crowded or f'no commit changes the code where {scorer.change} enters'}."
     return Ranking(suspects, "" if suspects else note, _place(searched, own))
 
 
@@ -134,19 +134,17 @@ def _leads(
     return by_file
 
 
-def _dependency_evidence(
-    searched: SearchedRange, foreign: Sequence[ChangedFunction], wording: "_Wording"
-) -> Iterator[_Evidence]:
+def _scored_version_edits(
+    searched: SearchedRange, foreign: Sequence[ChangedFunction], scorer: "_Scorer"
+) -> Iterator[_ScoredEdit]:
     packages = {package_of(function.name, function.file): function for function in reversed(foreign)}
     for path in filter(is_manifest, searched.changed_paths):
         for package, function in packages.items():
             for edit in _version_edits(searched, path, package) if package and function.weight >= LEAST_SCORE else ():
                 old, new = (" and ".join(version for version, _ in code) or "none" for code in (edit.old, edit.new))
-                reason = (
-                    f"changes `{package}` from {old} to {new} in {path}, and that package {wording.holds(function)}"
-                )
+                reason = f"changes `{package}` from {old} to {new} in {path}, and that package {scorer.holds(function)}"
                 # A dependency that is new was not upgraded: the commit that calls it explains more.
-                yield _Evidence(function.weight * (1 if edit.old and edit.new else _WHOLE_FILE), edit, reason)
+                yield _ScoredEdit(function.weight * (1 if edit.old and edit.new else _WHOLE_FILE), edit, reason)
 
 
 def _version_edits(searched: SearchedRange, manifest: str, package: str) -> list[Edit]:
@@ -164,7 +162,7 @@ def _version_edits(searched: SearchedRange, manifest: str, package: str) -> list
 
 
 @dataclass(frozen=True)
-class _Wording:
+class _Scorer:
     """This scores an edit, and gives the reason that goes with the score."""
 
     functions: Sequence[ChangedFunction]
@@ -176,12 +174,12 @@ class _Wording:
             return f"calls `{self.functions[0].name.partition(' ')[0]}` for {function.share:.0%} of {self.change}"
         return f"holds {function.share:.0%} of {self.change}"
 
-    def of_edit(self, edit: Edit, definition: Definition, lead: _Lead) -> _Evidence:
+    def of_edit(self, edit: Edit, definition: Definition, lead: _Lead) -> _ScoredEdit:
         function, shown = lead.function, _shown(definition)
         if lead.is_constant or not language_of(definition.path):
             user = f"`{function.name.partition(' ')[0]}`"
             link = f"which {user} uses" if lead.is_constant else f"which has {user}"
-            return _Evidence(lead.weight, edit, f"changes {shown}, {link}; that function {self.holds(function)}")
+            return _ScoredEdit(lead.weight, edit, f"changes {shown}, {link}; that function {self.holds(function)}")
         # More work comes from what a commit adds, and less work from what it removes.
         tokens, calls = edit.added if self.rose else edit.removed, edit.calls(are_added=self.rose)
         verb, preposition = ("adds", "to") if self.rose == edit.is_in_bad_release else ("removes", "from")
@@ -191,24 +189,23 @@ class _Wording:
             reason = (
                 f"{verb} a call of `{_own_word(callee)}` in {shown}, and that call holds {share:.0%} of {self.change}"
             )
-            return _Evidence(max(lead.weight, _CALL * share) + _CALL_BONUS * share, edit, reason)
+            return _ScoredEdit(max(lead.weight, _CALL * share) + _CALL_BONUS * share, edit, reason)
         if edit.old and edit.new and any(loop in tokens for loop in _LOOPS):
             reason = f"{verb} a loop {preposition} {shown}, which {self.holds(function)}"
-            return _Evidence(lead.weight * (1 + _LOOP_BONUS), edit, reason)
-        return _Evidence(lead.weight, edit, f"changes {shown}, which {self.holds(function)}")
+            return _ScoredEdit(lead.weight * (1 + _LOOP_BONUS), edit, reason)
+        return _ScoredEdit(lead.weight, edit, f"changes {shown}, which {self.holds(function)}")
 
 
 def _own_word(function: ChangedFunction) -> str:
-    return "".join(name_words(function.name)[-1:])
+    words = name_words(function.name)
+    return words[-1] if words else ""
 
 
 def _shown(definition: Definition) -> str:
     return definition.path if definition.name == TOP_LEVEL else f"`{definition.name[-1]}` in {definition.path}"
 
 
-def _reason(evidence: _Evidence) -> str:
-    return (
-        evidence.reason
-        if evidence.edit.is_in_bad_release
-        else f"is missing from the later release, and {evidence.reason}"
-    )
+def _reason(scored: _ScoredEdit) -> str:
+    if scored.edit.is_in_bad_release:
+        return scored.reason
+    return f"is missing from the later release, and {scored.reason}"

@@ -1,4 +1,4 @@
-"""How much of a change each function holds, and how likely it is that the change enters the call tree there.
+"""Work out how much of a change each function holds, and how likely the change is to enter the call tree there.
 
 In this tree `render` regressed by 40 ms. All four functions above it or below it hold the whole of that:
 

@@ -1,4 +1,4 @@
-"""The functions and constants of one version of a source file, and the code of each."""
+"""Find the functions and constants of one version of a source file, and the code of each."""
 
 import re
 from collections import defaultdict
@@ -73,7 +73,7 @@ class Source:
     def function_at(self, line: int) -> QualifiedName:
         """Name the innermost function that holds a line."""
         start = sum(map(len, self.text.splitlines(keepends=True)[: line - 1]))
-        end = self.text.find(b"\n", start) % (len(self.text) + 1)
+        end = start + len(self.text[start:].partition(b"\n")[0])
         around = [
             (node.start_byte, name)
             for name, nodes in self.functions.items()
@@ -122,9 +122,10 @@ class Source:
             if (depth and node.id in self._function_ids) or _WITHOUT_EFFECT.fullmatch(node.type) or _is_docstring(node):
                 continue
             if node.child_count and "string_content" not in node.type:
-                step = node.type != "parenthesized_expression"
-                children = node.children if step else node.named_children
-                waiting += [(child, depth + step) for child in reversed(children)]
+                if node.type == "parenthesized_expression":
+                    waiting += [(child, depth) for child in reversed(node.named_children)]
+                else:
+                    waiting += [(child, depth + 1) for child in reversed(node.children)]
             elif (token := _text(node).strip()) not in _LAYOUT:
                 yield token, depth
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from hang_assets.history.rates.cells import Cells, Lookup
 from hang_assets.history.rates.peers import PEERS, Peers
 from hang_assets.history.rates.steps import Subject
-from hang_assets.history.rates.sums import DaySums
+from hang_assets.history.rates.sums import ONLY_ID, DaySums
 from hang_assets.history.rates.window import Statistic, Window
 from hang_assets.stacks.columns import Floats, Ints, Mask, numbers, whole
 from hang_assets.stacks.ragged import Ragged
@@ -105,6 +105,10 @@ class Evidence:
     def totals(self, date: dt.date) -> DaySums | None:
         sums = self.hotspots(date)
         return sums and sums.total
+
+    def total_cells(self, window: Window) -> Cells:
+        """Return the sums of the whole thread."""
+        return Cells.gather(window, self.totals, [ONLY_ID])
 
     def cells(self, window: Window, subject: Subject) -> Cells:
         return Cells.gather(window, self.lookup(subject.is_inclusive), [subject.id])

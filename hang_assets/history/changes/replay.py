@@ -70,12 +70,8 @@ class Replay:
         every_day = Window(window.days, symbols={})
         for change in self._changes_in(window):
             step = change.step
-            if (
-                change.recovered
-                or change.moved
-                or change.is_silent
-                or not (step.rises or step.onset >= window.dates[0])
-            ):
+            is_old_improvement = not step.rises and step.onset < window.dates[0]
+            if change.recovered or change.moved or change.is_silent or is_old_improvement:
                 continue
             cells = change.followed(every_day, self.evidence).only(window.has_symbols(step.symbols))
             if not (date := recovery_date(step, cells, self.settings.min_change)):

@@ -12,6 +12,7 @@ from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.effects import RECENT_DAYS, effect_of, effect_text, per_day
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import FEWEST_DAYS_AFTER, Step, Subject, Threshold, find_steps, step_at
+from hang_assets.history.rates.sums import ONLY_ID
 from hang_assets.history.rates.window import WINDOW_DAYS
 
 RETURN_SCORE = 4.0**2
@@ -36,7 +37,7 @@ def find_comebacks(bug: KnownBug, fixed_in: dt.date, cells: Cells, min_change: f
         for found in find_steps(series, "weight", Threshold(RETURN_SCORE, min_change), fewest_before=1):
             before, after = series.sides(found.onset)
             if after.rate[0] >= max(2 * before.rate[0], RETURNED_SHARE * unfixed):
-                open_return = step_at(seen, Subject(0), "weight", None, series, found), window.dates[last]
+                open_return = step_at(seen, Subject(ONLY_ID), "weight", None, series, found), window.dates[last]
     if open_return:
         yield _finding(bug, *open_return, None, cells)
 

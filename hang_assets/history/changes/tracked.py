@@ -1,4 +1,4 @@
-"""The replay keeps this of a lasting change. Every part carries the day that showed it, so it can be rewound."""
+"""A tracked change is one that the replay has raised. Each part has the day that showed it, so it can be rewound."""
 
 import datetime as dt
 from typing import NamedTuple

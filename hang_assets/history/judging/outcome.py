@@ -57,7 +57,7 @@ def judge(
         wait, outcome = next(((more, found) for more, found in enumerate(outcomes) if found), (None, None))
         is_claim = outcome in ("fixed", "reduced", "worse") and not wait
         if is_claim and not holds_on_every_reading(
-            before, after, sides.window, clump_size(before, after), min_change, 0
+            before, after, sides.window, clump_size(before, after), min_change, sigmas=0
         ):
             obstacle = (
                 "Waiting will not help: nearly all functions changed at that time, and it may only have stood still"

@@ -17,7 +17,7 @@ from hang_assets.history.rates.cells import Cells
 from hang_assets.history.rates.peers import NO_SHIFT, PeerShift
 from hang_assets.history.rates.series import Series
 from hang_assets.history.rates.steps import Subject
-from hang_assets.history.rates.sums import DaySums, SubjectSum
+from hang_assets.history.rates.sums import ONLY_ID, DaySums, SubjectSum
 from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name, id_text
 
 DAYS_EACH_SIDE = 28
@@ -76,7 +76,7 @@ class Judge:
         return max((float(own.clumping("weight")[0]) for own in cells if own["weight"].any()), default=0)
 
     def _weights(self, sums: Sums, clumping: float = 0) -> Series:
-        cells = Cells.of(self.sides.window, [DaySums.of_subject(rows) for rows in sums], [0])
+        cells = Cells.of(self.sides.window, [DaySums.of_subject(rows) for rows in sums], [ONLY_ID])
         return cells.series("weight", np.array([clumping]) if clumping else cells.clumping("weight"))
 
     def _gain(self, sums: Sums) -> float:
@@ -115,8 +115,8 @@ class Judge:
         if not blank.moved_to or alone.verdict in ("unchanged", "worse"):
             return alone
         # A caller that it was inlined into gains nothing in inclusive time, and gains it all as a hotspot.
-        heirs = (
-            Subject(hotspot_id(blank.moved_to), inclusive) for inclusive in sorted({False, matched_by != "hotspot"})
-        )
+        heirs = [Subject(hotspot_id(blank.moved_to))]
+        if matched_by != "hotspot":
+            heirs.append(Subject(hotspot_id(blank.moved_to), is_inclusive=True))
         other = max(map(self._sums, heirs), key=self._gain)
         return judge(blank, self._weights([[*a, *b] for a, b in zip(sums, other, strict=True)], clumping), *context)

@@ -103,7 +103,8 @@ class Cells:
         if day.basis.traits.has_clients and "count_squares" in self.known_columns:
             return np.maximum(_without_wild_day(self[f"{statistic}_squares"].sum(axis=1), daily), size)
         if not day.is_sampled:
-            return size * (USUAL_BURST + (statistic == "weight"))
+            # Hangs differ in length, which makes their weight noisier than their count.
+            return size * (USUAL_BURST + 1 if statistic == "weight" else USUAL_BURST)
         # A profile's event may be a sum, or one block that is allocated every time. If so, the days' scatter says more.
         present = daily > 0
         span = present.shape[1] - present.argmax(axis=1) - present[:, ::-1].argmax(axis=1)

@@ -10,6 +10,9 @@ import pyarrow as pa
 
 from hang_assets.stacks.columns import Floats, Ints, Numbers, index_ranges, numbers, run_starts, whole
 
+ONLY_ID = 0
+"""Sums of a single subject, such as a bug or a whole thread, stand under this id."""
+
 
 class SubjectSum(NamedTuple):
     """This is what one hotspot, function or bug had on one day."""
@@ -40,9 +43,9 @@ class DaySums:
 
     @staticmethod
     def of_subject(rows: Sequence[SubjectSum]) -> "DaySums":
-        """Put one subject's sums under the id 0."""
+        """Hold one subject's sums. Its id is ONLY_ID."""
         columns = {"weight": np.array([row.weight for row in rows]), "count": np.array([row.hangs for row in rows])}
-        return DaySums(np.zeros(len(rows), np.int64), np.arange(len(rows)), [row.platform for row in rows], columns)
+        return DaySums(np.full(len(rows), ONLY_ID), np.arange(len(rows)), [row.platform for row in rows], columns)
 
     def subject(self, thread: str, id: int) -> list[SubjectSum]:
         weights, counts = self.columns["weight"], self.columns["count"]
@@ -53,10 +56,10 @@ class DaySums:
 
     @cached_property
     def total(self) -> "DaySums":
-        """These are the sums over all ids, under the id 0."""
+        """These are the sums over all ids, as one subject whose id is ONLY_ID."""
         count = len(self.platforms)
         columns = {name: np.bincount(self.platform_of_row, self.columns[name], count) for name in ("weight", "count")}
-        return DaySums(np.zeros(count, np.int64), np.arange(count), self.platforms, columns)
+        return DaySums(np.full(count, ONLY_ID), np.arange(count), self.platforms, columns)
 
     def by_id(self, name: str) -> tuple[Ints, Floats]:
         """Return every id, and its sum over the platforms."""

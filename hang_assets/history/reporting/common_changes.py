@@ -27,11 +27,9 @@ def common_change_text(ratio: float, what: str) -> str:
 def level_texts(days: Sequence[HistoryDay]) -> list[str]:
     """Say what each of the days' stated exposures is of."""
     per, traits = denominators([day.basis for day in days])[0], days[0].basis.traits
-    has_two = len(stated_exposures([day.basis for day in days])) > 1
-    return [
-        f"per {'client' if traits.has_clients and has_two and per == traits.exposure else per}",
-        f"per {traits.exposure}",
-    ][: 1 + has_two]
+    if len(stated_exposures([day.basis for day in days])) == 1:
+        return [f"per {per}"]
+    return ["per client" if traits.has_clients and per == traits.exposure else f"per {per}", f"per {traits.exposure}"]
 
 
 def common_notices(days: Sequence[HistoryDay], min_change: float) -> list[Finding]:

@@ -61,9 +61,11 @@ def _describe(change: TrackedChange, window: Window, evidence: Evidence, min_cha
         # Creep has no two levels, so it is given from the week that it began in to its last.
         before, after = weights.sides(min(max(onset, CREEP_END_DAYS), len(window.days) - 1) if creeps else onset)
         after = after.sides(len(window.days) - (CREEP_END_DAYS if creeps else RECENT_DAYS))[1]
-        return latest_level(before, min_change) if change.moved else before, after if creeps else latest_level(
-            after, min_change
-        )
+        if change.moved:
+            before = latest_level(before, min_change)
+        if not creeps:
+            after = latest_level(after, min_change)
+        return before, after
 
     def as_it_was_raised(weights: Series) -> tuple[Series, Series]:
         return weights.sides(window.position(change.raised) + 1)[0].sides(window.position(step.onset))

@@ -59,7 +59,7 @@ def finding_of(
             finding = _finding(change, onset, followed, _pattern(step, cells, sides, creeps), sides)
             finding.effect, finding.clients = effect, _clients(change, window, evidence, sides[step.rises])
             if not change.moved:
-                total = Cells.gather(window, evidence.totals, [0]).series("weight", np.ones(1)).only(sides[0]).rate[0]
+                total = evidence.total_cells(window).series("weight", np.ones(1)).only(sides[0]).rate[0]
                 added = after.rate[0] - before.rate[0]
                 finding.share, finding.added_per_day = rounded(float(divide(added, total))), per_day(added, window)
             finding.summary = _summary(finding, effect, cells, sides, scope, is_dated)
@@ -182,4 +182,6 @@ def _summary(
         amount = f"{format_amount(abs(finding.added_per_day), finding.unit)} a day {more}"
     else:
         amount = f"{abs(finding.share):.1%} of the total {more}"
-    return f"{' '.join(words)}: {scope or ('in all, ' if finding.labels else '')}{figures}, or {amount}."
+    if finding.labels and not scope:
+        scope = "in all, "
+    return f"{' '.join(words)}: {scope}{figures}, or {amount}."

@@ -1,4 +1,4 @@
-"""The changes of a diff, one for each cause, with their suspects where the sides are two releases."""
+"""Give a diff's changes their suspects, where its sides are two releases."""
 
 from collections.abc import Iterator, Sequence
 
@@ -46,11 +46,8 @@ def add_suspects(dataset: Dataset, sides: Sequence[StoredSide], changes: Sequenc
                 search = search_commits(repository, good, bad, observed, dataset.rules)
                 change.commits, change.suspects = links.commits(search.commits), links.suspects(search.suspects)
                 if search.file:
-                    change.file, change.line, change.owners = (
-                        search.file,
-                        search.line,
-                        owners_of(codeowners, search.file),
-                    )
+                    change.file, change.line = search.file, search.line
+                    change.owners = owners_of(codeowners, search.file)
                     change.source_url = links.source(change.function, search.file, search.line, search.revision)
     except RepositoryError as error:
         for change in changes:

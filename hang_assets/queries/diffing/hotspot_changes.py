@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from hang_assets.history.rates.change_split import split_change
+from hang_assets.queries.diffing.change_split import split_change
 from hang_assets.stacks.columns import Floats, encode, numbers, sum_by, whole
 from hang_assets.stacks.naming import id_text
 from hang_assets.stacks.units import Unit, weight_per_unit

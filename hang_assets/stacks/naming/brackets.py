@@ -11,10 +11,11 @@ def without_brackets(name: str) -> str:
     """Drop each bracket that hangs on a word. One left open, as in a name that was cut short, runs to the end."""
     kept, depth = [""], 0
     for token in _TOKEN.findall(name):
-        if token in "(<" and (depth or _takes_arguments(kept[-1])):
+        if token in ("(", "<") and (depth or _takes_arguments(kept[-1])):
             depth += 1
         elif depth:
-            depth -= token in ")>"
+            if token in (")", ">"):
+                depth -= 1
         else:
             kept.append(token)
     return "".join(kept)

@@ -38,7 +38,10 @@ class Pattern(Section, frozen=True):
 
     def matches(self, functions: Functions) -> Mask:
         # A relative path has no slash before its first folder, which "/lib/" should find all the same.
-        parts = [f"[/ (]{re.escape(part[1:])}" if part[0] == "/" != part else re.escape(part) for part in self.contains]
+        parts = [
+            f"[/ (]{re.escape(part[1:])}" if part.startswith("/") and part != "/" else re.escape(part)
+            for part in self.contains
+        ]
         found = _matching(functions.names, self.names, self.prefixes, [*parts, *self.regexes])
         found |= _matching(functions.libs, self.libs, self.lib_prefixes, [])
         return found if functions.files is None else found | _matching(functions.files, (), self.file_prefixes, [])

@@ -2,7 +2,7 @@
 
 const ROUNDING = 1e-12;
 
-/** This follows history/rates/change_split.py. @param {number[]} totals These are rates, before and after. @param {number[]} counts */
+/** This follows queries/diffing/change_split.py. @param {number[]} totals These are rates, before and after. @param {number[]} counts */
 export function splitChange([before, after], counts) {
   const change = after - before;
   const means = [before / counts[0], after / counts[1]].filter((_, side) => counts[side] > 0);
