@@ -2,48 +2,70 @@
 
 import signal
 import sys
-from importlib.metadata import version
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from hang_assets.cli.commands import (
-    collecting,
-    converting,
-    diffing,
-    findings,
-    forgetting,
-    running,
-    serving,
-    status,
-    top,
-)
 from hang_assets.cli.printing import complain, show_log
 from hang_assets.cli.tuning import tune_process
 from hang_assets.errors import HangAssetsError, UsageError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+COMMANDS = {
+    "run": "running",
+    "demo": "serving",
+    "serve": "serving",
+    "ui": "serving",
+    "collect": "collecting",
+    "status": "status",
+    "top": "top",
+    "findings": "findings",
+    "verdict": "verdict",
+    "diff": "diffing",
+    "convert": "converting",
+    "export": "converting",
+    "forget": "forgetting",
+}
+"""Each command is the function of its name, in this module of `commands/`."""
 
-for command in (
-    running.run,
-    serving.demo,
-    serving.serve,
-    serving.ui,
-    collecting.collect,
-    status.status,
-    top.top,
-    findings.findings,
-    findings.verdict,
-    diffing.diff,
-    converting.convert,
-    converting.export,
-    forgetting.forget,
-):
-    app.command()(command)
+
+class _Commands(Mapping[str, Any]):
+    """A command's module is imported when it is asked for, since all of them take longer than a query does."""
+
+    def __getitem__(self, name: str) -> Any:
+        return _command(COMMANDS[name], name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **attributes: Any) -> None:
+        super().__init__(**attributes | {"commands": _Commands()})
+
+
+@cache
+def _command(module: str, name: str) -> Any:
+    alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+    alone.command()(getattr(import_module(f"hang_assets.cli.commands.{module}"), name))
+    return typer.main.get_command(alone)
+
+
+app = typer.Typer(
+    cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"hang-assets {version('hang-assets')}")
         raise typer.Exit
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hang_assets.cli.printing import complain, progress_bars
+from hang_assets.cli.printing import complain
 from hang_assets.warehouse.migrations import awaits_rebuild
 from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
@@ -12,7 +12,9 @@ def open_store(out: Path | None, config: Path | None) -> Workspace:
     """A store that an earlier release wrote first has its results rebuilt, once."""
     workspace = open_workspace(out, config)
     if awaits_rebuild(workspace.store):
-        from hang_assets.orchestration.local.runner import finish_upgrade  # No other query should pay for the import.
+        # No other query should pay for these imports.
+        from hang_assets.cli.progress import progress_bars
+        from hang_assets.orchestration.local.runner import finish_upgrade
 
         with progress_bars() as progress:
             for failure in finish_upgrade(replace(workspace, progress=progress)):

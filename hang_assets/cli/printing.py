@@ -1,34 +1,34 @@
 """Results go to standard output, and everything else to standard error. Names from the data are always plain text."""
 
 import logging
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import msgspec
+import typer
 from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as ProgressBars
 
 from hang_assets.text import printable
-from hang_assets.workers import Progress
-
-_QUIET_SECONDS = 5
-
-errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
 def note(message: str) -> None:
-    errors.print(printable(message))
+    _say(message, None)
 
 
 def warn(message: str) -> None:
-    errors.print(printable(f"warning: {message}"), style="yellow")
+    _say(f"warning: {message}", "yellow")
 
 
 def complain(message: str) -> None:
-    errors.print(printable(f"error: {message}"), style="red")
+    _say(f"error: {message}", "red")
+
+
+def _say(message: str, colour: str | None) -> None:
+    text = printable(message)
+    if colour and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
+        text = typer.style(text, fg=colour)
+    print(text, file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -58,30 +58,3 @@ def show_log() -> None:
     logger = logging.getLogger("hang_assets")
     logger.setLevel(logging.INFO)
     logger.handlers, logger.propagate = [Notes()], False
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """Show bars on a terminal, and elsewhere a line now and then."""
-    columns = (
-        TextColumn("{task.description:<22}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
-    # With no thread to refresh them, workers can still be forked.
-    bars = ProgressBars(*columns, console=errors, auto_refresh=False, transient=True, disable=not errors.is_terminal)
-    tasks: dict[str, TaskID] = {}
-    last_line = bars.get_time()
-
-    def show(task: str, done: float, total: float) -> None:
-        nonlocal last_line
-        if task not in tasks:
-            tasks[task] = bars.add_task(task, total=total)
-        bars.update(tasks[task], completed=done, total=total, refresh=True)
-        if bars.disable and bars.get_time() - last_line > _QUIET_SECONDS:
-            last_line = bars.get_time()
-            note(f"{task}: {done / (total or 1):.0%}")
-
-    with bars:
-        yield show

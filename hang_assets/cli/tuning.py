@@ -3,12 +3,15 @@
 import atexit
 import ctypes
 import gc
+import os
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def tune_process() -> None:
+    # Our matrices are small, and numpy would start a thread for each core as it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The work makes millions of small objects and almost no cycles, so the usual collections only cost time.
     gc.set_threshold(200_000, 20, 100)
     # At exit the collector would walk all of Dagster's classes, for half a second.

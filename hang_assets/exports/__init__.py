@@ -5,6 +5,6 @@ result belong to `queries`.
 """
 
 from hang_assets.exports.formats import FORMATS, HPROF_WRITERS, export_profile
-from hang_assets.exports.margin import three_sigma_margin
+from hang_assets.stacks.margin import three_sigma_margin
 
 __all__ = ["FORMATS", "HPROF_WRITERS", "export_profile", "three_sigma_margin"]

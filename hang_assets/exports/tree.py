@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hang_assets.exports.margin import three_sigma_margin
 from hang_assets.exports.spelling import weights_by_text
+from hang_assets.stacks.margin import three_sigma_margin
 from hang_assets.stacks.profile import Profile
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.text import printable

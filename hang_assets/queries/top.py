@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from hang_assets.exports.margin import three_sigma_margin
 from hang_assets.queries.label_filter import label_filter
 from hang_assets.queries.narrowing import narrowed_day
+from hang_assets.stacks.margin import three_sigma_margin
 from hang_assets.stacks.naming import id_text
 from hang_assets.stacks.units import Unit, weight_per_unit
 from hang_assets.warehouse import tables

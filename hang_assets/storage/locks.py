@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 log = logging.getLogger(__name__)
 
 QUIET_WAIT_SECONDS = 3
@@ -15,6 +13,8 @@ QUIET_WAIT_SECONDS = 3
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Wait for the lock and hold it. The thread that holds a lock may take it again."""
+    from filelock import FileLock, Timeout  # A query takes no lock, and should not pay for the import.
+
     lock = FileLock(path, is_singleton=True)
     try:
         lock.acquire(timeout=QUIET_WAIT_SECONDS)

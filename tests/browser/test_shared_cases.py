@@ -7,11 +7,11 @@ import pytest
 from hang_assets.dashboard.files.history_files import shard_of
 from hang_assets.dashboard.page_files import page_files
 from hang_assets.dashboard.server import serving
-from hang_assets.exports.margin import three_sigma_margin
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.known_bugs import tagged
 from hang_assets.history.rates.effects import change_text, per_text, rate_text
 from hang_assets.queries.diffing.change_split import split_change
+from hang_assets.stacks.margin import three_sigma_margin
 
 pytestmark = pytest.mark.browser
 

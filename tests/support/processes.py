@@ -7,11 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from hang_assets.cli.app import COMMANDS, main
+
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         "pytest",
-        "hang_assets.cli.commands.running",
+        *(f"hang_assets.cli.commands.{module}" for module in COMMANDS.values()),
         "hang_assets.orchestration.local.materializing",
         "dagster._core.execution.execute_in_process",
     ]
@@ -29,8 +31,6 @@ def run_forked(arguments, cwd, environment):
 
 
 def _main(arguments, cwd, environment, outputs):
-    from hang_assets.cli import main
-
     for descriptor, path in enumerate(outputs, start=1):
         with path.open("wb") as file:
             os.dup2(file.fileno(), descriptor)

@@ -1,22 +1,23 @@
-"""Define the `findings` and `verdict` commands."""
+"""Define the `findings` command."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hang_assets.bugs.watching import read_bugs
 from hang_assets.cli.opening import open_store
-from hang_assets.cli.options import AsJson, Config, DatasetName, FailOver, Out, Thread, Where
+from hang_assets.cli.options import AsJson, Config, DatasetName, FailOver, Out, Thread
 from hang_assets.cli.printing import complain, note, print_json, warn
 from hang_assets.cli.reports.findings import print_findings
 from hang_assets.history.finding import Finding
 from hang_assets.history.reporting.triage import triage_lines
 from hang_assets.planning.rollups import findings_are_current
-from hang_assets.queries import verdict as verdicts
-from hang_assets.queries.diffing.changes import DiffChange
-from hang_assets.text import counted, printable
+from hang_assets.text import counted
 from hang_assets.warehouse.history import History, read_findings
+
+if TYPE_CHECKING:
+    from hang_assets.queries.diffing.changes import DiffChange
 
 RECENT_DAYS = 28
 REGRESSED = 3
@@ -58,7 +59,7 @@ def findings(
     fail_if_over(still_open, fail_over)
 
 
-def fail_if_over(regressions: Sequence[Finding | DiffChange], limit: float | None) -> None:
+def fail_if_over(regressions: Sequence["Finding | DiffChange"], limit: float | None) -> None:
     if limit is not None and (over := [regression for regression in regressions if regression.share > limit]):
         for regression in over:
             complain(f"{regression.function} adds {regression.share:.1%} to the total, which is over {limit * 100:g}%.")
@@ -87,35 +88,3 @@ def _offer_triage(regressions: Sequence[Finding]) -> None:
         first, *rest = triage_lines(regression)
         for line in (f"{first}  # {regression.function}", *rest):
             note(f"    {line}")
-
-
-def verdict(
-    subject: Annotated[
-        str,
-        typer.Argument(
-            metavar="FUNCTION_OR_BUG", help="A function or a part of its name, a hotspot id, a bug, or [bhr:TEXT]."
-        ),
-    ],
-    since: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DATE_OR_RELEASE",
-            help="The first build date or release with the change.  [default: the bug's fixed_in]",
-        ),
-    ] = None,
-    thread: Thread = None,
-    where: Where = None,
-    dataset: DatasetName = None,
-    as_json: AsJson = False,
-    out: Out = None,
-    config: Config = None,
-) -> None:
-    """Say what became of a hotspot, function or bug.
-
-    It is fixed, reduced, moved, unchanged, worse, or too early to tell. The text is for pasting into a bug.
-    """
-    judged = verdicts.verdict(open_store(out, config).dataset(dataset), subject, since, thread, where or ())
-    if as_json:
-        print_json(judged)
-    else:
-        print(*map(printable, judged.text.split("\n")), sep="\n")

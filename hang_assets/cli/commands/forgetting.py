@@ -10,7 +10,8 @@ import typer
 
 from hang_assets.cli.opening import chosen_datasets, open_store
 from hang_assets.cli.options import Config, LastDate, Out, chosen_dates, date_option
-from hang_assets.cli.printing import complain, note, print_table, progress_bars
+from hang_assets.cli.printing import complain, note, print_table
+from hang_assets.cli.progress import progress_bars
 from hang_assets.errors import HangAssetsError, UsageError
 from hang_assets.orchestration.local.forgetting import finish_forgetting
 from hang_assets.pipeline.forgetting.removal import preview, remove_recordings

@@ -20,7 +20,8 @@ from hang_assets.cli.options import (
     chosen_dates,
     date_option,
 )
-from hang_assets.cli.printing import complain, note, progress_bars, warn
+from hang_assets.cli.printing import complain, note, warn
+from hang_assets.cli.progress import progress_bars
 from hang_assets.orchestration.local import runner
 from hang_assets.orchestration.local.forgetting import finish_forgetting
 from hang_assets.queries.status import day_status

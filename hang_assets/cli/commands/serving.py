@@ -11,7 +11,8 @@ import typer
 from hang_assets.cli.commands.running import run_and_report
 from hang_assets.cli.opening import open_store
 from hang_assets.cli.options import Config, Host, Out, Port
-from hang_assets.cli.printing import note, progress_bars
+from hang_assets.cli.printing import note
+from hang_assets.cli.progress import progress_bars
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.rollups.dashboard_site import published_site
 from hang_assets.settings import SETTINGS_FILE

@@ -1,11 +1,15 @@
 """`findings` and `diff` share these phrases, so that a change reads alike wherever it is shown."""
 
+from typing import TYPE_CHECKING
+
 from hang_assets.history.finding import Effect, Finding
 from hang_assets.history.rates.effects import change_text
-from hang_assets.queries.diffing.changes import DiffChange
+
+if TYPE_CHECKING:
+    from hang_assets.queries.diffing.changes import DiffChange
 
 
-def effect_cells(change: Finding | DiffChange) -> dict[str, str]:
+def effect_cells(change: "Finding | DiffChange") -> dict[str, str]:
     effect = None if change.moved_to else change.effect
     return {
         ">change": ratio_text(effect.ratio) if effect else "-",
@@ -22,7 +26,7 @@ def interval_text(effect: Effect | None) -> str:
     return f"{change_text(effect.low)} to {change_text(effect.high)}" if effect and effect.high else "-"
 
 
-def blame_lines(change: Finding | DiffChange) -> list[str]:
+def blame_lines(change: "Finding | DiffChange") -> list[str]:
     """Say where the function is, which commits may be the cause, and whom to tell."""
     lines = [f"moved to {change.moved_to}"] if change.moved_to else []
     if change.file and (change.commits or change.owners):

@@ -1,6 +1,6 @@
 """Make a source file's path relative to its application or package. The rules are in `paths.toml`."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -18,7 +18,9 @@ class _PathRules(Struct, forbid_unknown_fields=True):
     hashes: list[Rewrite]
 
 
-_RULES = read_builtin_toml(Path(__file__).with_suffix(".toml"), _PathRules)
+@cache
+def _rules() -> _PathRules:
+    return read_builtin_toml(Path(__file__).with_suffix(".toml"), _PathRules)
 
 
 @lru_cache(maxsize=2**16)
@@ -27,23 +29,23 @@ def source_path(location: str) -> str:
     path = location[-MAX_NAME_LENGTH:]
     if path.startswith("file://"):
         path = clean_name(unquote(path.removeprefix("file://")))
-    path = apply_all(_RULES.spelling, path.replace("\\", "/"))
-    relative = apply_first(_RULES.roots, path)
-    return apply_all(_RULES.hashes, path if relative is None else relative or "/")
+    path = apply_all(_rules().spelling, path.replace("\\", "/"))
+    relative = apply_first(_rules().roots, path)
+    return apply_all(_rules().hashes, path if relative is None else relative or "/")
 
 
 @lru_cache(maxsize=2**16)
 def script_path(location: str) -> str:
     """Return the path as a function's name has it, which is never absolute."""
     path = source_path(location)
-    return apply_first(_RULES.guesses, path) or path
+    return apply_first(_rules().guesses, path) or path
 
 
 def with_node_scheme(address: str) -> str:
-    return apply_all(_RULES.old_node, address)
+    return apply_all(_rules().old_node, address)
 
 
 def has_content_hash(path: str) -> bool:
     """Say whether the file's name belongs to one build alone."""
     path = path[-MAX_NAME_LENGTH:]
-    return apply_all(_RULES.hashes, path) != path
+    return apply_all(_rules().hashes, path) != path

@@ -1,7 +1,7 @@
 """Apply each language's rules, which are in `languages.toml`, to the frames that are in that language."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -26,7 +26,9 @@ class _Languages(Struct, forbid_unknown_fields=True):
     language: list[_Language]
 
 
-_RULES = read_builtin_toml(Path(__file__).with_suffix(".toml"), _Languages)
+@cache
+def _rules() -> _Languages:
+    return read_builtin_toml(Path(__file__).with_suffix(".toml"), _Languages)
 
 
 @lru_cache(maxsize=2**17)
@@ -35,8 +37,8 @@ def hotspot_name(function: str) -> str:
     name = function[:MAX_NAME_LENGTH]
     if plain := _PLAIN.fullmatch(name):
         return plain[1]
-    name = apply_all(_RULES.marks, name)
-    language = next(language for language in _RULES.language if language.frames.search(name))
+    name = apply_all(_rules().marks, name)
+    language = next(language for language in _rules().language if language.frames.search(name))
     name = apply_all(language.rewrites, name)
     if language.drops_brackets and (bare := without_brackets(name)) != name:
         name = apply_all(language.after_brackets, bare).strip()
