@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import re
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
@@ -73,11 +74,8 @@ def stored_chunks(pings: pa.Table) -> list[list[SharedChunk]]:
 
 def profile_date(location: str, root: str, profile: Profile, given: dt.date | None) -> dt.date:
     """Take the nearest dated folder at or under `root`, else the file's content, else its name, else `given`."""
-    path = PurePosixPath(location)
-    depth = max(1, len(path.parts) - len(PurePosixPath(root).parts))
-    # A release may be named after a date, and be in use long after it.
-    folders = (_date_in(folder.name) for folder in path.parents[:depth] if not folder_labels(f"{folder.name}/"))
-    if date := next(filter(None, folders), None) or profile.date or _date_in(path.name) or given:
+    folder, _, name = location.rpartition("/")
+    if date := _folder_date(folder, root) or profile.date or _date_in(name) or given:
         return date
     raise UnreadableInputError("it has no date. Put it in a folder named like 2026-04-01, or give --date")
 
@@ -135,6 +133,15 @@ def tabulate_profile(profile: Profile, ping: PingRow) -> DayTables:
     batch = ProfileBatch()
     batch.add(profile, ping)
     return batch.tables()
+
+
+@lru_cache(maxsize=1024)
+def _folder_date(folder: str, root: str) -> dt.date | None:
+    names = PurePosixPath(folder).parts
+    depth = max(1, len(names) + 1 - len(PurePosixPath(root).parts))
+    # A release may be named after a date, and be in use long after it.
+    dates = (_date_in(name) for name in reversed(names[-depth:]) if not folder_labels(f"{name}/"))
+    return next(filter(None, dates), None)
 
 
 def _date_in(name: str) -> dt.date | None:

@@ -45,6 +45,11 @@ def stamped_size(stamp: str) -> int:
     return int(stamp.partition(":")[0])
 
 
+def stamped_time(stamp: str) -> int:
+    """Return a local file's modification time."""
+    return int(stamp.split(":")[1])
+
+
 def stamp_when_moved(stamp: str) -> str:
     """Return what a move leaves of a stamp: the size, and the modification time or an object's ETag."""
     return ":".join(stamp.split(":")[:2])

@@ -4,8 +4,10 @@ New parts are written beside the old, and `save` then switches from one set to t
 """
 
 import datetime as dt
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +34,8 @@ from hang_assets.workers import map_in_threads
 SMALL_PART_BYTES = 2 * 2**20
 SMALL_PARTS_MERGED = 8
 """So many of a day's small parts become one, so that its files do not grow with the runs that added to it."""
+MAX_MERGED_BYTES = 2 * SMALL_PART_BYTES
+"""One merge takes no more, so that its time and memory do not grow with the day."""
 
 
 class NewPart(NamedTuple):
@@ -58,8 +62,12 @@ class Catalog:
         sources: Collection[int] | None = None,
         retired_keys: Collection[int] = (),
         moved: Collection[int] = (),
+        grown: Collection[int] = (),
     ) -> Counter[tuple[int, dt.date]]:
-        """Make the pings of these sources count, one copy of each, and count the duplicates by source and date."""
+        """Make the pings of these sources count, one copy of each, and count the duplicates by source and date.
+
+        Of the `grown` sources only new lines were read, so none of their copies is an earlier reading of itself.
+        """
         read = np.hstack([NO_COPIES, *(in_part(part.identities, part_id(part.summary)) for part in parts)])
         part_of = np.repeat(np.arange(len(parts)), [part.summary.pings for part in parts])
         rows = np.arange(len(part_of))
@@ -85,8 +93,9 @@ class Catalog:
         added = list(filter(None, map_in_threads(counted, range(len(parts)), self._workers)))
         self.remove(replaced)
         self.replace([], added, also_read=np.hstack([replaced, read[:, ~choice.counts & choice.is_news]]))
-        dates = [parts[row].summary.date for row in part_of[rows][choice.is_duplicate].tolist()]
-        return Counter(zip(read[SOURCE][choice.is_duplicate].tolist(), dates, strict=True))
+        is_duplicate = choice.is_duplicate | (~choice.counts & np.isin(read[SOURCE], np.array(list(grown), np.uint64)))
+        dates = [parts[row].summary.date for row in part_of[rows][is_duplicate].tolist()]
+        return Counter(zip(read[SOURCE][is_duplicate].tolist(), dates, strict=True))
 
     def remove(self, copies: Digests) -> None:
         """Write each part that holds one of these stored copies anew, without it."""
@@ -109,7 +118,8 @@ class Catalog:
                 small[part.date, part.kind].append((size, part.name, part))
         for candidates in small.values():
             if len(candidates) >= SMALL_PARTS_MERGED:
-                parts = [part for *_, part in sorted(candidates)[: 2 * SMALL_PARTS_MERGED]]
+                sizes, _, smallest_first = zip(*sorted(candidates), strict=True)
+                parts = smallest_first[: bisect(list(accumulate(sizes)), MAX_MERGED_BYTES)]
                 tables = merge_tables([read_part(self.store, part) for part in parts])
                 self.replace(parts, [self.write(max(parts, key=lambda part: part.run), tables)])
 

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from hang_assets.clock import today
 from hang_assets.errors import FromTheFutureError, MissingExtraError, UsageError
 from hang_assets.pipeline.ingestion.bigquery_days import warn_of_missed_days
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
+from hang_assets.pipeline.ingestion.growth import with_checkpoints
 from hang_assets.pipeline.ingestion.listing import Input, is_new
 from hang_assets.pipeline.ingestion.parsing import Parser
 from hang_assets.pipeline.ingestion.profile_history import ProfileHistory
@@ -112,6 +114,7 @@ class _Run:
         self._replaced_keys: set[int] = set()
         self._forgotten = {_as_moved(file): file for file in catalog.files.values() if file.forgotten}
         self._moved: set[int] = set()
+        self._grown: set[int] = set()
         self._gone: dict[tuple[int, str], list[int]] = defaultdict(list)
         for source in catalog.files.keys() - {entry.id for entry in listed}:
             if catalog.files[source].kind != "profiles":
@@ -126,7 +129,7 @@ class _Run:
             else:
                 self._catalog.manifest.unreadable.pop(entry.file.location, None)
         last_commit = time.monotonic()
-        for so_far in read_inputs(dataset, unread, parser, meanwhile):
+        for so_far in read_inputs(dataset, unread, parser, meanwhile, partial(with_checkpoints, catalog=self._catalog)):
             self._parts += so_far.parts
             for reading in so_far.files:
                 self._enter(reading)
@@ -170,7 +173,7 @@ class _Run:
         has_expired = entry.query and not file.sample_fraction
         if earlier and (has_expired or (earlier.kind, earlier.digest) == (file.kind, file.digest)):
             # Its pings are left alone: a file that was only touched must not undo a correction, or `forget`.
-            earlier.stamp, earlier.read_again_on = file.stamp, file.read_again_on
+            earlier.stamp, earlier.read_again_on, earlier.checkpoint = file.stamp, file.read_again_on, file.checkpoint
             if has_expired or earlier.forgotten:
                 return
             earlier.sample_fraction = file.sample_fraction
@@ -179,6 +182,8 @@ class _Run:
                 self._replaced_keys |= self._profiles.replaced_keys(file)
             if earlier:
                 file.duplicates, file.was_overwritten = earlier.duplicates, True
+            if entry.earlier:
+                self._grown.add(entry.id)
             catalog.files[entry.id] = self._changed[entry.id] = file
         if entry.query and file.sample_fraction:
             catalog.manifest.queries[entry.id] = QueriedDay(entry.query.day, file.sample_fraction)
@@ -188,7 +193,7 @@ class _Run:
             log.warning("Uploads that cannot be counted are kept in %s (%s).", kept_in, reading.first_fault)
 
     def _quarantine(self, reading: FileReading, file: ReadFile, earlier_names: list[int]) -> None:
-        """Replace the file's quarantined lines, under any name, but for those of a day that it no longer has."""
+        """Replace the file's quarantined lines, under any name, but for those that this reading did not cover."""
         source, manifest, store = reading.input.id, self._catalog.manifest, self._catalog.store
         stored = [name for name in (source, *earlier_names) if manifest.quarantine.pop(name, None)]
         if not reading.quarantined and not stored:
@@ -198,7 +203,11 @@ class _Run:
             *file.days,
             *(line.day for line in reading.quarantined_lines()),
         }
-        kept = (line for line in lines if line.day in others and line.build_date not in file.days)
+        kept = (
+            line
+            for line in lines
+            if line.line <= reading.earlier_lines or (line.day in others and line.build_date not in file.days)
+        )
         if summary := write_quarantine(store.quarantine_file(source), chain(kept, reading.quarantined_lines())):
             manifest.quarantine[source] = summary
         self._ingested.quarantined += reading.quarantined
@@ -213,13 +222,14 @@ class _Run:
 
     def _commit(self) -> None:
         catalog, manifest = self._catalog, self._catalog.manifest
-        duplicates = catalog.add(self._parts, self._changed, self._replaced_keys, self._moved)
+        duplicates = catalog.add(self._parts, self._changed, self._replaced_keys, self._moved, self._grown)
         for source, file in self._changed.items():
             for date in file.days:
-                more = duplicates[source, date] - file.duplicates.pop(date, 0)
-                manifest.duplicates[date] = manifest.duplicates.get(date, 0) + more
-                if duplicates[source, date]:
-                    file.duplicates[date] = duplicates[source, date]
+                before = file.duplicates.pop(date, 0)
+                now = duplicates[source, date] + (before if source in self._grown else 0)
+                manifest.duplicates[date] = manifest.duplicates.get(date, 0) + now - before
+                if now:
+                    file.duplicates[date] = now
         catalog.merge_small_parts({date for file in self._changed.values() for date in file.days})
         catalog.save()
         self._parts, self._changed, self._replaced_keys = [], {}, set()

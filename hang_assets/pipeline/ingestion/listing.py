@@ -14,7 +14,7 @@ from hang_assets.sources.origins import Origin, folder_labels
 from hang_assets.stacks.labels import Labels
 from hang_assets.storage.files import stored_size
 from hang_assets.storage.locations import ListedFile, list_files, location_id
-from hang_assets.warehouse.ingested.input_log import ReadFile, read_input_log
+from hang_assets.warehouse.ingested.input_log import Checkpoint, ReadFile, read_input_log
 from hang_assets.warehouse.ingested.manifest import Manifest
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.workspace import Dataset
@@ -38,6 +38,15 @@ class Input:
     """These stand in for its folders' labels, to read it exactly as it was read before."""
     is_segment: bool = False
     """It holds many uploads, each with labels of its own."""
+    checkpoint: Checkpoint | None = None
+    """The file may grow, and this describes it as it was just before this reading."""
+    earlier: ReadFile | None = None
+    """The file has only grown since this reading, which is continued."""
+
+    @property
+    def start(self) -> int:
+        """Return the byte from which its lines are read."""
+        return self.earlier.checkpoint.next_line if self.earlier and self.earlier.checkpoint else 0
 
     @property
     def id(self) -> int:
@@ -89,6 +98,11 @@ def is_new(entry: Input, store: DatasetStore, manifest: Manifest, files: Mapping
     read = files.get(entry.id)
     if not read or (read.kind, read.stamp) != (entry.kind, entry.file.stamp):
         return True
-    quarantine = manifest.quarantine.get(entry.id)
-    lost_its_quarantine = quarantine and quarantine.size != stored_size(store.quarantine_file(entry.id))
+    return must_be_read_again(entry.id, read, store, manifest)
+
+
+def must_be_read_again(source: int, read: ReadFile, store: DatasetStore, manifest: Manifest) -> bool:
+    """Say whether what a file held is wanted again, though it is the same."""
+    quarantine = manifest.quarantine.get(source)
+    lost_its_quarantine = quarantine and quarantine.size != stored_size(store.quarantine_file(source))
     return not read.forgotten and bool(lost_its_quarantine or (read.read_again_on and read.read_again_on <= today()))

@@ -54,6 +54,9 @@ def _contents(entry: Input) -> Iterator[Span | Records | WholeFile | EndOfFile]:
             yield from read_rows(entry.query)
         elif entry.is_segment and entry.kind == "pings":
             yield WholeFile(entry.file.size)
+        elif entry.earlier:
+            size = entry.file.size
+            yield from (Span(start, min(start + PIECE_BYTES, size)) for start in range(entry.start, size, PIECE_BYTES))
         elif entry.kind == "pings":
             with entry.file.open() as file:
                 yield from cut_into_pieces(file, entry.file.size)

@@ -9,7 +9,6 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.pipeline.ingestion.listing import Input
@@ -104,8 +103,8 @@ def _has_content(file: ReadFile, content: ProfileHash) -> bool:
 
 def _path_under_root(file: ReadFile) -> str:
     """Return "" for a file that was named by itself."""
-    path = PurePosixPath(file.location)
-    return str(path.relative_to(file.root)) if file.root and path.parent.is_relative_to(file.root) else ""
+    folder = f"{file.root.rstrip('/')}/"
+    return file.location.removeprefix(folder) if file.root and file.location.startswith(folder) else ""
 
 
 def _is_corrected_by(old: ReadFile, new: ReadFile) -> bool:

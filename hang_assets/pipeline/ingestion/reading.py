@@ -2,7 +2,8 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -23,17 +24,29 @@ from hang_assets.workers import Meanwhile, map_in_processes
 
 
 class FileReading:
+    """It gathers what the pieces of one file held."""
+
     def __init__(self, entry: Input, store: DatasetStore) -> None:
         self.input = entry
         self.quarantined = 0
         self.measures: set[DatasetMeasure] = set()
         self._file = ReadFile(entry.file.location, entry.kind, entry.file.stamp)
         self._pings: Counter[dt.date] = Counter()
-        self._draft = store.quarantine_draft(entry.id)
+        self._store = store
         self._has_real_pings = False
         self.first_fault = ""
         self._error: Exception | None = None
-        self._lines = 0
+        self._lines = self._last_quarantined = 0
+        if (earlier := entry.earlier) and earlier.checkpoint:
+            self._file.digest, self._file.read_again_on = earlier.digest, earlier.read_again_on
+            self._pings.update(dict.fromkeys(earlier.days, 0))
+            self._lines = earlier.checkpoint.lines
+        self.earlier_lines = self._lines
+        """An earlier reading has dealt with so many."""
+
+    @property
+    def _draft(self) -> Path:
+        return self._store.quarantine_draft(self.input.id)
 
     def add(self, result: FileResult) -> None:
         file = self._file
@@ -45,7 +58,7 @@ class FileReading:
             self._pings[shelf.date] += count
             self.measures.add(shelf.measure)
         for line in result.quarantined:
-            line.line += self._lines
+            self._last_quarantined = line.line = line.line + self._lines
             self._has_real_pings |= line.reason in REASONS_OF_REAL_PINGS
             self.first_fault = self.first_fault or f"line {line.line}: {line.detail}"
         self._lines += result.lines
@@ -66,6 +79,10 @@ class FileReading:
         file.folder_labels, file.flag_labels = dict(entry.folder_labels), dict(entry.flag_labels)
         if entry.query and (file.days or self.quarantined):
             file.sample_fraction = entry.query.sample_fraction
+        if checkpoint := entry.checkpoint:
+            is_cut_off = checkpoint.next_line < entry.file.size and self._last_quarantined == self._lines
+            next_line, lines = (checkpoint.next_line, self._lines - 1) if is_cut_off else (entry.file.size, self._lines)
+            file.checkpoint = msgspec.structs.replace(checkpoint, next_line=next_line, lines=lines)
         return file
 
     def quarantined_lines(self) -> Iterator[QuarantinedLine]:
@@ -84,16 +101,20 @@ class ReadSoFar(NamedTuple):
 
 
 def read_inputs(
-    dataset: Dataset, inputs: list[Input], parser: Parser, meanwhile: Meanwhile = None
+    dataset: Dataset,
+    inputs: list[Input],
+    parser: Parser,
+    meanwhile: Meanwhile = None,
+    prepare: Callable[[list[Input]], Iterable[Input]] = iter,
 ) -> Iterator[ReadSoFar]:
-    """Yield what was read, whenever a batch leaves no file half read."""
+    """Yield what was read, whenever a batch leaves no file half read. `prepare` runs while the workers parse."""
     task, total = f"Reading {dataset.name}", sum(entry.file.size for entry in inputs)
     finished = 0
     unfinished: dict[int, FileReading] = {}
     bytes_read: Counter[int] = Counter()
     so_far = ReadSoFar([], [])
     dataset.workspace.progress(task, 0, total)
-    for batch in map_in_processes(parser.parse, batches(inputs), dataset.workspace.workers, meanwhile):
+    for batch in map_in_processes(parser.parse, batches(prepare(inputs)), dataset.workspace.workers, meanwhile):
         so_far.parts.extend(batch.parts)
         for result in batch.files:
             source, size = result.input.id, result.input.file.size

@@ -11,6 +11,17 @@ from hang_assets.storage.files import read_derived_json
 from hang_assets.warehouse.paths import DatasetStore
 
 
+class Checkpoint(Struct, frozen=True):
+    """A file of lines that still starts with the same `size` bytes is read on from here."""
+
+    size: int
+    checksum: int
+    next_line: int
+    """The lines that start at this byte or later have yet to be read. A last one that was cut off is among them."""
+    lines: int = 0
+    """So many lines start before that byte."""
+
+
 class ReadFile(Struct, omit_defaults=True):
     """It describes the last reading of one file, or of a query that stands for one."""
 
@@ -32,6 +43,7 @@ class ReadFile(Struct, omit_defaults=True):
     """From this day on, a ping that was quarantined as from the future will count."""
     sample_fraction: float | None = None
     """A query has read this share of its partition."""
+    checkpoint: Checkpoint | None = None
     was_overwritten: bool = False
     forgotten: bool = False
     """Once some of it is forgotten, it must not be read again as it stands."""
