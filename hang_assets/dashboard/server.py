@@ -2,8 +2,9 @@
 
 import gzip
 import ipaddress
+import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from http import HTTPStatus
@@ -14,10 +15,8 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
+from hang_assets.dashboard.questions import Answerer
 from hang_assets.errors import HangAssetsError, UsageError
-
-Answerer = Callable[[str, Mapping[str, list[str]]], object]
-"""It takes a command's name and a query, and returns the answer or raises a HangAssetsError."""
 
 _POLL_SECONDS = 0.05
 _ANSWERS_PATH = "/dashboard/answers/"
@@ -31,11 +30,18 @@ _GZIP_LEVEL = 6
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
-    host = ""
-    """The user asked it to listen on this name or address."""
-    answer: Answerer | None = None
     answering = threading.Lock()
     """One question is answered at a time, which bounds the memory and the cores that visitors can take."""
+
+    def __init__(self, folder: Path, host: str, port: int, answer: Answerer | None) -> None:
+        self.host, self.answer = host, answer
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        super().__init__((host, port), partial(_Files, directory=str(folder)))
+
+    @property
+    def address(self) -> str:
+        host = f"[{self.host}]" if self.address_family == socket.AF_INET6 else self.host
+        return f"http://{host}:{self.server_port}/"
 
     def answers_to(self, host_header: str) -> bool:
         """Any web page can point a name of its own at loopback, and could then read the site under that name."""
@@ -136,13 +142,12 @@ class _Files(SimpleHTTPRequestHandler):
 def serving(folder: Path, host: str, port: int, answer: Answerer | None = None) -> Iterator[str]:
     """Serve the folder until the block ends, and give its address. Port 0 takes a free port."""
     try:
-        server = _Server((host, port), partial(_Files, directory=str(folder)))
+        server = _Server(folder, host, port, answer)
     except OSError as error:
         raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
-    server.host, server.answer = host, answer
     with server:
         threading.Thread(target=server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
         try:
-            yield f"http://{host}:{server.server_port}/"
+            yield server.address
         finally:
             server.shutdown()

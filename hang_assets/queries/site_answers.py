@@ -1,4 +1,4 @@
-"""Answer the dashboard's questions under `hang-assets serve`, with the very functions that the commands call.
+"""Answer the dashboard's questions with the very functions that the commands call, for `serve` and for publishing.
 
 Whoever can see the site can ask. So an answer has only what the site may hold, and no question can name a path.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hang_assets.errors import HangAssetsError, UsageError
-from hang_assets.queries.diff import diff
+from hang_assets.queries.diff import DiffSides, diff
 from hang_assets.queries.diffing.sides import Wanted, parse_range
 from hang_assets.queries.verdict import verdict
 from hang_assets.stacks.naming import hotspot_id, id_text
@@ -50,9 +50,12 @@ def _answer(workspace: Workspace, command: str, query: Mapping[str, list[str]]) 
     if command == "verdict":
         return verdict(dataset, given("function"), given("since"), thread, where)
     if command == "diff":
-        result = diff(dataset, _side(given("a")), _side(given("b")), thread, limit=0, where=where)
+        compared: list[DiffSides] = []
+        a, b = _side(given("a")), _side(given("b"))
+        result = diff(dataset, a, b, thread, limit=0, where=where, on_sides=compared.append)
+        exposures = [float(exposure) for exposure in compared[0].exposures]
         changes, rates = [page_change(change) for change in result.changes], [result.total.before, result.total.after]
-        return {"changes": changes, "warnings": result.warnings, "rates": rates}
+        return {"changes": changes, "warnings": result.warnings, "rates": rates, "exposures": exposures}
     raise UsageError(f"There is no question {command!r}.")
 
 

@@ -1,5 +1,6 @@
 """A real Chromium that reaches only loopback. A test fails if its page logs an error or asks for anything outside."""
 
+import random
 import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from hang_assets.dashboard.server import serving
 from hang_assets.queries.site_answers import answer_question
+from tests.support.shop import shop_days, shop_site
 
 # Only a test that fails waits so long, and a busy machine needs more than the usual five seconds.
 expect.set_options(timeout=15_000)
@@ -37,6 +39,11 @@ def browser():
         browser.close()
 
 
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    return shop_site(tmp_path_factory.mktemp("shop"), shop_days(random.Random(1)))
+
+
 @pytest.fixture
 def complaints():
     found = Complaints()
@@ -57,17 +64,27 @@ def serve():
 
 
 @pytest.fixture
-def page(browser, complaints):
+def page(new_visitor):
+    return new_visitor()
+
+
+@pytest.fixture
+def new_visitor(browser, complaints):
+    """Open a page in a browser profile of its own, which shares no storage, cache or history with any other."""
+
     def refuse(route):
         complaints.outside_requests.append(route.request.url)
         route.abort()
 
-    context = browser.new_context(
-        viewport={"width": 1440, "height": 900}, locale="en-US", permissions=["clipboard-read", "clipboard-write"]
-    )
-    context.route(lambda url: urlsplit(url).hostname not in LOOPBACK_HOSTS, refuse)
-    page = context.new_page()
-    page.on("console", lambda message: message.type == "error" and complaints.errors.append(message.text))
-    page.on("pageerror", lambda error: complaints.errors.append(str(error)))
-    yield page
-    context.close()
+    def new_visitor():
+        permissions = ["clipboard-read", "clipboard-write"]
+        context = browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-US", permissions=permissions)
+        contexts.callback(context.close)
+        context.route(lambda url: urlsplit(url).hostname not in LOOPBACK_HOSTS, refuse)
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and complaints.errors.append(message.text))
+        page.on("pageerror", lambda error: complaints.errors.append(str(error)))
+        return page
+
+    with ExitStack() as contexts:
+        yield new_visitor

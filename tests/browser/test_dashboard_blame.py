@@ -21,12 +21,14 @@ def test_a_regression_shows_its_commit_and_team_and_can_be_triaged(tmp_path, pag
     write_notes(Story(last_day=dt.date(2026, 5, 31)), tmp_path)
     clone = Clone(tmp_path / "repository")
     clone.git.remotes.create("origin", "git@github.com:acme/notes.git")
-    clone.git.set_head(clone.git[clone.commit({".github/CODEOWNERS": "* @notes/storage private@example.org"})].id)
+    clone.git.set_head(
+        clone.git[clone.commit({".github/CODEOWNERS": "* @notes/storage @private private@example.org"})].id
+    )
     dataset = build_days(tmp_path, "notes", pings=[str(tmp_path / "reports")], repository=str(clone.folder))
     (finding,) = build_findings(dataset)
     publish_site(dataset)
-    assert "private@example.org" in finding.owners
-    assert b"private@" not in dataset.store.index_file.read_bytes()
+    assert {"@private", "private@example.org"} <= set(finding.owners)
+    assert b"private" not in dataset.store.index_file.read_bytes()
 
     visit(page, serve(dataset))
     panel(page, "Open regressions").get_by_role("link", name=FROZEN_FUNCTION).click()

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from hang_assets.dashboard.server import serving
 from hang_assets.demo import FIXED_FUNCTION, HOSTILE_FUNCTION, LEAKING_FUNCTION, REGRESSED_FUNCTION, Story
+from hang_assets.history.rates.effects import change_text
 from tests.support.pages import clipboard, downloaded_rows, listed, panel, plotted, settle, visit
 from tests.support.stores import command
 
@@ -126,10 +127,10 @@ def test_two_weeks_compare_as_the_command_does(page, site, out):
     for label, date in {"Before, first": "04", "Before, last": "10"}.items():
         page.get_by_label(label).fill(f"2026-05-{date}")
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator("main code")).to_contain_text("2026-05-04..2026-05-10 2026-05-25..2026-05-31")
+    expect(page.locator(".footnote code")).to_contain_text("2026-05-04..2026-05-10 2026-05-25..2026-05-31")
     assert set(listed(page).all_text_contents()[:2]) == {REGRESSED_FUNCTION, FIXED_FUNCTION}
 
-    arguments = page.locator("main code").inner_text().split()[1:]
+    arguments = page.locator(".footnote code").inner_text().split()[1:]
     expected = json.loads(command(*arguments, "--json", "--limit", 1000, "--out", out).stdout)
     rows = {row.pop("id"): list(row.values()) for row in downloaded_rows(page)}
     assert len(rows) == len(expected["hotspots"])
@@ -137,6 +138,18 @@ def test_two_weeks_compare_as_the_command_does(page, site, out):
         parts = [row[name] for name in ("before", "after", "change", "more_hangs", "longer_hangs")]
         assert list(map(float, rows[row["id"]][1:])) == pytest.approx(parts, rel=1e-4, abs=1e-2)
     expect(panel(page, "Whole thread")).to_contain_text(f"Before{expected['total']['before'] / 1000:#.3g} s")
+
+
+def test_two_releases_compare_as_the_command_does_on_a_static_host(page, site, out):
+    visit(page, site, "compare?dataset=notes")
+    page.get_by_role("button", name="Last two releases").click()
+    expect(page.locator(".footnote code")).to_contain_text("diff release=")
+    arguments = page.locator(".footnote code").inner_text().split()[1:]
+    expected = json.loads(command(*arguments, "--json", "--out", out, HANG_ASSETS_TODAY=TODAY).stdout)
+    expect(panel(page, "Whole thread")).to_contain_text(
+        change_text(expected["total"]["after"] / expected["total"]["before"])
+    )
+    assert listed(panel(page, "Changes")).all_text_contents() == [own["function"] for own in expected["changes"]] != []
 
 
 def test_a_name_with_markup_and_a_formula_stays_text(page, site):

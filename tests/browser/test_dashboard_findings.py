@@ -91,7 +91,7 @@ def test_a_move_is_no_fix_and_can_be_followed(page, site):
 def test_a_creep_is_compared_from_its_start_to_now(page, site):
     visit(page, site, f"hotspot?id={id_text(hotspot_id('Paint'))}")
     page.get_by_role("link", name="Diff its start and its end").click()
-    expect(page.locator("main code")).to_contain_text("diff 2026-03-26..2026-04-01 2026-04-03..2026-04-09")
+    expect(page.locator(".footnote code")).to_contain_text("diff 2026-03-26..2026-04-01 2026-04-03..2026-04-09")
     expect(page.locator("tbody .line", has_text="Paint")).to_have_text(["Paintjust raised", "Paintregression"])
 
 

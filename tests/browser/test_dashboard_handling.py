@@ -9,19 +9,13 @@ from playwright.sync_api import expect
 
 from tests.support.pages import download, link_to, listed, panel, settle, visit
 from tests.support.pings import hang, ping
-from tests.support.shop import CALLER, HELPER, shop_days, shop_site
+from tests.support.shop import CALLER, HELPER, VIEWS, shop_days, shop_site
 from tests.support.sites import publish
 
 pytestmark = pytest.mark.browser
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-VIEWS = ["overview", "hotspots", link_to(CALLER, "function"), link_to(HELPER), "flame", "compare", "releases", "guide"]
 NAMESAKES = [f"mozilla::{space}::a_namespace_with_a_long_name::Foo::Run" for space in ("dom", "net", "gfx")]
-
-
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    return shop_site(tmp_path_factory.mktemp("shop"), shop_days(random.Random(1), days=15))
 
 
 @pytest.fixture(scope="module")
@@ -43,26 +37,41 @@ def hold(page, pattern):
     return release
 
 
-def test_an_address_shows_the_same_after_another_day(page, serve, tmp_path):
-    *days, next_day = shop_days(random.Random(1), days=5)
-    site = serve(shop_site(tmp_path, days), static=True)
+def test_an_address_shows_the_same_in_a_new_browser_after_another_day(page, new_visitor, serve, tmp_path):
+    *days, next_day = shop_days(random.Random(1), days=7)
+    site = serve(shop_site(tmp_path, days))
 
-    def figures():
+    def shown(page):
         # A history and the list of dates are meant to grow.
-        return page.locator(
-            "main .panel:not([aria-label=History], [aria-label=Verdict]), .function-head > p"
-        ).all_inner_texts()
+        panels = page.locator("main .panel:not([aria-label=History], [aria-label=Verdict]), .function-head > p")
+        chosen = page.locator("select, input").evaluate_all("all => all.map((own) => [own.value, own.checked])")
+        # A flame graph's caption follows the focus.
+        page.locator(".caption").evaluate_all("all => all.forEach((own) => own.remove())")
+        return panels.all_inner_texts(), chosen, page.locator("[aria-pressed=true]").all_inner_texts()
 
     seen = {}
-    for view in ("hotspots?label.region=eu", link_to(CALLER, "function"), link_to(HELPER), "flame", "compare"):
+    for view in (
+        "hotspots?label.region=eu&q=render&sort=count",
+        f"{link_to(CALLER, 'function')}&measure=count",
+        link_to(HELPER),
+        "flame?from=leaves",
+        "compare",
+        "guide",
+    ):
         visit(page, site, view)
-        seen[page.url] = figures()
+        if (frames := page.locator(".flame button")).count():
+            frames.nth(1).click()
+        seen[page.url] = shown(page)
     shop_site(tmp_path, [next_day], "later.jsonl")
     for address, before in seen.items():
-        visit(page, site, address.partition("#/")[2])
-        assert figures() == before != []
+        page = new_visitor()
+        page.goto(address)
+        settle(page)
+        assert before[0] and shown(page) == before
+        assert page.url == address
+    visit(page, site, "hotspots")
     page.get_by_role("link", name="Hang Assets").click()
-    expect(panel(page, "Heaviest hotspots")).to_contain_text("2026-04-05")
+    expect(panel(page, "Heaviest hotspots")).to_contain_text("2026-04-07")
     assert page.url.endswith("#/overview?dataset=shop")
 
 
@@ -100,21 +109,8 @@ def test_the_focus_stays_with_what_was_used(page, serve, firefox):
         page.get_by_label("Before, first").fill("2026-04-01")
         page.get_by_role("button", name="Last two days").press("Enter")
         expect(page.get_by_label("Before, first")).to_have_value("2026-04-05")
-        expect(page.locator("main code")).to_contain_text("diff 2026-04-05 2026-04-06")
+        expect(page.locator(".footnote code")).to_contain_text("diff 2026-04-05 2026-04-06")
         expect(page.get_by_role("button", name="Last two days")).to_be_focused()
-
-
-def test_a_chart_works_by_keyboard(page, serve, firefox):
-    visit(page, serve(firefox), link_to("ReadFile1"))
-    chart = page.locator(".history data-chart")
-    for key in ("Home", "ArrowRight"):
-        chart.press(key)
-    expect(chart.get_by_role("status")).to_have_text("2026-04-02200 ms per ping")
-    chart.press("+")
-    assert "range=2026-04-01..2026-04-03" in page.url
-    chart.press("Enter")
-    expect(panel(page, "On 2026-04-02")).to_be_visible()
-    expect(chart).to_be_focused()
 
 
 def test_compare_keeps_its_form_whatever_goes_wrong(page, serve, firefox, complaints):

@@ -1,7 +1,6 @@
 """A small application's month: a caller that does more in one release, seen from each view."""
 
 import datetime as dt
-import random
 import tomllib
 from functools import partial
 from urllib.parse import parse_qs, urlsplit
@@ -15,14 +14,14 @@ from hang_assets.queries.diffing.sides import parse_side
 from hang_assets.queries.site_answers import answer_question
 from hang_assets.queries.verdict import verdict
 from tests.support.pages import clipboard, downloaded_rows, link_to, listed, panel, plotted, point_at, settle, visit
-from tests.support.shop import CALLER, FIRST_DAY, HELPER, ONSET, shop_days, shop_site
+from tests.support.shop import CALLER, FIRST_DAY, HELPER, ONSET
 
 pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
-def dataset(tmp_path_factory):
-    return shop_site(tmp_path_factory.mktemp("shop"), shop_days(random.Random(1)))
+def dataset(shop):
+    return shop
 
 
 @pytest.fixture(scope="module")
@@ -64,18 +63,48 @@ def test_a_helpers_bug_draft_has_none_of_its_callers_figures(page, site):
     assert f"Hang in {HELPER}" in clipboard(page) and CALLER not in clipboard(page).split("Heaviest stack")[0]
 
 
-def test_any_function_gets_the_commands_verdict(page, site, dataset, serve):
+def test_any_function_gets_the_commands_verdict(page, site, dataset):
     visit(page, site, link_to(CALLER, "function"))
     page.mouse.click(*point_at(page, str(ONSET)))
-    expect(panel(page, "Verdict").locator(".badge")).to_have_text("worse")
+    expect(panel(page, "Verdict").locator(".verdict")).to_contain_text(f"Worse: {CALLER}, in builds since {ONSET}")
     assert panel(page, "Verdict").locator(".verdict").text_content() == verdict(dataset, CALLER, ONSET, "main").text
 
     visit(page, site, link_to("render app.py", "function"))
     page.get_by_label("Verdict since").select_option("1.2")
     expect(panel(page, "Verdict").locator(".badge")).to_have_text("unchanged")
 
-    visit(page, serve(dataset, static=True), f"{link_to(CALLER, 'function')}&since=1.2")
-    expect(panel(page, "Verdict").locator("code")).to_contain_text(f"hang-assets verdict '{CALLER}' --since 1.2")
+
+def test_a_static_host_has_a_findings_verdict_and_the_command_for_any_other(page, dataset, serve):
+    visit(page, serve(dataset, static=True), link_to(CALLER, "function"))
+    expect(page.get_by_label("Verdict since")).to_have_value("1.2")
+    assert panel(page, "Verdict").locator(".verdict").text_content() == verdict(dataset, CALLER, "1.2", "main").text
+    page.get_by_label("Verdict since").select_option("1.1")
+    expect(panel(page, "Verdict")).to_contain_text("needs hang-assets serve")
+    expect(panel(page, "Verdict").locator("code")).to_contain_text(f"hang-assets verdict '{CALLER}' --since 1.1")
+
+
+def test_a_static_host_has_the_changes_of_every_preset_and_release(page, dataset, serve):
+    visit(page, site := serve(dataset, static=True), "compare")
+    expected = diff(dataset, parse_side("2026-04-05..2026-04-11"), parse_side("2026-04-12..2026-04-18"), "main")
+    assert listed(panel(page, "Changes")).all_text_contents() == [own.function for own in expected.changes] != []
+    for preset, sides in {"days": "2026-04-17 2026-04-18", "releases": "release=1.2 release=1.3"}.items():
+        page.get_by_role("button", name=f"Last two {preset}").click()
+        expect(page.locator(".footnote code")).to_contain_text(sides)
+        expect(panel(page, "Changes")).to_contain_text("No function changed")
+    visit(page, site, "compare?a=release=1.1&b=release=1.2")
+    expect(listed(panel(page, "Changes"))).to_have_text([CALLER])
+
+
+def test_a_static_host_shows_no_figure_that_only_the_command_can_give(page, dataset, serve):
+    visit(page, site := serve(dataset, static=True), "compare?a=region=eu&b=region=us")
+    expect(panel(page, "Changes")).to_contain_text("needs hang-assets serve")
+    expect(panel(page, "Changes").locator("code")).to_contain_text("hang-assets diff region=eu region=us")
+    expect(page.locator("main .panel")).to_have_count(1)
+
+    visit(page, site, "compare?a=2026-04-02&b=2026-04-12")
+    expect(panel(page, "Changes")).to_contain_text("needs hang-assets serve")
+    expect(listed(panel(page, "Findings"))).to_have_text([CALLER])
+    expect(panel(page, "Whole thread")).to_be_visible()
 
 
 def test_the_overview_leads_with_the_headline_and_its_budget(page, site, dataset):
@@ -96,7 +125,7 @@ def test_a_release_leads_to_what_changed_in_it(page, site):
     expect(rows.locator("b")).to_have_text(["1.3", "1.2", "1.1", "1.0"])
     expect(rows.nth(1).locator(".function")).to_have_text([CALLER])
     expect(page.get_by_text("over budget")).to_have_count(2)
-    rows.nth(1).get_by_title("Compare with 1.1").click()
+    rows.nth(1).get_by_role("link", name="with 1.1").click()
     expect(listed(panel(page, "Changes"))).to_have_text([CALLER])
     graph = panel(page, "Flame graph of the difference")
     grown = graph.get_by_role("button", name=CALLER)
@@ -115,8 +144,8 @@ def test_a_release_leads_to_what_changed_in_it(page, site):
         ("release=1.0", f"{ONSET}..{ONSET + dt.timedelta(3)}", "region=eu"),
     ],
 )
-def test_any_two_sides_have_the_commands_figures(page, serve, dataset, a, b, where):
-    visit(page, serve(dataset, static=True), f"compare?a={a}&b={b}&label.{where}")
+def test_any_two_sides_have_the_commands_figures(page, site, dataset, a, b, where):
+    visit(page, site, f"compare?a={a}&b={b}&label.{where}")
     expected = diff(dataset, parse_side(a), parse_side(b), "main", where=[where] if where else [])
     rows = {row["function"]: [float(value) for value in list(row.values())[2:4]] for row in downloaded_rows(page)}
     assert rows == {row.function: pytest.approx([row.before, row.after], rel=1e-3) for row in expected.hotspots}
@@ -126,12 +155,20 @@ def test_any_two_sides_have_the_commands_figures(page, serve, dataset, a, b, whe
 
 
 def test_under_labels_the_commands_own_exposures_hold(page, dataset):
-    def with_other_exposures(command, query):
-        answer = answer_question(dataset.workspace, command, query)
-        return answer | {"rates": [answer["rates"][0], answer["rates"][1] / 2]}
+    factors = {"rates": 0.5, "exposures": 2}
 
-    expected = diff(dataset, "release=1.1", "release=1.2", "main")
-    with serving(dataset.workspace.store.site, "127.0.0.1", 0, with_other_exposures) as address:
-        visit(page, address, "compare?a=release=1.1&b=release=1.2")
+    def with_other_figures(command, query):
+        answer = answer_question(dataset.workspace, command, query)
+        return answer | {name: [answer[name][0], answer[name][1] * factor] for name, factor in factors.items()}
+
+    expected = diff(dataset, "release=1.0", "release=1.2", "main")
+    with serving(dataset.workspace.store.site, "127.0.0.1", 0, with_other_figures) as address:
+        visit(page, address, fragment := "compare?a=release=1.0&b=release=1.2")
         rows = {row["function"]: [float(value) for value in list(row.values())[2:4]] for row in downloaded_rows(page)}
-    assert rows == {row.function: pytest.approx([row.before, row.after / 2], rel=1e-3) for row in expected.hotspots}
+        assert rows == {own.function: pytest.approx([own.before, own.after / 2], rel=1e-3) for own in expected.hotspots}
+
+        # Now the command has counted recordings that the site lacks.
+        factors["exposures"] = 1
+        visit(page, address, fragment)
+        expect(panel(page, "Hotspots")).to_contain_text("The site lacks some of these recordings")
+        expect(panel(page, "Whole thread")).to_have_count(0)

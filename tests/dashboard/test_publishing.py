@@ -92,7 +92,7 @@ def test_a_publish_that_stops_leaves_the_old_site_standing(tmp_path, dataset, mo
 
     (dataset.workspace.store.site / "dashboard/firefox/.main.2026-04-01.0.draft").mkdir()
     assert publish_site(dataset).folders_written == 0
-    assert len(list(dataset.workspace.store.site.glob("dashboard/firefox/*/"))) == 6
+    assert len(list(dataset.workspace.store.site.glob("dashboard/firefox/*/"))) == 7
 
 
 def test_datasets_share_the_site(tmp_path):

@@ -12,6 +12,8 @@ from hang_assets.stacks.units import Unit
 
 Trend = list[float | None]
 """It has a rate for each of `SiteIndex.trend_dates`, or None where that is unknown."""
+SidePair = tuple[str, str]
+"""These are the two sides of a comparison, as `diff` takes them."""
 
 
 class RateBasis(Struct):
@@ -113,6 +115,10 @@ class SiteIndex(Struct, kw_only=True):
     """These are the values to offer for each key, with the newest or commonest first."""
     label_sets: str
     """This folder has every day's label sets."""
+    answers: str
+    """This folder has the diffs and verdicts that were worked out ahead of time."""
+    usual_sides: SidePair | None
+    presets: dict[str, SidePair]
     releases: list[SiteRelease]
     threads: list[SiteThread]
     findings: list[dict[str, Any]]

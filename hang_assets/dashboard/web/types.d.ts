@@ -21,6 +21,10 @@ export interface Index {
   labels: Record<string, string[]>;
   /** This folder holds the LabelSetsFile. */
   label_sets: string;
+  /** This folder holds a list of PublishedAnswer. */
+  answers: string;
+  usual_sides: string[] | null;
+  presets: Record<string, string[]>;
   releases: { name: string; first_date: string; last_date: string; hang_rate: HangRate | null }[];
   /** It is in seconds hung per hour. */
   budget: number | null;
@@ -169,6 +173,19 @@ export interface Cause {
   share: number;
   moved_to: string | null;
   suspects?: Suspect[];
+}
+
+/** The rates are the thread's, and they and the exposures are by side. */
+export interface DiffAnswer {
+  changes: Cause[];
+  warnings: string[];
+  rates: number[];
+  exposures: number[];
+}
+
+export interface PublishedAnswer {
+  question: { command: string; thread: string; given: Record<string, string>; where: string[] };
+  answer: any;
 }
 
 export interface Verdict {

@@ -1,6 +1,7 @@
 """The assets that span all of a dataset's days. Their bodies are in `pipeline/rollups`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import dagster as dg
 
@@ -13,6 +14,7 @@ from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.pipeline.rollups.findings import KNOWN_BUGS, build_findings, check_findings
 from hang_assets.pipeline.rollups.timeseries import publish_timeseries
 from hang_assets.planning.rollups import recorded_rollup
+from hang_assets.queries.site_answers import answer_question
 from hang_assets.warehouse.run_log import HEALTHY_DAYS, revise_warnings
 from hang_assets.warehouse.workspace import Dataset
 
@@ -99,7 +101,7 @@ def dashboard_site(dataset: Dataset, daily_checks: Sequence[dg.AssetCheckSpec]) 
     def build(context: dg.AssetExecutionContext, dataset: Dataset) -> Materialized:
         _judge_days_again(context, dataset, daily_checks)
         with recorded_rollup(dataset, "dashboard_site") as paths:
-            site = publish_site(dataset)
+            site = publish_site(dataset, partial(answer_question, dataset.workspace))
             paths += site.paths
         figures = {"folders written": site.folders_written, "folders kept": site.folders_kept}
         return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(dataset.workspace.store.site), **figures})

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from hang_assets.dashboard.page_files import APP_FOLDER, page_files
+from hang_assets.dashboard.questions import Answerer
 from hang_assets.errors import UsageError
 from hang_assets.pipeline.rollups.site.folders import SiteFolders
 from hang_assets.pipeline.rollups.site.index import site_index
@@ -30,7 +31,8 @@ class PublishedSite:
     """These files and folders are the dataset's site, whether they were written or kept."""
 
 
-def publish_site(dataset: Dataset) -> PublishedSite:
+def publish_site(dataset: Dataset, answer: Answerer | None = None) -> PublishedSite:
+    """`answer` gives the diffs and verdicts to publish. It is passed in, since queries stand above the pipeline."""
     workspace, folder = dataset.workspace, dataset.store.dashboard
     refuse_foreign_site(workspace.store)
     with locked(dataset.store.lock_file("site")):
@@ -38,7 +40,8 @@ def publish_site(dataset: Dataset) -> PublishedSite:
         folders = SiteFolders(history, labelled_days(history))
         folders.write_days()
         folders.write_months()
-        replace_file(dataset.store.index_file, msgspec.json.encode(site_index(folders, folders.write_label_sets())))
+        index = site_index(folders, folders.write_label_sets(), folders.write_answers(answer))
+        replace_file(dataset.store.index_file, msgspec.json.encode(index))
         for name in sorted({path.name for path in folder.iterdir() if path.is_dir()} - folders.contents.keys()):
             remove_folder(dataset.store.dashboard_folder(name))
     with locked(workspace.store.lock_file("site")):

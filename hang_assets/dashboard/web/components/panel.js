@@ -108,11 +108,11 @@ export function failure(error) {
   );
 }
 
-/** Give a place for content that is still on its way. @param {Promise<Child>} content */
-export function later(content) {
-  const place = h("div", { class: "later", "aria-busy": "true" }, empty("Loading…"));
+/** Give a place for content that is still on its way. @param {Promise<Child | Child[]>} content */
+export function later(content, className = "later") {
+  const place = h("div", { class: className, "aria-busy": "true" }, empty("Loading…"));
   content
     .catch((error) => (isRefusal(error) ? empty(error.message) : failure(error)))
-    .then((ready) => fill(place, ready).removeAttribute("aria-busy"));
+    .then((ready) => fill(place, ...[ready].flat()).removeAttribute("aria-busy"));
   return place;
 }

@@ -1,12 +1,47 @@
-// What only Python can work out for any choice of dates. `hang-assets serve` answers; a static host cannot.
+// What only Python can work out. The site holds the answers that are most often wanted, and `hang-assets serve` gives any.
 
 import { damaged, fetchFile, PageError } from "./files.js";
 import { labelTexts } from "./site.js";
 
-/** @import { Site } from "../types.js" */
+/** @import { PublishedAnswer, Site } from "../types.js" */
 
-/** Ask what a command would say, in the URL's dataset, thread and labels. @param {Site} site @param {string} command @param {Record<string, string>} given */
-export async function ask({ index, thread, labels }, command, given) {
+/** @type {Map<string, PublishedAnswer[]>} */
+const loaded = new Map();
+
+/** List a command's published answers for the URL's thread and labels. @param {Site} site @param {string} command */
+export async function publishedAnswers({ index, thread, labels }, command) {
+  const path = `${index.answers}/answers.json`;
+  /** @type {PublishedAnswer[]} */
+  const all = loaded.get(path) ?? (await (await fetchFile(path)).json().catch(damaged(path)));
+  loaded.set(path, all);
+  const where = labelTexts(labels);
+  return all.filter(
+    ({ question: own, answer }) =>
+      answer &&
+      own.command === command &&
+      own.thread === thread.name &&
+      own.where.length === where.length &&
+      where.every((label) => own.where.includes(label)),
+  );
+}
+
+/** Find among some answers the one to a question. @param {PublishedAnswer[]} answers @param {Record<string, string>} given */
+export function answerAmong(answers, given) {
+  const wanted = Object.entries(given);
+  return answers.find(({ question }) => wanted.every(([name, value]) => question.given[name] === value))?.answer;
+}
+
+/**
+ * Give what a command would say, in the URL's dataset, thread and labels. It is null where nothing here can tell.
+ * @param {Site} site @param {string} command @param {Record<string, string>} given
+ */
+export async function ask(site, command, given) {
+  const published = answerAmong(await publishedAnswers(site, command), given);
+  return published ?? (site.hasAnswers ? askServer(site, command, given) : null);
+}
+
+/** @param {Site} site @param {string} command @param {Record<string, string>} given */
+async function askServer({ index, thread, labels }, command, given) {
   const query = new URLSearchParams({ dataset: index.name, thread: thread.name, ...given });
   for (const label of labelTexts(labels)) query.append("where", label);
   const path = `answers/${command}?${query}`;

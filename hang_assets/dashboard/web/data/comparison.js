@@ -13,17 +13,23 @@ import { differenceRoot } from "./stacks/outlines.js";
 
 const PLAIN_DAYS = 7;
 
-/** List the days on which the thread has stacks, each with its whole side's exposure. @param {Site} site @param {Slice[][]} sides @returns {SideDay[]} */
-export function sideDays(site, sides) {
-  const perUnit = usualExposurePerUnit(site, sides);
-  return sides.flatMap((slices, side) => {
-    const exposure = sum(slices.map((slice) => slice.exposure)) / perUnit;
-    if (!(exposure > 0))
-      throw new PageError(`Nothing was recorded ${side ? "after" : "before"} to measure rates against.`);
-    return slices.flatMap(({ date, isChosen }) => {
+/** List the days on which the thread has stacks, each with its whole side's exposure. @param {Site} site @param {Slice[][]} sides @param {number[]} exposures @returns {SideDay[]} */
+export function sideDays(site, sides, exposures) {
+  return sides.flatMap((slices, side) =>
+    slices.flatMap(({ date, isChosen }) => {
       const day = site.thread.days[date];
-      return day ? [{ side, date, day, isChosen, exposure }] : [];
-    });
+      return day ? [{ side, date, day, isChosen, exposure: exposures[side] }] : [];
+    }),
+  );
+}
+
+/** Add up each side's exposure, where the sides are whole days. @param {Site} site @param {Slice[][]} sides */
+export function plainExposures(site, sides) {
+  const perUnit = usualExposurePerUnit(site, sides);
+  return sides.map((slices, side) => {
+    const exposure = sum(slices.map((slice) => slice.exposure)) / perUnit;
+    if (exposure > 0) return exposure;
+    throw new PageError(`Nothing was recorded ${side ? "after" : "before"} to measure rates against.`);
   });
 }
 

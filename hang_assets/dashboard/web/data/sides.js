@@ -10,7 +10,7 @@ import { labelTexts, spelledLabel } from "./site.js";
 /** @typedef {[first: string, last: string]} Range */
 /** @typedef {{range: Range, label?: undefined} | {label: Label, range?: undefined}} Side */
 
-export const WEEK = 7;
+const WEEK = 7;
 const MOST_DAYS = 62;
 const DAYS_OF_A_LABEL = 28;
 const ENOUGH_OVERLAP = 0.5;
@@ -30,9 +30,9 @@ export function sideText({ range, label }) {
   return range[0] === range[1] ? range[0] : range.join("..");
 }
 
-/** Give the days before a date, and as many from it on. @param {string} date @returns {Side[]} */
-export function sidesAround(date, days = WEEK) {
-  return [{ range: [addDays(date, -days), addDays(date, -1)] }, { range: [date, addDays(date, days - 1)] }];
+/** Give the week before a date, and the week from it on. @param {string} date @returns {Side[]} */
+export function sidesAround(date) {
+  return [{ range: [addDays(date, -WEEK), addDays(date, -1)] }, { range: [date, addDays(date, WEEK - 1)] }];
 }
 
 /** Give each side's days. A label stands for the newest days that have it. @param {Site} site @param {Slicer} slicer @param {Side[]} sides */

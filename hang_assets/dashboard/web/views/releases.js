@@ -5,23 +5,34 @@ import { viewHead } from "../components/header.js";
 import { findingBadge } from "../components/names.js";
 import { badge, empty, footnote, panel } from "../components/panel.js";
 import { pager, pageOf, table } from "../components/table.js";
+import { answerAmong, publishedAnswers } from "../data/answers.js";
 import { threadFindings } from "../data/findings.js";
 import { recordingsIn } from "../data/sides.js";
 import { scopeText, words } from "../data/site.js";
 import { hangRateIn, loadSlicer } from "../data/slices.js";
 import { h } from "../dom.js";
-import { capitalized, effectChange, number, percent, perText, rate, relativeChange, secondsText, sum } from "../format.js";
+import {
+  capitalized,
+  effectChange,
+  number,
+  percent,
+  perText,
+  rate,
+  relativeChange,
+  secondsText,
+  sum,
+} from "../format.js";
 import { LABEL, linkTo } from "../route.js";
 
 /** @import { Slicer } from "../data/slices.js" */
-/** @import { Site, View } from "../types.js" */
+/** @import { DiffAnswer, Site, View } from "../types.js" */
 
 const TITLE = "Releases";
 const RELEASE = "release";
 
 /** @param {Site} site @returns {Promise<View>} */
 export async function view(site) {
-  const slicer = await loadSlicer(site);
+  const [slicer, diffs] = await Promise.all([loadSlicer(site), publishedAnswers(site, "diff")]);
   const all = site.index.releases.map((release) => ({ ...release, ...measured(site, slicer, release) }));
   const seen = all.filter(({ recordings }) => recordings);
   const rows = seen.map((release, at) => ({ ...release, previous: seen[at - 1] })).reverse();
@@ -52,10 +63,17 @@ export async function view(site) {
     ];
   }
   /** @param {(typeof rows)[number]} release */
-  function change({ name, rate, era, previous }) {
-    if (previous?.era !== era || rate === null || previous.rate === null) return null;
-    const href = linkTo("compare", { a: `${RELEASE}=${previous.name}`, b: `${RELEASE}=${name}` });
-    return h("a", { href, title: `Compare with ${previous.name}` }, relativeChange(previous.rate, rate));
+  function change({ name, rate, previous }) {
+    if (!previous || rate === null || previous.rate === null) return null;
+    if (hasHeadline) return relativeChange(previous.rate, rate);
+    /** @type {DiffAnswer | undefined} */
+    const answer = answerAmong(diffs, sidesOf(previous.name, name));
+    return answer && relativeChange(answer.rates[0], answer.rates[1]);
+  }
+  /** @param {(typeof rows)[number]} release */
+  function compareLink({ name, era, previous }) {
+    if (!previous || previous.era !== era) return null;
+    return h("a", { href: linkTo("compare", sidesOf(previous.name, name)) }, `with ${previous.name}`);
   }
   /** @param {(typeof rows)[number]} release */
   function rateOf({ rate: value, per }) {
@@ -79,12 +97,23 @@ export async function view(site) {
         class: "num",
         cell: ({ share }) => percent(share),
       },
-      { title: "Change", class: "num", hint: "Against the release before", cell: change },
+      {
+        title: "Change",
+        class: "num",
+        hint: hasHeadline ? "In the time hung per hour" : "Against the release before, as Compare has it",
+        cell: change,
+      },
+      { title: "Compare", class: "fixed", cell: compareLink },
     ],
     pageOf(rows),
   );
   const note = footnote("A change in the whole rate may be chance. The functions that are named changed for good.");
   return { title: TITLE, content: [head, panel({ title: "Newest first" }, list, pager(rows.length), note)] };
+}
+
+/** @param {string} before @param {string} after */
+function sidesOf(before, after) {
+  return { a: `${RELEASE}=${before}`, b: `${RELEASE}=${after}` };
 }
 
 /** Sum a release's days, of the latest era that has it. @param {Site} site @param {Slicer} slicer @param {Site["index"]["releases"][number]} release */

@@ -1,4 +1,4 @@
-"""The site's folders of data: one for each thread's day, one for each thread's month, and one of label sets.
+"""The site's folders of data: one for each thread's day, one for each thread's month, labels and answers.
 
 A folder is named for what it was made from, so it is written once, and no cache can mix two versions of it.
 """
@@ -18,6 +18,8 @@ from hang_assets.dashboard.files.blocks import SITE_FORMAT, block
 from hang_assets.dashboard.files.day_files import day_files
 from hang_assets.dashboard.files.history_files import DAY_HISTORY, month_files
 from hang_assets.dashboard.files.thread_day import DAY_COLUMNS, ThreadDay
+from hang_assets.dashboard.questions import Answerer, PublishedAnswer
+from hang_assets.pipeline.rollups.site.answers import published_answers
 from hang_assets.pipeline.rollups.site.labels import LabelledDay
 from hang_assets.stacks.columns import sum_by
 from hang_assets.storage.atomic import replacing_folder
@@ -26,6 +28,7 @@ from hang_assets.warehouse.history import History
 from hang_assets.workers import map_in_threads
 
 CONTENTS_FILE = "contents.json"
+ANSWERS_FILE = "answers.json"
 
 
 class Contents(Struct):
@@ -82,9 +85,19 @@ class SiteFolders:
                 for own, weight in zip(self.days[date].sets, weights, strict=True):
                     own.weights[tag] = weight
         content = block(days={str(date): msgspec.to_builtins(day.sets) for date, day in self.days.items()})
-        name = f"labels.{xxh3_64_hexdigest(content)}"
+        return self._write_single("labels", "label-sets.bin", content)
+
+    def write_answers(self, answer: Answerer | None) -> str:
+        """Return the folder's name. Without anything to give answers, it holds none."""
+        files = sorted(self.history.dataset.store.dashboard.glob(f"answers.*/{ANSWERS_FILE}"))
+        earlier = [own for file in files for own in read_derived_json(file, list[PublishedAnswer]) or []]
+        answers = published_answers(self.history, answer, earlier) if answer else []
+        return self._write_single("answers", ANSWERS_FILE, msgspec.json.encode(answers))
+
+    def _write_single(self, kind: str, file: str, content: bytes) -> str:
+        name = f"{kind}.{xxh3_64_hexdigest(content)}"
         if not self._keep(name):
-            self._write(name, [("label-sets.bin", content)])
+            self._write(name, [(file, content)])
             self.written += 1
         return name
 

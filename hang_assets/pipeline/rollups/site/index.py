@@ -22,6 +22,7 @@ from hang_assets.history.summing.summary import DURATION_EDGES_MS
 from hang_assets.pipeline.rollups.site.bugs import site_bugs
 from hang_assets.pipeline.rollups.site.folders import SiteFolders
 from hang_assets.pipeline.rollups.site.labels import LabelledDay, offered_labels, site_releases
+from hang_assets.pipeline.rollups.site.presets import presets, usual_sides
 from hang_assets.pipeline.rollups.site.trends import TrendSubject, trend_dates, trends
 from hang_assets.sources.kinds import traits_of
 from hang_assets.stacks.naming import hotspot_id, id_text
@@ -35,7 +36,7 @@ from hang_assets.warehouse.run_log import read_run_log
 HEAVIEST = 15
 
 
-def site_index(folders: SiteFolders, label_sets: str) -> SiteIndex:
+def site_index(folders: SiteFolders, label_sets: str, answers: str) -> SiteIndex:
     history, dataset = folders.history, folders.history.dataset
     shown_day, releases = history.shown_day() if history.days else None, site_releases(history, folders.days)
     usual_traits = traits_of("profiles" if dataset.settings.holds_profiles else "pings")
@@ -53,6 +54,9 @@ def site_index(folders: SiteFolders, label_sets: str) -> SiteIndex:
         budget=dataset.settings.budget,
         labels=offered_labels(folders.days, releases),
         label_sets=f"{dataset.name}/{label_sets}",
+        answers=f"{dataset.name}/{answers}",
+        usual_sides=usual_sides(history) if history.days else None,
+        presets=presets(history) if history.days else {},
         releases=releases,
         threads=[_thread(folders, name) for name in history.threads],
         findings=_findings(folders),
@@ -129,6 +133,6 @@ def _finding(finding: Finding, trend: Trend) -> dict[str, Any]:
         "is_open": finding.is_open_regression,
         "warning": finding.warning,
         "trend": trend,
-        # The other owners are e-mail addresses.
-        "owners": [owner for owner in finding.owners if owner.startswith("@")],
+        # Only teams are published. The other owners are people's handles and e-mail addresses.
+        "owners": [owner for owner in finding.owners if owner.startswith("@") and "/" in owner],
     }

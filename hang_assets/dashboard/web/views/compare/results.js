@@ -6,23 +6,31 @@ import { findingsTable } from "../../components/findings-table.js";
 import { findingBadge, functionLink, hotspotLink } from "../../components/names.js";
 import { empty, failure, footnote, later, panel, warning } from "../../components/panel.js";
 import { pager, pageOf, sorted, table } from "../../components/table.js";
+import { commandOffer, needsServe } from "../../components/unanswered.js";
 import { downloadCsv } from "../../csv.js";
 import { ask, commandText } from "../../data/answers.js";
-import { hotspotChanges, knownDays, loadDifference, loadNames, sideDays, warningsOf } from "../../data/comparison.js";
+import {
+  hotspotChanges,
+  knownDays,
+  loadDifference,
+  loadNames,
+  plainExposures,
+  sideDays,
+  warningsOf,
+} from "../../data/comparison.js";
 import { idText } from "../../data/files.js";
 import { findingsOn, threadFindings } from "../../data/findings.js";
 import { sideText, sliceSides } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
 import { loadSlicer } from "../../data/slices.js";
 import { daysBetween } from "../../dates.js";
-import { fill, h } from "../../dom.js";
+import { h } from "../../dom.js";
 import { counted, perText, sum } from "../../format.js";
 import { param } from "../../route.js";
 
-/** @import { HotspotChange, SideDay } from "../../data/comparison.js" */
+/** @import { HotspotChange } from "../../data/comparison.js" */
 /** @import { Side } from "../../data/sides.js" */
-/** @import { Cause, Site, Slice } from "../../types.js" */
-/** @typedef {{changes: Cause[], warnings: string[], rates: number[]}} DiffAnswer The rates are the thread's, by side. */
+/** @import { DiffAnswer, Site, Slice } from "../../types.js" */
 
 const ROUNDING = 1e-4;
 const PARTS = /** @type {const} */ (["before", "after", "change", "more", "longer"]);
@@ -31,51 +39,63 @@ const PARTS = /** @type {const} */ (["before", "after", "change", "more", "longe
 export async function resultPanels(site, wanted) {
   const asked = sliceSides(site, await loadSlicer(site), wanted);
   const sides = knownDays(asked);
+  const [first, date] = [sides[0][0].date, sides[1][sides[1].length - 1].date];
+  const texts = wanted.map(sideText);
+  const warnings = warningsOf(site, wanted, asked);
+  const command = ["diff", ...texts];
+  /** @type {() => Promise<DiffAnswer | null>} */
+  const askDiff = () => ask(site, "diff", { a: texts[0], b: texts[1] });
+  /** @param {DiffAnswer | null} answer @param {string} what This needs the answer. */
+  const changesPanel = (answer, what) =>
+    answer
+      ? panel({ title: "Changes", note: "one for each cause" }, causes(site, answer, date, warnings))
+      : [
+          panel({ title: "Changes" }, h("div", { class: "body" }, needsServe(site, what, command))),
+          first < sides[1][0].date && findingsBetween(site, first, date),
+        ];
+
+  /** Under labels only the command knows the exposures, since it estimates the two sides' against each other. */
+  async function labelledPanels() {
+    const answer = await askDiff();
+    const changes = changesPanel(answer, "A comparison under these labels");
+    if (!answer) return changes;
+    const { rates, whole, details } = await figurePanels(site, wanted, sides, answer.exposures);
+    if (rates.every((rate, side) => Math.abs(rate - answer.rates[side]) <= ROUNDING * rate)) {
+      return [whole, changes, ...details];
+    }
+    const reason =
+      "The site lacks some of these recordings: it pools a day's rarest labels, or the store has moved on. Run:";
+    return [changes, panel({ title: "Hotspots" }, h("div", { class: "body" }, commandOffer(site, reason, command)))];
+  }
+  const notes = warnings.map((text) => warning(text));
+  if (site.labels.length || wanted.some(({ label }) => label)) return [notes, later(labelledPanels(), "column")];
+  const changes = later(
+    askDiff().then((answer) => changesPanel(answer, "Testing which changes are more than chance")),
+    "column",
+  );
+  const { whole, details } = await figurePanels(site, wanted, sides, plainExposures(site, sides));
+  return [notes, whole, changes, details];
+}
+
+/** @param {Site} site @param {Side[]} wanted @param {Slice[][]} sides @param {number[]} exposures */
+async function figurePanels(site, wanted, sides, exposures) {
   const [{ per }, { date }] = [sides[0][0], sides[1][sides[1].length - 1]];
   const { unit, biases } = site.index;
   const note = `${words(site).total} per ${perText(per)}`;
-  const texts = wanted.map(sideText);
-  const warnings = warningsOf(site, wanted, asked);
-  const [above, below] = [h("div"), h("div", { class: "column" })];
-
-  /** @param {SideDay[]} days */
-  async function draw(days) {
-    const [changes, { root, isWhole }] = await Promise.all([hotspotChanges(site, days), loadDifference(site, days)]);
-    const [before, after, change, more, longer] = PARTS.map((part) => sum(changes.map((row) => row[part])));
-    const notes = sides.map((own, at) => daysText(site, wanted[at], own));
-    const totals = totalFigures({ unit, per, ...words(site) }, { before, after, change, more, longer }, notes);
-    const list = await hotspotsPanel(site, texts, changes, date, per);
-    fill(
-      above,
-      panel(
-        { title: "Whole thread", note },
-        h("div", { class: "body" }, totals, h("p", { class: "note" }, biases[per])),
-      ),
-    );
-    fill(
-      below,
+  const days = sideDays(site, sides, exposures);
+  const [changes, { root, isWhole }] = await Promise.all([hotspotChanges(site, days), loadDifference(site, days)]);
+  const [before, after, change, more, longer] = PARTS.map((part) => sum(changes.map((row) => row[part])));
+  const notes = sides.map((own, at) => daysText(site, wanted[at], own));
+  const totals = totalFigures({ unit, per, ...words(site) }, { before, after, change, more, longer }, notes);
+  const bias = h("p", { class: "note" }, biases[per]);
+  return {
+    rates: [before, after],
+    whole: panel({ title: "Whole thread", note }, h("div", { class: "body" }, totals, bias)),
+    details: [
       differencePanel(root, { unit, per, note, isWhole, link: ({ id, name }) => functionLink(id, name, { date }) }),
-      list,
-    );
-    return [before, after];
-  }
-  const days = sideDays(site, sides);
-  const drawn = await draw(days);
-
-  /** Under labels, the command estimates the two sides' exposures against each other. Its estimate holds. */
-  async function answered() {
-    /** @type {DiffAnswer} */
-    const answer = await ask(site, "diff", { a: texts[0], b: texts[1] });
-    const factors = answer.rates.map((rate, side) => (rate && drawn[side] ? drawn[side] / rate : 1));
-    if (below.isConnected && factors.some((factor) => Math.abs(factor - 1) > ROUNDING)) {
-      await draw(days.map((day) => ({ ...day, exposure: day.exposure * factors[day.side] })));
-    }
-    return causes(site, answer, date, warnings);
-  }
-  const changes = site.hasAnswers
-    ? panel({ title: "Changes", note: "one for each cause" }, later(answered()))
-    : findingsBetween(site, sides[0][0].date, date);
-  return [warnings.map((text) => warning(text)), above, changes, below];
+      await hotspotsPanel(site, wanted.map(sideText), changes, date, per),
+    ],
+  };
 }
 
 /** @param {Site} site @param {Side} side @param {Slice[]} slices */
@@ -100,18 +120,14 @@ function causes(site, { changes, warnings }, date, said) {
 /** @param {Site} site @param {string} first @param {string} date */
 function findingsBetween(site, first, date) {
   const between = threadFindings(site).filter(({ kind, onset }) => kind !== "data" && onset > first && onset <= date);
-  return panel(
-    { title: "Changes", note: "the findings that began between the sides" },
-    between.length ? findingsTable(site, between) : empty("None."),
-    footnote("This copy of the site is static. Under hang-assets serve, the two sides themselves are tested."),
-  );
+  const head = { title: "Findings", note: "those that began between the sides" };
+  return between.length > 0 && panel(head, findingsTable(site, between));
 }
 
 /** @param {Site} site @param {string[]} texts @param {HotspotChange[]} changes @param {string} date @param {string} per */
 async function hotspotsPanel(site, texts, changes, date, per) {
   const { name: dataset, unit } = site.index;
   const findingOf = findingsOn(site, date);
-  const isApproximate = !site.hasAnswers && (site.labels.length > 0 || texts.some((text) => text.includes("=")));
   const columns = changeColumns({ unit, per, ...words(site) }, changes, ({ id, date }) => {
     const name = names.get(id) ?? "";
     const finding = findingOf({ id, name });
@@ -144,10 +160,7 @@ async function hotspotsPanel(site, texts, changes, date, per) {
     table(columns, shown, order),
     pager(rows.length),
     footnote(
-      "A change that is not listed above may be chance. ",
-      isApproximate
-        ? "This estimates the two exposures more closely, so its rates may differ a little: "
-        : "The same numbers: ",
+      "A change that is not listed above may be chance. The same numbers: ",
       h("code", {}, commandText(site, ["diff", ...texts])),
     ),
   );

@@ -9,7 +9,17 @@ import { sidesAround, sideText } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
 import { addDays, today } from "../../dates.js";
 import { h } from "../../dom.js";
-import { amount, beforeAndAfter, capitalized, counted, effectChange, number, percent, perText, signed } from "../../format.js";
+import {
+  amount,
+  beforeAndAfter,
+  capitalized,
+  counted,
+  effectChange,
+  number,
+  percent,
+  perText,
+  signed,
+} from "../../format.js";
 import { webAddress } from "../../links.js";
 import { linkTo, withoutLabels } from "../../route.js";
 
@@ -34,11 +44,7 @@ export function findingPanel(site, finding, subject) {
         ["Onset", onset, lastGood && `${kind === "regression" ? "last good" : "last before it"} ${lastGood}`],
         releases && ["Release", releases.first_bad, `after ${releases.last_good}`],
         kind !== "moved" &&
-          effect && [
-            "Change",
-            effectChange(effect),
-            `${beforeAndAfter(effect, unit)} per ${perText(effect.per)}`,
-          ],
+          effect && ["Change", effectChange(effect), `${beforeAndAfter(effect, unit)} per ${perText(effect.per)}`],
         finding.added_per_day !== 0 && [
           capitalized(words(site).period),
           signed(finding.added_per_day, (size) => amount(size, unit)),

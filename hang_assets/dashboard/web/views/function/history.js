@@ -86,7 +86,11 @@ export function historyPanel(site, slicer, history, { scope, date, marks }) {
     fill(
       place,
       panel(
-        { title: "History", note: noun ? `${noun}s a day` : measure ? `${total} a day` : `${total} per ${perText(per)}`, tools },
+        {
+          title: "History",
+          note: noun ? `${noun}s a day` : measure ? `${total} a day` : `${total} per ${perText(per)}`,
+          tools,
+        },
         figure,
         footnote(
           "Click a day to open it, drag to zoom, and double-click to zoom out.",

@@ -3,18 +3,20 @@
 import { copyButton, select } from "../../components/controls.js";
 import { verdictBadge } from "../../components/names.js";
 import { later, panel } from "../../components/panel.js";
-import { ask, commandText } from "../../data/answers.js";
+import { needsServe } from "../../components/unanswered.js";
+import { ask } from "../../data/answers.js";
 import { idText } from "../../data/files.js";
 import { fill, h } from "../../dom.js";
 import { param, remember } from "../../route.js";
 
 /** @import { Choice } from "../../components/controls.js" */
 /** @import { Subject } from "../../data/stacks/subject.js" */
-/** @import { Site, Verdict } from "../../types.js" */
+/** @import { PublishedAnswer, Site, Verdict } from "../../types.js" */
 
-/** @param {Site} site @param {Subject} subject */
-export function verdictPanel(site, { id, name }) {
+/** It opens on the published verdict, where a finding has one. @param {Site} site @param {Subject} subject @param {PublishedAnswer[]} published */
+export function verdictPanel(site, { id, name }, published) {
   const place = h("div");
+  const usual = published.find(({ question }) => question.given.function === name)?.question.given.since ?? "";
   /** @type {Choice[]} */
   const choices = [
     ["", "Since…"],
@@ -22,33 +24,20 @@ export function verdictPanel(site, { id, name }) {
     ...[...site.known.keys()].reverse().map((date) => /** @type {Choice} */ ([date, `Since ${date}`])),
   ];
   /** @param {string} since */
-  function answer(since) {
-    if (!since) return h("p", { class: "note" }, "Choose the first day or release with a fix, here or on the chart.");
-    if (site.hasAnswers) return later(ask(site, "verdict", { function: name, since }).then(verdictLines));
-    const command = commandText(site, ["verdict", name.startsWith("-") ? idText(id) : name, "--since", since]);
-    return [
-      h(
-        "p",
-        { class: "note" },
-        "This copy of the site is static. Under hang-assets serve the verdict appears here; or run:",
-      ),
-      h("code", {}, command),
-      h(
-        "div",
-        {},
-        copyButton("Copy command", () => command),
-      ),
-    ];
+  async function answer(since) {
+    const verdict = await ask(site, "verdict", { function: name, since });
+    const words = ["verdict", name.startsWith("-") ? idText(id) : name, "--since", since];
+    return verdict ? verdictLines(verdict) : needsServe(site, "This verdict", words);
   }
   function draw() {
-    const tools = select("Verdict since", choices, param("since"), (since) => {
-      remember({ since });
+    const since = param("since") || usual;
+    const tools = select("Verdict since", choices.slice(usual ? 1 : 0), since, (chosen) => {
+      remember({ since: chosen });
       draw();
     });
-    fill(
-      place,
-      panel({ title: "Verdict", note: "with its callees", tools }, h("div", { class: "body" }, answer(param("since")))),
-    );
+    const hint = h("p", { class: "note" }, "Choose the first day or release with a fix, here or on the chart.");
+    const body = h("div", { class: "body" }, since ? later(answer(since)) : hint);
+    fill(place, panel({ title: "Verdict", note: "with its callees", tools }, body));
   }
   draw();
   return site.known.size > 1 && place;

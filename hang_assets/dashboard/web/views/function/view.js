@@ -5,6 +5,7 @@ import { viewHead } from "../../components/header.js";
 import { estimate, noiseName } from "../../components/names.js";
 import { figures, functionName, panel, warning } from "../../components/panel.js";
 import { dateStepper } from "../../components/stepper.js";
+import { publishedAnswers } from "../../data/answers.js";
 import { idText, parseId, PageError } from "../../data/files.js";
 import { concerns, threadFindings } from "../../data/findings.js";
 import { loadHistory } from "../../data/history.js";
@@ -39,7 +40,7 @@ export async function view(site) {
   // The day is nearly always the one that is shown, and its files are the largest. A failure here is met again below.
   const likelyDay = site.thread.days[wanted];
   if (likelyDay) void Promise.allSettled([loadStacks(likelyDay)]);
-  const slicer = await loadSlicer(site);
+  const [slicer, verdicts] = await Promise.all([loadSlicer(site), publishedAnswers(site, "verdict")]);
   const { history, wasEverSeen } = await loadHistory(site, slicer, id);
   if (!wasEverSeen) throw new PageError(`Function ${idText(id)} has never been seen in ${site.thread.name}.`);
   const hasOwnStacks = [...history.values()].some(({ hotspot }) => hotspot.count || hotspot.total);
@@ -85,7 +86,7 @@ export async function view(site) {
         "div",
         { class: "column" },
         dayPanel(site, subject, history, clients),
-        verdictPanel(site, subject),
+        verdictPanel(site, subject, verdicts),
         bugPanel({ site, subject, summary, findings, wanted }, tagged),
       ),
     ),

@@ -71,7 +71,7 @@ function volumeBars(site, dates, dayOf) {
     const title = `${date}: ${volume === null ? "" : `${counted(volume, noun)}, `}${states[at]}`;
     return h("a", {
       href: linkTo("hotspots", { date }),
-      tabindex: -1,
+      tabindex: at === dates.length - 1 ? 0 : -1,
       class: states[at],
       title,
       style: `height:${volume ? (100 * volume) / top : 100}%`,
@@ -79,9 +79,25 @@ function volumeBars(site, dates, dayOf) {
   });
   const key = [...new Set(states)].map((state) => h("span", {}, h("i", { class: state }), state));
   return [
-    h("div", { class: "days", "aria-hidden": "true" }, bars),
+    h(
+      "div",
+      {
+        class: "days",
+        role: "group",
+        "aria-label": "Days. The arrow keys move between them.",
+        onkeydown: moveAmongDays,
+      },
+      bars,
+    ),
     h("div", { class: "key note" }, `${capitalized(noun)}s a day`, key),
   ];
+}
+
+/** @param {KeyboardEvent} event */
+function moveAmongDays({ key, target, altKey }) {
+  if (!(target instanceof Element) || altKey) return;
+  const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
+  if (next instanceof HTMLElement) next.focus();
 }
 
 /** @param {Site} site @param {Day} day */
