@@ -121,8 +121,8 @@ def _pings_or(otherwise: Callable[[], list[Readable]], dataset: str, content: by
 
 def _records(content: bytes) -> Iterator[bytes]:
     for piece in cut_into_pieces(io.BytesIO(content), len(content)):
-        records = read_span(io.BytesIO(content), piece) if isinstance(piece, Span) else piece
-        yield from filter(None, (text.strip(PADDING) for text in records.texts))
+        for records in read_span(io.BytesIO(content), piece) if isinstance(piece, Span) else [piece]:
+            yield from filter(None, (text.strip(PADDING) for text in records.texts))
 
 
 def _read_profile(content: bytes, settings: DatasetSettings) -> Profile:

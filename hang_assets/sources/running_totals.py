@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 from xxhash import xxh3_64_intdigest
 
 from hang_assets.sources.kinds import traits_of
@@ -151,7 +152,9 @@ def as_increases(profiles: Sequence[Profile]) -> list[Profile]:
         if profile.totals_of_process is not None or profile.chunks:
             row = profile_row(profile, position, Origin(0))
             moment = profile.recorded or dt.datetime.fromtimestamp(position, dt.UTC)
-            tables = tabulate_profile(profile, row._replace(recorded=moment, labels=labels_text(profile.labels)))
+            tables = tabulate_profile(
+                profile, structs.replace(row, recorded=moment, labels=labels_text(profile.labels))
+            )
             totals[position] = RunningTotals(tables, dt.date.min, traits_of("profiles", profile.measure))
     previous, increases = predecessors([each for own in totals.values() for each in own.snapshots]), list(profiles)
     for position, own in totals.items():

@@ -6,10 +6,11 @@ A *ping* is whatever arrives as one piece and is counted once: a hang ping, a pr
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct, structs
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.stacks.columns import Ints, numbers, sum_by, whole
@@ -21,7 +22,7 @@ OFFSET_BITS = 40
 """A module and an offset into it share one 64-bit key. No module is near a terabyte."""
 
 
-class PingRow(NamedTuple):
+class PingRow(Struct, gc=False):
     key: int
     """It is a hash of the document id, or of the content where there is none. Pings with one key are copies."""
     version: int
@@ -111,7 +112,9 @@ class DayTables:
     def of(pings: Sequence[PingRow], hangs: Mapping[str, Any], frames: Mapping[str, Any]) -> "DayTables":
         """Columns that are left out are null. Each ping's totals are noted, for the conservation check."""
         hang_table = _table(hangs, HANGS)
-        columns: dict[str, Any] = dict(zip(PingRow._fields, zip(*pings, strict=True), strict=True))
+        columns: dict[str, Any] = dict(
+            zip(PingRow.__struct_fields__, zip(*map(structs.astuple, pings), strict=True), strict=True)
+        )
         ping_of_hang: Ints = numbers(hang_table["ping"])
         for name in ("count", "weight"):
             columns[name] = sum_by(ping_of_hang, numbers(hang_table[name]), len(pings))

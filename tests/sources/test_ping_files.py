@@ -56,8 +56,9 @@ def test_each_line_belongs_to_one_span_wherever_they_are_cut(tmp_path):
         found = []
         for start in range(0, len(content), size):
             with (tmp_path / "f").open("rb") as file:
-                found += records.read_span(file, records.Span(start, min(start + size, len(content)))).texts
-        assert found == content.splitlines(keepends=True)
+                span = records.Span(start, min(start + size, len(content)))
+                found += [line for block in records.read_span(file, span) for line in block.texts]
+        assert found == content.splitlines()
 
 
 def changed(old, new):

@@ -110,7 +110,8 @@ class _Batch:
                 self._read_pings(records, entry.origin, result)
             case Span() as span:
                 with entry.file.open() as file:
-                    self._read_pings(read_span(file, span), entry.origin, result)
+                    for records in read_span(file, span):
+                        self._read_pings(records, entry.origin, result)
             case WholeFile() if entry.is_segment:
                 with entry.file.open() as file:
                     self._read_segment(file, result)

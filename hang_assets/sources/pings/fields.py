@@ -3,16 +3,16 @@
 import datetime as dt
 import hashlib
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.tables import PingRow
 
 FIRST_BUILD_DATE = dt.date(2017, 1, 1)
-_EMPTY = Raw(b"[]")
+EMPTY_LIST = Raw(b"[]")
 decode_any = msgspec.json.Decoder(float_hook=float).decode
 
 
@@ -21,16 +21,16 @@ class Hang(Struct, rename="camel", gc=False):
     thread: Any = None
     process: Any = None
     remote_type: Any = None
-    runnable_name: Any = None
+    runnable: Any = field(default=None, name="runnableName")
     # Glean leaves out empty arrays.
-    annotations: Raw = _EMPTY
-    stack: Raw = _EMPTY
+    annotations: Raw = EMPTY_LIST
+    stack: Raw = EMPTY_LIST
 
 
 Hangs = list[Hang | list[Any] | str | float | bool | None]
 
 
-class Ping(NamedTuple):
+class Ping(Struct, gc=False):
     build_date: dt.date
     row: PingRow
     hangs: Hangs
@@ -93,4 +93,4 @@ def instant(value: object) -> dt.datetime | None:
 
 
 def identifier(value: object) -> str | None:
-    return (text(value) or "").strip().lower() or None
+    return (value if isinstance(value, str) else text(value) or "").strip().lower() or None

@@ -1,13 +1,15 @@
 """Turn one build date's pings into tables. A bad hang keeps its row, with the reason why it does not count."""
 
-import math
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import zip_longest
+from contextlib import suppress
+from itertools import count
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec.structs import astuple
+from msgspec import structs
 
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.pings.fields import Hang, Hangs, Ping, decode_field, number, text
@@ -21,55 +23,83 @@ from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, decode, map_dis
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
-_NOT_A_HANG = Hang()
 _HANGS_AT_ONCE = 1024
 """So many, about a megabyte, become columns together while they are still in the processor's cache."""
-_TEXT_FIELDS = {"thread": "thread", "process": "process", "remote_type": "remote_type", "runnable": "runnable_name"}
+_CONTEXT = ("thread", "process", "remote_type", "runnable")
+"""A hang's *context* is these fields together. Few are distinct, so each is read once."""
 
 
 class DayPings:
     """This takes pings one by one, and keeps no Python object for a hang."""
 
     def __init__(self, kind: SourceKind) -> None:
-        self._parse_stacks = parse_report_stacks if kind == "reports" else parse_stacks
+        self._kind = kind
         self._rows: list[PingRow] = []
         self._module_lists: list[bytes] = []
         self._hang_counts: list[int] = []
         self._waiting: Hangs = []
         self._batches: list[pa.RecordBatch] = []
+        self._contexts: dict[tuple[object, ...], int] = defaultdict(count().__next__)
 
     def add(self, ping: Ping) -> None:
         if len(self._waiting) >= _HANGS_AT_ONCE:
-            self._batches.append(_as_sent(self._waiting))
-            self._waiting = []
+            self._flush()
         self._rows.append(ping.row)
         self._module_lists.append(ping.modules)
         self._hang_counts.append(len(ping.hangs))
         self._waiting += ping.hangs
 
     def tables(self) -> DayTables:
-        sent = pa.Table.from_batches([*self._batches, _as_sent(self._waiting)])
+        self._flush()
+        sent = pa.Table.from_batches(self._batches)
         ping_of_hang = np.repeat(np.arange(len(self._rows), dtype=np.int32), self._hang_counts)
-        parsed = self._parse_stacks(sent["stack"], ping_of_hang, self._module_lists)
-        return _tabulate(self._rows, parsed, sent, ping_of_hang)
+        if self._kind == "reports":
+            parsed = parse_report_stacks(sent["stack"])
+        else:
+            parsed = parse_stacks(sent["stack"], ping_of_hang, self._module_lists)
+        return _tabulate(self._rows, parsed, sent, self._context_columns(numbers(sent["context"])), ping_of_hang)
+
+    def _flush(self) -> None:
+        given, self._waiting = self._waiting, []
+        not_a_hang = np.zeros(len(given), np.bool_)
+        try:
+            columns = self._columns(given)
+        except (AttributeError, TypeError):  # One is no hang, or has a list or an object in its context.
+            not_a_hang[:] = [not isinstance(hang, Hang) for hang in given]
+            columns = self._columns([_with_text_context(hang) if isinstance(hang, Hang) else Hang() for hang in given])
+        self._batches.append(pa.record_batch(columns | {"not_a_hang": not_a_hang}))
+
+    def _columns(self, hangs: list[Any]) -> dict[str, Any]:
+        contexts = self._contexts
+        rows = [contexts[hang.thread, hang.process, hang.remote_type, hang.runnable] for hang in hangs]
+        return {
+            "context": np.fromiter(rows, np.int32, len(rows)),
+            "duration": _durations([hang.duration for hang in hangs]),
+            "stack": joined([hang.stack for hang in hangs]),
+            "annotations": joined([hang.annotations for hang in hangs]),
+        }
+
+    def _context_columns(self, context_of_hang: Ints) -> dict[str, pa.Array]:
+        columns = {}
+        for place, name in enumerate(_CONTEXT):
+            given = pa.array([_only_text(context[place]) for context in self._contexts], pa.string())
+            columns[name] = map_distinct(given, lambda value: clean_name(value).strip() or None).take(context_of_hang)
+        return columns
 
 
-def _as_sent(given: Hangs) -> pa.RecordBatch:
-    hangs = [hang if type(hang) is Hang else _NOT_A_HANG for hang in given]
-    fields = dict(zip_longest(Hang.__struct_fields__, zip(*map(astuple, hangs), strict=True), fillvalue=()))
-    columns = {
-        "not_a_hang": np.array([hang is _NOT_A_HANG for hang in hangs], np.bool_),
-        "duration": _durations(fields["duration"]),
-        "stack": joined(fields["stack"]),
-        "annotations": joined(fields["annotations"]),
-    }
-    return pa.record_batch(columns | {name: _strings(fields[field]) for name, field in _TEXT_FIELDS.items()})
+def _with_text_context(hang: Hang) -> Hang:
+    return structs.replace(hang, **{name: _only_text(getattr(hang, name)) for name in _CONTEXT})
 
 
-def _tabulate(pings: Sequence[PingRow], parsed: ParsedStacks, sent: pa.Table, ping_of_hang: Ints) -> DayTables:
-    durations = numbers(sent["duration"], math.nan)
-    texts = {name: map_distinct(sent[name], lambda value: clean_name(value).strip() or None) for name in _TEXT_FIELDS}
-    texts["annotations"] = map_distinct(sent["annotations"], _annotations)
+def _only_text(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _tabulate(
+    pings: Sequence[PingRow], parsed: ParsedStacks, sent: pa.Table, context: dict[str, pa.Array], ping_of_hang: Ints
+) -> DayTables:
+    durations = numbers(sent["duration"])
+    texts = context | {"annotations": map_distinct(sent["annotations"], _annotations)}
     faults = {
         "not_a_hang": numbers(sent["not_a_hang"]),
         "bad_duration": ~(durations < MAX_DURATION_MS),
@@ -92,10 +122,13 @@ def _tabulate(pings: Sequence[PingRow], parsed: ParsedStacks, sent: pa.Table, pi
     return DayTables.of(pings, columns | texts, parsed.frames)
 
 
-def _durations(given: Sequence[object]) -> pa.Array:
-    """Return milliseconds, or null where there are none."""
-    usable = [value if type(value) is int and 0 <= value < MAX_DURATION_MS else number(value) for value in given]
-    return pa.array(usable, pa.float64())
+def _durations(given: list[Any]) -> Floats:
+    """Return milliseconds, or NaN where there are none."""
+    if set(map(type, given)) <= {int, float}:
+        with suppress(OverflowError):
+            durations = np.fromiter(given, np.float64, len(given))
+            return np.where(durations >= 0, durations, np.nan)
+    return np.array([number(value) for value in given], np.float64)
 
 
 def _microseconds(ms: Floats) -> Ints:
@@ -103,14 +136,6 @@ def _microseconds(ms: Floats) -> Ints:
     most = (np.floor(ms) + 1) * MICROSECONDS_PER_MS - 1
     rounded: Floats = np.minimum(np.rint(ms * MICROSECONDS_PER_MS), most)
     return rounded.astype(np.int64)
-
-
-def _strings(given: Sequence[object]) -> pa.Array:
-    """Return null for what is no string."""
-    try:
-        return pa.array(given, pa.string())
-    except (pa.ArrowTypeError, pa.ArrowInvalid):
-        return pa.array([value if type(value) is str else None for value in given], pa.string())
 
 
 def _too_long(texts: pa.Array) -> Mask:

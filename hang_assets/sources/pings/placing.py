@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Struct
 
 from hang_assets.sources.pings.fields import number, text
 from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
 from hang_assets.sources.tables import OFFSET_BITS
-from hang_assets.stacks.columns import Ints, decimal_numbers, hex_numbers, numbers
+from hang_assets.stacks.columns import Ints
+from hang_assets.stacks.cursors import Cursors
 from hang_assets.stacks.functions import UNSYMBOLICATED, clean_name
 
 # A frame is *placed* as one integer: in the high bits a slot in its ping's module list, which has two extra in front,
@@ -23,7 +23,6 @@ NOT_JSON, NOT_A_FRAME, LABEL_TOO_LONG = -1, -2, -3
 
 _MAX_MODULES = 2**22
 _is_offset = re.compile(r"\s*(?:0[xX])?[0-9a-fA-F]{1,32}\s*").fullmatch
-_PLAIN_ADDRESS = r'^\{\s*"frame":\s*"(?P<offset>[0-9a-f]{1,9})",\s*"module":\s*(?P<module>\d{1,6})\s*\}$'
 
 
 class _FrameObject(Struct, gc=False):
@@ -34,22 +33,39 @@ class _FrameObject(Struct, gc=False):
 _decode = msgspec.json.Decoder(_FrameObject | list[Any] | str | float | bool | None, float_hook=float).decode
 
 
+def place_addresses(pieces: pa.Array) -> Ints:
+    """Place the pieces that are an address as Firefox spells it, and then a comma or bracket. Others are NOT_JSON.
+
+    Nearly all distinct frames are such, so they are read a column at a time.
+    """
+    _, offsets, text = pieces.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(pieces) + 1)
+    cursors = Cursors(np.frombuffer(text, np.uint8), bounds[:-1])
+
+    def expect(*tokens: bytes) -> None:
+        for token in tokens:
+            cursors.skip_blanks()
+            cursors.expect(token)
+
+    expect(b"{", b'"frame":', b'"')
+    offset = cursors.number(16)
+    cursors.expect(b'",')
+    expect(b'"module":', b"")
+    module = cursors.number(10)
+    expect(b"}", b"")
+    cursors.expect_one_of(b",]")
+    cursors.skip_blanks()
+    is_address = cursors.sound & (cursors.positions == bounds[1:]) & (module < _MAX_MODULES)
+    return np.where(is_address, (module + FIRST_MODULE) << OFFSET_BITS | np.minimum(offset, NO_OFFSET), NOT_JSON)
+
+
 class FramePlacer:
+    """It places a frame in any spelling, and numbers the labels."""
+
     def __init__(self) -> None:
         self.labels = {UNSYMBOLICATED: 0}
 
-    def place(self, texts: pa.Array) -> Ints:
-        """Nearly all distinct frames are addresses as Firefox spells them, and those are read a column at a time."""
-        fields = pc.extract_regex(texts, _PLAIN_ADDRESS)
-        plain = numbers(fields.is_valid())
-        fields = fields.filter(plain)
-        placed = np.empty(len(texts), np.int64)
-        slots = decimal_numbers(fields.field("module")) + FIRST_MODULE
-        placed[plain] = slots << OFFSET_BITS | hex_numbers(fields.field("offset"))
-        placed[~plain] = [self._place_one(content) for content in texts.filter(~plain).to_pylist()]
-        return placed
-
-    def _place_one(self, content: bytes) -> int:
+    def place(self, content: bytes) -> int:
         try:
             frame = _decode(content)
         except (msgspec.DecodeError, RecursionError):

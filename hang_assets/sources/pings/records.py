@@ -1,10 +1,10 @@
 """Cut a file of pings into pieces that workers can parse side by side, and a piece into its pings."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, cast
+from itertools import chain
+from typing import BinaryIO
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from hang_assets.streams import is_plain, open_content
 
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
+_BLOCK_BYTES = 2**20
 _FOREIGN_LINES = 5000
 """A stray log or symbol file is refused after so many, and not copied into quarantine line by line."""
 _OBJECT_START = re.compile(rb'\{\s*"')
@@ -58,19 +59,19 @@ def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
     if _spans_lines(head):
         yield from _documents(content)
     elif not plain:
-        while lines := _read_lines(content, PIECE_BYTES):
+        while lines := list(chain.from_iterable(_read_lines(content, PIECE_BYTES))):
             yield Records(lines)
     else:
         yield from (Span(start, min(start + PIECE_BYTES, size)) for start in range(0, size, PIECE_BYTES))
 
 
-def read_span(file: BinaryIO, span: Span) -> Records:
+def read_span(file: BinaryIO, span: Span) -> Iterator[Records]:
+    """Yield a few lines at a time, so that they are parsed while they are still in the processor's cache."""
     start = span.start
     if start:
         file.seek(start - 1)
         start += _skip_line(file, span.size + 1) - 1
-    # Lines are about as long as a file's own buffer, which would cost a system call for each.
-    return Records(_read_lines(io.BufferedReader(cast(io.RawIOBase, file), _HEAD_BYTES), span.end - start))
+    return map(Records, _read_lines(file, span.end - start))
 
 
 def _spans_lines(head: bytes) -> bool:
@@ -80,17 +81,25 @@ def _spans_lines(head: bytes) -> bool:
     return head.startswith(b"{") and bool(re.search(rb'\n\s*"', head)) and not _WHOLE_LINE.search(head)
 
 
-def _read_lines(file: BinaryIO, size: int) -> list[bytes]:
+def _read_lines(file: BinaryIO, size: int) -> Iterator[list[bytes]]:
     """Read the lines that start in the next `size` bytes. One that is too long is cut just past the limit."""
-    lines = []
-    while size > 0 and (line := file.readline(MAX_PING_BYTES + 1)):
-        lines.append(line)
-        if len(lines) > MAX_LINES_PER_PIECE:
+    count = 0
+    while size > 0 and (block := file.read(min(size, _BLOCK_BYTES))):
+        size -= len(block)
+        # `split` looks at each byte in turn, and `find` at many at once.
+        lines, start = [], 0
+        while (end := block.find(b"\n", start)) >= 0:
+            lines.append(block[start:end])
+            start = end + 1
+        if begun := block[start:]:
+            rest = file.readline(MAX_PING_BYTES + 1 - len(begun))
+            size -= len(rest)
+            if len(begun) + len(rest) > MAX_PING_BYTES and not rest.endswith(b"\n"):
+                size -= _skip_line(file, 2**63)
+            lines.append(begun + rest.removesuffix(b"\n"))
+        if (count := count + len(lines)) > MAX_LINES_PER_PIECE:
             raise UnreadableInputError(f"it is past the limit of {MAX_LINES_PER_PIECE:,} lines in 24 MiB")
-        size -= len(line)
-        if len(line) > MAX_PING_BYTES and not line.endswith(b"\n"):
-            size -= _skip_line(file, 2**63)
-    return lines
+        yield lines
 
 
 def _skip_line(file: BinaryIO, most: int) -> int:

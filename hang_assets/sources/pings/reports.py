@@ -1,7 +1,7 @@
 """Read our own hang report, which any application can write. docs/hang-report.schema.json describes it."""
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -11,12 +11,12 @@ from msgspec import Raw, Struct
 from xxhash import xxh3_64_intdigest
 
 from hang_assets.sources.origins import Origin, platform_and_labels
-from hang_assets.sources.pings.fields import FIRST_BUILD_DATE, Hang, Ping, instant, number, text
+from hang_assets.sources.pings.fields import EMPTY_LIST, FIRST_BUILD_DATE, Hang, Ping, instant, number, text
 from hang_assets.sources.pings.frames import ParsedStacks
 from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH, MAX_LABELS
 from hang_assets.sources.pings.quarantine import BadPingError
 from hang_assets.sources.tables import PingRow
-from hang_assets.stacks.columns import Digests, Ints, constant, encode
+from hang_assets.stacks.columns import Digests, constant, encode
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.ragged import Ragged
 
@@ -24,7 +24,6 @@ REPORT_FORMAT = "hang-report/1"
 _DEFAULT_THREAD = "main"
 _CONTENT_BITS = 32
 """A report's version is a hash in so many low bits. The others are least for the report that observed longest."""
-_EMPTY = Raw(b"[]")
 
 
 class _Frame(Struct, frozen=True, gc=False):
@@ -36,8 +35,8 @@ class _Frame(Struct, frozen=True, gc=False):
 class _Hang(Struct, gc=False):
     duration_ms: Any = None
     thread: Any = None
-    annotations: Raw = _EMPTY
-    frames: Raw = _EMPTY
+    annotations: Raw = EMPTY_LIST
+    frames: Raw = EMPTY_LIST
 
 
 class _Report(Struct, gc=False):
@@ -94,7 +93,7 @@ def shortness_of(versions: Digests) -> Digests:
     return versions >> np.uint64(_CONTENT_BITS)
 
 
-def parse_report_stacks(stacks: pa.ChunkedArray, ping_of_stack: Ints, module_lists: Sequence[bytes]) -> ParsedStacks:
+def parse_report_stacks(stacks: pa.ChunkedArray) -> ParsedStacks:
     """Decode each distinct stack once. A report names its frames itself, so it has no modules."""
     stack_of_hang, distinct = encode(stacks)
     rows: dict[_Frame, int] = {}

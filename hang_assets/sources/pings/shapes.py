@@ -15,6 +15,7 @@ from hang_assets.clock import parse_date
 from hang_assets.errors import UsageError
 from hang_assets.sources.origins import Origin, platform_and_labels
 from hang_assets.sources.pings.fields import (
+    EMPTY_LIST,
     FIRST_BUILD_DATE,
     ClientHasher,
     Hangs,
@@ -34,7 +35,6 @@ from hang_assets.stacks.labels import CHANNEL, PLATFORM, RELEASE
 REASONS_OF_REAL_PINGS = frozenset({"bad_build_id", "no_hangs", "bad_time"})
 STRAGGLERS_AFTER = dt.timedelta(days=5)
 """Mozilla's job keeps only the pings that were sent this soon after their build."""
-_EMPTY = Raw(b"[]")
 
 
 class _ClientInfo(Struct, gc=False):
@@ -48,9 +48,9 @@ class _ClientInfo(Struct, gc=False):
 
 
 class _Objects(Struct, gc=False):
-    hangs_modules: Raw = _EMPTY
+    hangs_modules: Raw = EMPTY_LIST
     hangs_reports: Hangs | str | None = None
-    sent_modules: Raw = field(default=_EMPTY, name="hangs.modules")
+    sent_modules: Raw = field(default=EMPTY_LIST, name="hangs.modules")
     sent_reports: Hangs | str | None = field(default=None, name="hangs.reports")
 
 
@@ -80,7 +80,7 @@ class _Environment(Struct, gc=False):
 
 
 class _Payload(Struct, rename="camel", gc=False):
-    modules: Raw = _EMPTY
+    modules: Raw = EMPTY_LIST
     hangs: Hangs | None = None
     time_since_last_ping: Any = None
 
@@ -102,6 +102,16 @@ class _Document(Struct, gc=False):
     application: _Application | None = None
     environment: _Environment | None = None
     payload: _Payload | None = None
+
+
+class _Client(Struct, frozen=True, gc=False):
+    """Many pings say the same of the software that sent them."""
+
+    platform: str
+    labels: str | None
+    os_version: str | None
+    architecture: str | None
+    build_id: str | None
 
 
 # With the hook, a number too large for a float spoils only its own field.
@@ -152,30 +162,27 @@ class PingReader:
         if modules.startswith(b'"'):
             modules = bytes(msgspec.json.decode(decode_any(modules) or "[]", type=Raw))
 
-        build_id = text(info.app_build)
+        client = _client(info, info.app_channel or document.normalized_channel, origin.labels)
         submitted = document.submission_timestamp
-        build_date = _build_date(build_id, str(submitted)[:10] if submitted else "", self._today)
+        build_date = _build_date(client.build_id, str(submitted)[:10] if submitted else "", self._today)
         if not hangs:
             raise BadPingError("no_hangs", "the ping has no list of hangs, or an empty one")
         document_id = identifier(document.document_id or document.id)
         # Without an id, the content is the identity, however it was spaced or ordered.
         content = xxh3_64_intdigest(record if document_id else msgspec.json.encode(decode_any(record), order="sorted"))
-        channel = info.app_channel or document.normalized_channel
-        own = ((PLATFORM, text(info.os)), (RELEASE, text(info.app_display_version)), (CHANNEL, text(channel)))
-        platform, labels = platform_and_labels(own, origin.labels)
         sent = instant(submitted or document.creation_date or (document.ping_info and document.ping_info.end_time))
         row = PingRow(
             xxh3_64_intdigest(document_id.encode()) if document_id else content,
             content ^ origin.salt,
             origin.source,
             self.client_hash(info.client_id),
-            platform,
-            text(info.os_version),
-            text(info.architecture),
-            build_id,
+            client.platform,
+            client.os_version,
+            client.architecture,
+            client.build_id,
             document_id,
             usage_ms,
-            labels,
+            client.labels,
             recorded=sent,
             late=bool(sent and sent.date() - build_date > STRAGGLERS_AFTER),
         )
@@ -190,6 +197,21 @@ def _legacy_info(document: _Document) -> _ClientInfo:
     return _ClientInfo(
         os.name, os.version, application.architecture, application.build_id, None, release, application.channel
     )
+
+
+def _client(info: _ClientInfo, channel: object, labels: str | None) -> _Client:
+    fields = info.os, info.app_display_version, channel, info.os_version, info.architecture, info.app_build
+    try:
+        return _read_client(labels, *fields)
+    except TypeError:  # A list or an object cannot be a key of the cache.
+        return _read_client(labels, *map(text, fields))
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _read_client(labels: str | None, *fields: object) -> _Client:
+    os, release, channel, os_version, architecture, build_id = map(text, fields)
+    own = ((PLATFORM, os), (RELEASE, release), (CHANNEL, channel))
+    return _Client(*platform_and_labels(own, labels), os_version, architecture, build_id)
 
 
 @lru_cache(maxsize=4096)

@@ -1,18 +1,19 @@
 """Turn stacks of JSON frames into rows of integers, reading each distinct frame only once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Raw
 
-from hang_assets.sources.pings.placing import NOT_A_FRAME, NOT_JSON, FramePlacer
-from hang_assets.stacks.columns import NONE, Ints, Mask, binary_values, encode, numbers
+from hang_assets.sources.pings.placing import NOT_A_FRAME, NOT_JSON, FramePlacer, place_addresses
+from hang_assets.stacks.columns import NONE, Ints, Mask, binary_values, encode
 from hang_assets.stacks.ragged import Ragged
 
+_is_opening = re.compile(rb"\[\s*\]?").fullmatch
 _decode_elements = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -35,30 +36,29 @@ def tokenize(stacks: pa.ChunkedArray) -> Tokens:
     cut = [_cut(chunk) for chunk in stacks.chunks]
     codes, texts = encode(pa.chunked_array([pieces for pieces, _ in cut]))
     pieces = Ragged.of(np.concatenate([counts for _, counts in cut]), codes)
-    texts = pc.ascii_rtrim_whitespace(texts.view(pa.large_string()))
-    is_opening = numbers(pc.match_substring_regex(texts, r"^\[\s*\]?$"))
-    is_object = numbers(pc.starts_with(texts, "{")) & numbers(
-        pc.or_(pc.ends_with(texts, ","), pc.ends_with(texts, "]"))
-    )
-
-    placer = FramePlacer()
-    frames = np.full(len(texts), NOT_JSON, np.int64)
-    frames[is_object] = placer.place(pc.binary_slice(texts.filter(is_object).view(pa.large_binary()), 0, -1))
+    placer, frames = FramePlacer(), place_addresses(texts)
+    rest, is_opening = np.flatnonzero(frames == NOT_JSON), np.zeros(len(texts), np.bool_)
+    others = [piece.rstrip() for piece in texts.take(rest).to_pylist()]
+    is_opening[rest] = [bool(_is_opening(piece)) for piece in others]
+    frames[rest] = [
+        placer.place(piece[:-1]) if piece.startswith(b"{") and piece.endswith((b",", b"]")) else NOT_JSON
+        for piece in others
+    ]
     rows = pieces.narrowed(pieces.starts + 1, pieces.ends)
     well_cut = is_opening[codes[pieces.starts]]
     if ((frames == NOT_JSON) & ~is_opening).any():
         well_cut &= rows.last_where((frames == NOT_JSON).take(rows.values)) == NONE
 
     not_a_list = np.zeros(len(stacks), np.bool_)
-    if len(others := np.flatnonzero(~well_cut)):
+    if len(miscut := np.flatnonzero(~well_cut)):
         elements = [list_elements(stack) for stack in stacks.filter(~well_cut).to_pylist()]
-        not_a_list[others] = [own is None for own in elements]
+        not_a_list[miscut] = [own is None for own in elements]
         codes, texts = encode(joined([element for own in elements for element in own or ()]))
         recut = Ragged.of(np.array([len(own or ()) for own in elements]), codes + len(frames))
-        placed = placer.place(texts)
+        placed = np.array([placer.place(element) for element in texts.to_pylist()], np.int64)
         frames = np.concatenate([frames, np.where(placed == NOT_JSON, NOT_A_FRAME, placed)])
         order = np.arange(len(stacks))
-        order[others] = len(stacks) + np.arange(len(others))
+        order[miscut] = len(stacks) + np.arange(len(miscut))
         rows = Ragged.concat([rows, recut]).take(order)
     return Tokens(rows, frames, list(placer.labels), not_a_list)
 

@@ -15,7 +15,7 @@ from hang_assets.stacks.columns import (
     numbers,
 )
 from hang_assets.symbols.breakpad.outline import Outline, next_line
-from hang_assets.symbols.breakpad.text import HEX, SymbolText, matches
+from hang_assets.symbols.breakpad.text import HEX, WORD_ENDS, SymbolText, matches
 
 _INLINE = rf"INLINE (?P<depth>\d{{1,3}}) -?\d+ (?P<rest>\d{{1,16}}(?: {HEX})+) *\r?(?:\n|$)"
 _ORIGIN = b"INLINE_ORIGIN "
@@ -85,9 +85,11 @@ def _origin_lines(text: SymbolText, ids: Ints, start: int, end: int) -> Ints:
 
     def read_section(first: int, last: int) -> tuple[Ints, Ints]:
         lines = text.lines_with(b"G", _ORIGIN.index(b"G"), first, last)
-        known, _ = text.read_numbers(lines + len(_ORIGIN), base=10)
-        used = np.flatnonzero(np.isin(known, wanted))
-        used = used[text.spells(lines[used], _ORIGIN)]
+        records = text.cursors(lines)
+        records.expect(_ORIGIN)
+        known = records.number(10)
+        records.expect_one_of(WORD_ENDS, or_the_end=True)
+        used = records.sound & np.isin(known, wanted)
         return known[used], lines[used]
 
     known, lines = map(np.concatenate, zip(*text.by_section(read_section, start, end), strict=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hang_assets.stacks.columns import NONE, Ints, Mask
-from hang_assets.symbols.breakpad.text import SymbolText
+from hang_assets.symbols.breakpad.text import WORD_ENDS, SymbolText
 
 
 class Symbols(NamedTuple):
@@ -56,7 +56,8 @@ def scan(text: SymbolText, offsets: Ints) -> Outline:
     def scan_section(start: int, end: int) -> tuple[Ints, ...]:
         # Only FUNC and PUBLIC have a U, so the bulk of the file is passed over with one comparison.
         lines = text.lines_with(b"U", 1, start, end)
-        functions, publics = lines[text.spells(lines, b"F")], lines[text.spells(lines, b"P")]
+        initials = text.at(lines)
+        functions, publics = lines[initials == ord("F")], lines[initials == ord("P")]
         return (
             functions,
             publics,
@@ -75,15 +76,19 @@ def next_line(lines: Ints, positions: Ints, end: int) -> Ints:
 
 def _symbols(text: SymbolText, lines: Ints, keyword: bytes, has_size: bool) -> Symbols:
     """Read `KEYWORD [m] address [size] parameter_size`. Malformed lines drop out."""
-    is_sound, after = text.spells(lines, keyword), lines + len(keyword) - 1
-    after += 2 * text.spells(after, b" m ")
-    words = []
-    for _ in range(3 if has_size else 2):
-        is_sound &= text.at(after) == ord(" ")
-        word, after = text.read_numbers(after + 1)
-        is_sound &= word != NONE
-        words.append(word)
-    return Symbols(lines, words[0], words[1] if has_size else np.zeros_like(lines)).take(is_sound)
+    if not len(lines):
+        return Symbols(lines, lines, lines)
+    records = text.cursors(lines)
+    records.expect(keyword)
+    records.allow(b"m ")
+    addresses, sizes = records.number(16), np.zeros_like(lines)
+    if has_size:
+        records.expect(b" ")
+        sizes = records.number(16)
+    records.expect(b" ")
+    records.number(16)
+    records.expect_one_of(WORD_ENDS, or_the_end=True)
+    return Symbols(lines, addresses, sizes).take(records.sound)
 
 
 def _near(symbols: Symbols, offsets: Ints) -> Symbols:

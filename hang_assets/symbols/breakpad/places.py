@@ -66,7 +66,7 @@ class SourcePlaces:
 
     def _read_files(self, end: int) -> None:
         lines = np.concatenate(self._text.by_section(partial(self._text.lines_with, b"F", 0), 0, end))
-        _, fields = self._text.fields(lines[self._text.spells(lines, b"FILE")], _FILE)
+        _, fields = self._text.fields(lines[self._text.at(lines + 1) == ord("I")], _FILE)
         self._ids, self._paths = decimal_numbers(fields["id"]), fields["path"]
 
     def _line_records(self, functions: Ints, offsets: Ints) -> Ints:

@@ -13,21 +13,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from hang_assets.stacks.columns import NONE, Ints, Mask, binary_values, numbers, run_starts, whole
+from hang_assets.stacks.cursors import Cursors
 
 Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """A mapper does as `map` does, perhaps on several cores."""
 
 HEX = "[0-9a-fA-F]{1,16}"
+WORD_ENDS = b" \r\n"
 SECTION_BYTES = 32 * 2**20
 """A core works on so much of a file at once, and then gives its pages back."""
 BLOCK_BYTES = 2**20
 """So much text, and the mask made from it, stay in the processor's cache."""
 
 _LONGEST_LINE_RECORD = 48
-_MAX_DIGITS = 16
-_DIGIT_VALUES = np.full(256, 255, np.uint8)
-_DIGIT_VALUES[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 
 class SymbolText:
@@ -74,31 +73,8 @@ class SymbolText:
         """Return the byte at each position. Past the end of the file, its last byte repeats."""
         return self.bytes.take(positions, mode="clip")
 
-    def spells(self, positions: Ints, word: bytes) -> Mask:
-        """Mark the positions at which this word stands."""
-        found = np.ones(len(positions), np.bool_)
-        for place, letter in enumerate(word):
-            if found.any():
-                found &= self.at(positions + place) == letter
-        return found
-
-    def read_numbers(self, positions: Ints, base: int = 16) -> tuple[Ints, Ints]:
-        """Return the number that is the word at each position, or NONE, and the position just after it.
-
-        Numbers are capped far past any address, so that the sum of two cannot overflow.
-        """
-        values, ends = np.zeros(len(positions), np.uint64), positions.copy()
-        for _ in range(_MAX_DIGITS):
-            digits = _DIGIT_VALUES.take(self.at(ends))
-            if not (is_digit := digits < base).any():
-                break
-            np.multiply(values, np.uint64(base), out=values, where=is_digit)
-            values += digits * is_digit
-            ends += is_digit
-        ends = np.minimum(ends, len(self))
-        after = self.at(ends)
-        is_whole = (after == ord(" ")) | (after == ord("\n")) | (after == ord("\r")) | (ends == len(self))
-        return np.where(is_whole & (ends > positions), np.minimum(values, 2**61).astype(np.int64), NONE), ends
+    def cursors(self, positions: Ints) -> Cursors:
+        return Cursors(self.bytes, positions)
 
     def find(self, text: bytes, start: int) -> int:
         """Return the position of the text, or the file's length."""
@@ -119,8 +95,10 @@ class SymbolText:
             has_line = is_line_end.any(axis=1)
             in_long_line = ~has_line & (middle + _LONGEST_LINE_RECORD < ends[rows])
             in_span = has_line & (line < ends[rows])
-            addresses, after = self.read_numbers(line)
-            is_below = in_span & (addresses != NONE) & (self.at(after) == ord(" ")) & (addresses <= offsets[rows])
+            record = self.cursors(line)
+            addresses = record.number(16)
+            record.expect(b" ")
+            is_below = in_span & record.sound & (addresses <= offsets[rows])
             found[rows[is_below]] = line[is_below]
             is_early = in_long_line | is_below | (in_span & (self.at(line) == ord("I")))
             low[rows[is_early]], high[rows[~is_early]] = line[is_early], middle[~is_early]
