@@ -24,6 +24,7 @@ SAMPLE_SLICES = 10_000
 Share = Annotated[float, Meta(ge=0, le=1)]
 Days = Annotated[int, Meta(ge=0, le=3650)]
 DatasetName = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_-]{0,39}\Z")]
+DATASET_NAME_RULE = "a dataset's name is up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
 UploadKind = Literal["pings", "profiles"]
 Model = TypeVar("Model")
 
@@ -273,7 +274,7 @@ def validated(table: dict[str, Any], model: type[Model], origin: str) -> Model:
         if alike := difflib.get_close_matches(unknown[1].lower(), known, 1):
             message += f". Did you mean `{alike[0]}`?"
     elif "`key` in `datasets`" in message:
-        message = "a dataset's name is up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
+        message = DATASET_NAME_RULE
     raise UsageError(f"{origin}: {message}")
 
 

@@ -32,7 +32,7 @@ _MAX_FORM_PARTS = 8
 _MAX_REASON_LENGTH = 500
 
 ReadBody = Callable[[], Awaitable[bytes]]
-Protocol = Callable[[Request, ReadBody], Awaitable[Lines]]
+Handler = Callable[[Request, ReadBody], Awaitable[Lines]]
 
 
 def collector_app(datasets: Datasets, token: Token) -> Starlette:
@@ -76,10 +76,10 @@ class _Collector:
             lambda: self._intake.from_agent(pyroscope.read_push(expander.expand(body)), expander)
         )
 
-    def route(self, path: str, protocol: Protocol, answer_type: str = "text/plain") -> Route:
+    def route(self, path: str, handler: Handler, answer_type: str = "text/plain") -> Route:
         async def endpoint(request: Request) -> Response:
             try:
-                await self._store(request, protocol)
+                await self._store(request, handler)
             except RefusedError as refusal:
                 return _refusal(request, refusal.status, str(refusal))
             except (UnreadableInputError, MissingExtraError) as error:
@@ -93,7 +93,7 @@ class _Collector:
 
         return Route(path, endpoint, methods=["POST"])
 
-    async def _store(self, request: Request, protocol: Protocol) -> None:
+    async def _store(self, request: Request, handler: Handler) -> None:
         if not self._token.admits(request.headers.get("authorization", "")):
             reason = f"send the collector's token ({TOKEN_VARIABLE}) as a Bearer token, or as Basic's password"
             raise RefusedError(HTTPStatus.UNAUTHORIZED, reason)
@@ -118,7 +118,7 @@ class _Collector:
             return b"".join(chunks)
 
         try:
-            await self._writer.write(await protocol(request, read_body))
+            await self._writer.write(await handler(request, read_body))
         finally:
             self._bytes_in_flight -= held
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from hang_assets.collector.limits import MAX_DATASETS, RefusedError, bad_request
-from hang_assets.settings import DatasetName, DatasetSettings, UploadKind
+from hang_assets.settings import DATASET_NAME_RULE, DatasetName, DatasetSettings, UploadKind
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.storage.atomic import replace_file
 from hang_assets.warehouse.paths import DatasetStore
@@ -21,8 +21,7 @@ def check_name(name: str) -> None:
     try:
         msgspec.convert(name, DatasetName)
     except msgspec.ValidationError:
-        rule = "up to 40 lower-case letters, digits, `-` and `_`, and starts with a letter"
-        raise bad_request(f"a dataset's name is {rule}") from None
+        raise bad_request(DATASET_NAME_RULE) from None
 
 
 class Datasets:
@@ -67,7 +66,7 @@ class Datasets:
                 DatasetStore(self.store, name).root.mkdir(exist_ok=True)
 
     def admit_pings(self, name: str, kind: SourceKind) -> None:
-        """Keep Firefox's pings and hang reports apart, since ingestion could count nothing of a segment with both."""
+        """Keep Firefox's pings and hang reports apart, since a dataset holds one measure."""
         file = DatasetStore(self.store, name).uploaded_ping_kind_file
         with self._lock:
             if not file.exists():

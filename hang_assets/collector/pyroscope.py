@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from hang_assets.collector.limits import MAX_PROFILES_PER_REQUEST, bad_request, too_large
 from hang_assets.sources.origins import MAX_LABEL_CHARACTERS, parse_label
 from hang_assets.sources.profilers.pprof.schema import message_classes
+from hang_assets.stacks.measures import LOCK_MEASURES
 from hang_assets.stacks.profile import Profile
 
 APPLICATION_LABEL, TYPE_LABEL = "service_name", "__name__"
@@ -98,7 +99,7 @@ def measures_by_dataset(sent: AgentProfile, profile: Profile) -> dict[str, str]:
         raise bad_request(f"it names no application in its `{APPLICATION_LABEL}` label")
     sent_type = sent.labels.get(TYPE_LABEL, "")
     measures = [measure for measure in profile.measures if measure in _TYPE_BY_MEASURE]
-    if {"waits", "contention"} <= set(measures) and profile.format == "pprof":
+    if LOCK_MEASURES.issubset(measures):
         # An empty profile of Go's could be of either, and must count as exposure for its own alone.
         measures.remove("waits" if sent_type == "mutex" else "contention")
     if sent_type not in _TYPES_TOLD_BY_MEASURE:

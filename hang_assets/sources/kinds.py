@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from hang_assets.stacks.measures import is_level
 from hang_assets.stacks.traits import Traits
 
 SourceKind = Literal["pings", "reports", "daily_files", "profiles"]
@@ -30,4 +31,4 @@ def traits_of(kind: SourceKind, measure: str = "") -> Traits:
     """A profile that is read for its hangs has single events, though its other measures are sums."""
     if measure.startswith("hangs"):
         return replace(_TRAITS[kind], has_single_events=True, observes_quiet_time=True)
-    return replace(_TRAITS[kind], is_level=measure.startswith(("live", "peak", "inuse")))
+    return replace(_TRAITS[kind], is_level=is_level(measure))

@@ -9,11 +9,11 @@ import msgspec
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Count
 from hang_assets.sources.profilers.firefox.recording import (
     ROOT_SCOPE,
+    FirefoxRecording,
+    FirefoxThread,
     Lib,
     Meta,
-    Recording,
     Samples,
-    Thread,
     script_frame,
 )
 from hang_assets.sources.profilers.weighing.frames import UNKNOWN, make_annotations, make_frame
@@ -63,8 +63,8 @@ class _Process(CamelCase):
     processes: list["_Process"] = []
 
 
-def read_recording(content: bytes | msgspec.Raw) -> Recording:
-    recording = Recording()
+def read_recording(content: bytes | msgspec.Raw) -> FirefoxRecording:
+    recording = FirefoxRecording()
     pending = [msgspec.json.decode(content, type=_Process)]
     while pending:
         process = pending.pop()
@@ -75,7 +75,7 @@ def read_recording(content: bytes | msgspec.Raw) -> Recording:
     return recording
 
 
-def _add_thread(thread: _Thread, process: _Process, recording: Recording) -> None:
+def _add_thread(thread: _Thread, process: _Process, recording: FirefoxRecording) -> None:
     stacks = msgspec.convert(thread.stack_table.columns("prefix", "frame"), _Stacks)
     table = msgspec.convert(thread.frame_table.columns("location", "category"), _Frames)
     samples = msgspec.convert(
@@ -94,7 +94,9 @@ def _add_thread(thread: _Thread, process: _Process, recording: Recording) -> Non
     for row in set(samples.stack):
         if row is not None and (address := addresses.get(locations[stacks.frame[row]])):
             recording.leaf_frames[nodes[row]] = _address_frame(address, process.libs)
-    recording.threads.append(Thread(samples, nodes, make_annotations(process=thread.process_name, thread=thread.name)))
+    recording.threads.append(
+        FirefoxThread(samples, nodes, make_annotations(process=thread.process_name, thread=thread.name))
+    )
 
 
 def _address_frame(address: int, libs: list[Lib]) -> Frame:

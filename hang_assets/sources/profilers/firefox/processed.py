@@ -9,11 +9,11 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Count
 from hang_assets.sources.profilers.firefox.recording import (
     ROOT_SCOPE,
+    FirefoxRecording,
+    FirefoxThread,
     Lib,
     Meta,
-    Recording,
     Samples,
-    Thread,
     script_frame,
 )
 from hang_assets.sources.profilers.weighing.frames import UNKNOWN, make_annotations, make_frame
@@ -87,18 +87,18 @@ class _Document(CamelCase):
     shared: _Tables = msgspec.field(default_factory=_Tables)
 
 
-def read_recording(content: bytes | msgspec.Raw) -> Recording:
+def read_recording(content: bytes | msgspec.Raw) -> FirefoxRecording:
     document = msgspec.json.decode(content, type=_Document)
-    recording = Recording()
+    recording = FirefoxRecording()
     shared_nodes = _add_stacks(document.shared, document, recording) if document.shared.stack_table else None
     for thread in document.threads:
         nodes = _add_stacks(thread, document, recording) if shared_nodes is None else shared_nodes
         annotations = make_annotations(process=thread.process_name, thread=thread.name)
-        recording.threads.append(Thread(thread.samples, nodes, annotations))
+        recording.threads.append(FirefoxThread(thread.samples, nodes, annotations))
     return recording
 
 
-def _add_stacks(tables: _Tables, document: _Document, recording: Recording) -> range:
+def _add_stacks(tables: _Tables, document: _Document, recording: FirefoxRecording) -> range:
     stacks, table, functions = tables.stack_table, tables.frame_table, tables.func_table
     if not (stacks and table and functions):
         raise UnreadableInputError("a thread of the Firefox Profiler file lacks its stack, frame or function table")

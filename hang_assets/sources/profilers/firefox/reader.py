@@ -10,7 +10,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import CamelCase, decoding, read_document
 from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.firefox import gecko, processed
-from hang_assets.sources.profilers.firefox.recording import Meta, Recording, Samples, Thread
+from hang_assets.sources.profilers.firefox.recording import FirefoxRecording, FirefoxThread, Meta, Samples
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.sleep import is_asleep
 from hang_assets.sources.profilers.weighing.tally import Tally
@@ -48,7 +48,7 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
         raise UnreadableInputError("a table of the Firefox Profiler file names a row that is not there") from error
 
 
-def _decode(content: bytes | msgspec.Raw) -> tuple[Meta, Recording]:
+def _decode(content: bytes | msgspec.Raw) -> tuple[Meta, FirefoxRecording]:
     head = msgspec.json.decode(content, type=_Head)
     if not head.meta and head.profile:
         content, head = head.profile, msgspec.json.decode(head.profile, type=_Head)
@@ -70,7 +70,7 @@ def _refuse_newer(layout: str, version: int, newest: int) -> None:
         )
 
 
-def _weigh(meta: Meta, recording: Recording, request: Request) -> Profile:
+def _weigh(meta: Meta, recording: FirefoxRecording, request: Request) -> Profile:
     threads = [thread for thread in recording.threads if thread.samples.stack]
     offered = dict.fromkeys(measure for thread in threads for measure in _measures(thread.samples))
     tally = Tally("firefox-profiler", request, list(offered) or ["time"], "this Firefox Profiler file", _NO_HANGS)
@@ -108,7 +108,7 @@ def _measures(samples: Samples) -> tuple[str, ...]:
     return (*measures, "hangs") if any(samples.event_delay or samples.responsiveness or ()) else measures
 
 
-def _sampled_stacks(recording: Recording) -> dict[int, Stack]:
+def _sampled_stacks(recording: FirefoxRecording) -> dict[int, Stack]:
     nodes = {thread.nodes[row] for thread in recording.threads for row in set(thread.samples.stack) if row is not None}
     leaves = recording.leaf_frames
     stacks = recording.tree.stacks(nodes)
@@ -116,7 +116,7 @@ def _sampled_stacks(recording: Recording) -> dict[int, Stack]:
 
 
 def _timeline(
-    thread: Thread, stacks: Mapping[int, Stack], recording: Recording, meta: Meta, measure: str
+    thread: FirefoxThread, stacks: Mapping[int, Stack], recording: FirefoxRecording, meta: Meta, measure: str
 ) -> tuple[Timeline, Mask]:
     """Return the thread's samples, and which of them count as far as their stacks tell."""
     samples = thread.samples

@@ -1,4 +1,4 @@
-"""Both formats are read into a Recording, and share these parts of the JSON."""
+"""Both formats are read into a FirefoxRecording, and share these parts of the JSON."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -77,7 +77,7 @@ class Samples(CamelCase):
 
 
 @dataclass(frozen=True)
-class Thread:
+class FirefoxThread:
     samples: Samples
     nodes: range
     """These nodes of the recording's tree are the rows of its stack table."""
@@ -85,14 +85,14 @@ class Thread:
 
 
 @dataclass
-class Recording:
+class FirefoxRecording:
     """All the stack tables of a file make one tree, so that one limit bounds them together."""
 
     tree: NodeTree = field(default_factory=NodeTree)
     idle_nodes: set[int] = field(default_factory=set)
     leaf_frames: dict[int, Frame] = field(default_factory=dict)
     """A sample that ends at one of these nodes has this frame on top, in place of the node's own."""
-    threads: list[Thread] = field(default_factory=list)
+    threads: list[FirefoxThread] = field(default_factory=list)
 
     def add_stacks(
         self,

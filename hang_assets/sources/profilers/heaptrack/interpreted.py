@@ -3,14 +3,14 @@
 import itertools
 from collections import Counter
 
-from hang_assets.sources.profilers.heaptrack.replay import Replay, parse_numbers
+from hang_assets.sources.profilers.heaptrack.replay import HeapReplay, parse_numbers
 from hang_assets.sources.profilers.weighing.frames import UNKNOWN, native_frame
 from hang_assets.stacks.profile import Frame
 
 _PAGE_OFFSET_MASK = 0xFFF
 
 
-class InterpretedReplay(Replay):
+class InterpretedReplay(HeapReplay):
     def __init__(self, strings_have_lengths: bool) -> None:
         super().__init__(strings_have_lengths)
         self._strings = [""]

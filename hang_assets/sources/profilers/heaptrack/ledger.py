@@ -14,7 +14,7 @@ class _Account:
     allocations: int = 0
 
 
-class Ledger:
+class HeapLedger:
     def __init__(self) -> None:
         self._accounts: defaultdict[int, _Account] = defaultdict(_Account)
         self._live_bytes = 0

@@ -4,7 +4,7 @@ import bisect
 from typing import NamedTuple
 
 from hang_assets.sources.profilers.heaptrack.register import AllocationRegister
-from hang_assets.sources.profilers.heaptrack.replay import Replay, parse_numbers
+from hang_assets.sources.profilers.heaptrack.replay import HeapReplay, parse_numbers
 from hang_assets.sources.profilers.weighing.frames import UNKNOWN, native_frame
 from hang_assets.stacks.profile import Frame
 
@@ -19,7 +19,7 @@ class _Segment(NamedTuple):
     module_path: str
 
 
-class RawReplay(Replay):
+class RawReplay(HeapReplay):
     def __init__(self, strings_have_lengths: bool) -> None:
         super().__init__(strings_have_lengths)
         self._executable = ""

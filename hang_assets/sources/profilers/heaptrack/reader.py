@@ -10,7 +10,7 @@ from hang_assets.sources.profilers.decoding.lines import numbered_lines, quote
 from hang_assets.sources.profilers.heaptrack.interpreted import InterpretedReplay
 from hang_assets.sources.profilers.heaptrack.ledger import MEASURES
 from hang_assets.sources.profilers.heaptrack.raw import RawReplay
-from hang_assets.sources.profilers.heaptrack.replay import Replay
+from hang_assets.sources.profilers.heaptrack.replay import HeapReplay
 from hang_assets.sources.profilers.weighing.frames import file_name, make_annotations
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally
@@ -51,7 +51,7 @@ def _without_command(header: list[tuple[int, str]]) -> tuple[list[tuple[int, str
     return header[:start] + header[end:], header[start][1][2:].strip()
 
 
-def _replay_lines(lines: Iterable[tuple[int, str]], replay: Replay) -> None:
+def _replay_lines(lines: Iterable[tuple[int, str]], replay: HeapReplay) -> None:
     handlers = replay.handlers
     for number, line in lines:
         if handler := handlers.get(line[:2]):

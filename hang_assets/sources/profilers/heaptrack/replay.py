@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 
-from hang_assets.sources.profilers.heaptrack.ledger import Ledger
+from hang_assets.sources.profilers.heaptrack.ledger import HeapLedger
 from hang_assets.sources.profilers.weighing.call_tree import NodeTree
 from hang_assets.stacks.profile import Frame
 
 ROOT = 0
 
 
-class Replay:
+class HeapReplay:
     """A handler takes a line after its type letter, and raises ValueError or LookupError if it is damaged."""
 
     def __init__(self, strings_have_lengths: bool) -> None:
         self.tree = NodeTree(frames={ROOT: ()})
-        self.ledger = Ledger()
+        self.ledger = HeapLedger()
         self.handlers: dict[str, Callable[[str], None]] = {}
         self._strings_have_lengths = strings_have_lengths
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hang_assets.sources.profilers.jfr.chunks import Chunk
 from hang_assets.sources.profilers.jfr.names import Names
-from hang_assets.sources.profilers.jfr.settings import EXECUTION_SAMPLE, Settings
+from hang_assets.sources.profilers.jfr.settings import EXECUTION_SAMPLE, RecorderSettings
 from hang_assets.sources.profilers.weighing.frames import JAVA_LIB
 from hang_assets.stacks.profile import Frame
 
@@ -55,7 +55,7 @@ class Charge(NamedTuple):
     """This thread held the lock that was waited for."""
 
 
-class Sampled(NamedTuple):
+class ThreadSample(NamedTuple):
     nanoseconds: int
     stack_id: int
     thread_id: int
@@ -65,7 +65,7 @@ class Sampled(NamedTuple):
 
 
 class Events:
-    def __init__(self, chunk: Chunk, settings: Settings) -> None:
+    def __init__(self, chunk: Chunk, settings: RecorderSettings) -> None:
         self.names = Names(chunk)
         self._chunk = chunk
         self._settings = settings
@@ -103,7 +103,7 @@ class Events:
         samples, interval = self._samples(measure)
         return (Charge(each.stack_id, each.thread_id, each.repeats * interval, each.repeats) for each in samples)
 
-    def running_samples(self) -> tuple[Iterator[Sampled], int]:
+    def running_samples(self) -> tuple[Iterator[ThreadSample], int]:
         """Return the samples that `time` is made of, and their interval. Without one, there are none."""
         only_wall = self._settings.samples_only_wall_clock
         interval = self._settings.wall_interval_ns if only_wall else self._settings.cpu_interval_ns
@@ -113,7 +113,7 @@ class Events:
     def _records(self, *type_names: str) -> bool:
         return any(self._chunk.has_events(name) or self._settings.is_enabled(name) for name in type_names)
 
-    def _samples(self, measure: str) -> tuple[Iterator[Sampled], int]:
+    def _samples(self, measure: str) -> tuple[Iterator[ThreadSample], int]:
         """Return a measure's samples, and what each weighs."""
         if measure == "time":
             return self.running_samples()
@@ -125,7 +125,7 @@ class Events:
             return self._wall_samples(), 1
         return (each for each in self._sampled(EXECUTION_SAMPLE) if not each.is_wall_clock), 1
 
-    def _sampled(self, *type_names: str) -> Iterator[Sampled]:
+    def _sampled(self, *type_names: str) -> Iterator[ThreadSample]:
         only_wall, has_wall = self._settings.samples_only_wall_clock, bool(self._settings.wall_interval_ns)
         for type_name in type_names:
             for event in self._chunk.events(type_name):
@@ -134,9 +134,11 @@ class Events:
                 # Where async-profiler writes both kinds as one type, only those of the wall clock have a state.
                 is_wall = type_name == WALL_SAMPLE or only_wall or is_asleep or (has_wall and state != "STATE_DEFAULT")
                 nanoseconds, repeats = self._chunk.nanoseconds(int(event["startTime"])), int(event.get("samples", 1))
-                yield Sampled(nanoseconds, event["stackTrace"], event["sampledThread"], is_wall, is_asleep, repeats)
+                yield ThreadSample(
+                    nanoseconds, event["stackTrace"], event["sampledThread"], is_wall, is_asleep, repeats
+                )
 
-    def _wall_samples(self) -> Iterator[Sampled]:
+    def _wall_samples(self) -> Iterator[ThreadSample]:
         """Sleep counts only in a thread that also ran, and only where it was not waiting for work."""
         ran = {each.thread_id for each in self._sampled(EXECUTION_SAMPLE, WALL_SAMPLE) if not each.is_asleep}
         for each in self._sampled(EXECUTION_SAMPLE, WALL_SAMPLE):

@@ -10,7 +10,7 @@ from hang_assets.sources.profilers.decoding.wall_clock import from_unix_ms
 from hang_assets.sources.profilers.jfr.chunks import read_chunks
 from hang_assets.sources.profilers.jfr.event_loops import add_long_tasks
 from hang_assets.sources.profilers.jfr.events import Events
-from hang_assets.sources.profilers.jfr.settings import Settings
+from hang_assets.sources.profilers.jfr.settings import RecorderSettings
 from hang_assets.sources.profilers.jfr.values import damaged
 from hang_assets.sources.profilers.weighing.frames import make_annotations
 from hang_assets.sources.profilers.weighing.request import Request
@@ -32,7 +32,7 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
 
 
 def _read(stream: io.BufferedReader, request: Request) -> Profile:
-    settings, tally = Settings(), None
+    settings, tally = RecorderSettings(), None
     offered: dict[str, None] = {}
     chunks: dict[tuple[int, int], SharedChunk] = {}
     duration_ns = 0

@@ -15,7 +15,7 @@ _CLOCK_EVENTS = ("", "cpu", "itimer", "ctimer", "cpu-clock")
 _DEFAULT_CPU_NS, _DEFAULT_WALL_NS = 10 * 10**6, 50 * 10**6
 
 
-class Settings:
+class RecorderSettings:
     """A chunk that repeats no setting is under those of the chunk before it."""
 
     def __init__(self) -> None:

@@ -28,7 +28,7 @@ _HOST = re.compile(r"# hostname *: (\S{1,255})")
 
 
 @dataclass
-class Event:
+class EventSums:
     """This holds what was seen of one event. Both sums are by the thread's name and the stack, root first."""
 
     counts: defaultdict[tuple[str, tuple[int, ...]], int] = field(default_factory=lambda: defaultdict(int))
@@ -39,7 +39,7 @@ class Event:
 
 class Script:
     def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
-        self.events: defaultdict[str, Event] = defaultdict(Event)
+        self.events: defaultdict[str, EventSums] = defaultdict(EventSums)
         self.recorded: dt.datetime | None = None
         self.host = ""
         self.has_lost_samples = False

@@ -1,4 +1,4 @@
-"""The lines of `perf script`. Their columns vary with its version and with `-F`."""
+"""Match the lines of `perf script`, whose columns vary with its version and with `-F`."""
 
 import re
 

@@ -28,6 +28,7 @@ from hang_assets.sources.profilers.weighing.frames import make_annotations, stor
 from hang_assets.sources.profilers.weighing.request import Request
 from hang_assets.sources.profilers.weighing.tally import Tally, check_size
 from hang_assets.stacks.columns import Ints, encode_rows, sum_by
+from hang_assets.stacks.measures import is_level
 from hang_assets.stacks.profile import MAX_TOTAL, UNKNOWN_PROCESS, Annotations, Profile, SampleTable
 from hang_assets.stacks.ragged import Ragged
 
@@ -40,7 +41,6 @@ MAX_SAMPLE_TYPES = 100
 # Each entry starts with one of these bytes, so their number bounds the entries' before any is decoded.
 _ENTRY_TAGS = bytes(field << 3 | 2 | more for field in range(1, 7) for more in (0, 0x80))
 _LONGEST_TYPE = 200
-_SNAPSHOTS = ("live", "objects")
 _THREAD_NAMES = ("thread", "thread_name")
 # These labels are different for every request or run, and would keep equal stacks apart.
 _DROPPED_LABELS = frozenset(
@@ -100,7 +100,7 @@ class _File:
         columns = self._columns(request.measure)
         units = {name: column.unit for name, column in columns.items()}
         tally = Tally("pprof", request, units, "this pprof file", why_no_hangs="its samples have no times")
-        is_snapshot = tally.measure in (*_SNAPSHOTS, "goroutines")
+        is_snapshot = is_level(tally.measure)
         is_sampled_heap = columns[tally.measure].unit == "bytes" and strings[message.period_type.unit] == "bytes"
         comments = [storable(strings[comment]) for comment in message.comment]
         profile = tally.to_profile(
@@ -124,7 +124,7 @@ class _File:
         lowest = self._values.min(axis=0, initial=0)
         changes = [name for name, column in columns.items() if lowest[column.position] < 0]
         if self._types == GO_HEAP and self._message.duration_nanos > 0 and self._locations.is_go:
-            changes += _SNAPSHOTS
+            changes += filter(is_level, columns)
         columns = {name: column for name, column in columns.items() if name not in changes}
         if wanted in changes or not columns:
             raise UnreadableInputError(

@@ -9,7 +9,7 @@ import msgspec
 
 from hang_assets.errors import UnreadableInputError
 from hang_assets.sources.profilers.decoding.documents import Time
-from hang_assets.sources.profilers.v8.cpu import Thread
+from hang_assets.sources.profilers.v8.cpu import V8Thread
 from hang_assets.sources.profilers.v8.nodes import build_tree
 from hang_assets.sources.profilers.v8.schema import EventArgs, ProfileData, TraceEvent, TraceId, TraceMetadata
 from hang_assets.sources.profilers.weighing.frames import make_annotations
@@ -22,7 +22,7 @@ _RANK_BY_SOURCE = {"Internal": 0, "Inspector": 1}
 _MAX_PROFILES_OF_A_THREAD = 1000
 
 
-class Trace:
+class ChromeTrace:
     """A trace keeps its events by name."""
 
     def __init__(self, events: Sequence[TraceEvent]) -> None:
@@ -35,7 +35,7 @@ class Trace:
     def annotations(self, thread: ThreadId) -> Annotations:
         return make_annotations(process=self._processes.get(thread[0]), thread=self._threads.get(thread))
 
-    def threads(self) -> list[Thread]:
+    def threads(self) -> list[V8Thread]:
         profiles = self._profiles()
         if not profiles:
             raise UnreadableInputError("the trace holds no CPU profile; record it with JavaScript samples turned on")
@@ -43,7 +43,7 @@ class Trace:
         for event in itertools.chain.from_iterable(self._by_name[name] for name in _TASK_EVENTS):
             if (event.pid, event.tid) in profiles and (length := _time(event.dur)):
                 tasks[event.pid, event.tid].append((_time(event.ts), length))
-        threads: list[Thread] = []
+        threads: list[V8Thread] = []
         for thread, own in profiles.items():
             own.sort(key=lambda pieces: _RANK_BY_SOURCE.get(pieces[0].source, len(_RANK_BY_SOURCE)))
             joined = [_join(pieces, self.annotations(thread), tasks[thread]) for pieces in own]
@@ -74,7 +74,7 @@ def recorded_at(metadata: msgspec.Raw) -> dt.datetime | None:
         return None
 
 
-def _one_at_a_time(best_first: Sequence[Thread]) -> Iterator[Thread]:
+def _one_at_a_time(best_first: Sequence[V8Thread]) -> Iterator[V8Thread]:
     """Profilers that watch one thread at once see the same work, which must count once."""
     if len(best_first) > _MAX_PROFILES_OF_A_THREAD:
         raise UnreadableInputError(f"a thread has more than {_MAX_PROFILES_OF_A_THREAD:,} profiles in one trace")
@@ -95,10 +95,10 @@ def _time(field: msgspec.Raw) -> float:
     return time
 
 
-def _join(pieces: Sequence[ProfileData], annotations: Annotations, tasks: Sequence[tuple[float, float]]) -> Thread:
+def _join(pieces: Sequence[ProfileData], annotations: Annotations, tasks: Sequence[tuple[float, float]]) -> V8Thread:
     start = pieces[0].start_time or pieces[0].cpu_profile.start_time
     deltas = (delta for piece in pieces for delta in piece.time_deltas or piece.cpu_profile.time_deltas)
-    return Thread(
+    return V8Thread(
         build_tree(node for piece in pieces for node in piece.cpu_profile.nodes),
         [node for piece in pieces for node in piece.cpu_profile.samples if isinstance(node, int)],
         list(itertools.accumulate(deltas, initial=start))[1:],

@@ -22,7 +22,7 @@ _SWIFT_DISPATCHERS = ("processImmediate", "processTicksAndRejections")
 
 
 @dataclass(frozen=True)
-class Thread:
+class V8Thread:
     """This holds one thread's samples as the file has them. V8 writes some out of order."""
 
     tree: NodeTree
@@ -58,7 +58,7 @@ class Thread:
         return timeline
 
 
-def add_thread(thread: Thread, request: Request, tally: Tally) -> None:
+def add_thread(thread: V8Thread, request: Request, tally: Tally) -> None:
     timeline = thread.timeline()
     if tally.measure == "time":
         timeline.add_weights(tally, timeline.where(stack != (IDLE,) for stack in timeline.stacks))

@@ -6,8 +6,8 @@ from collections import defaultdict
 import msgspec
 
 from hang_assets.sources.profilers.decoding.documents import CamelCase, Time
-from hang_assets.sources.profilers.v8.chrome_trace import ThreadId, Trace
-from hang_assets.sources.profilers.v8.cpu import Thread
+from hang_assets.sources.profilers.v8.chrome_trace import ChromeTrace, ThreadId
+from hang_assets.sources.profilers.v8.cpu import V8Thread
 from hang_assets.sources.profilers.v8.nodes import IDLE
 from hang_assets.sources.profilers.v8.schema import TraceId
 from hang_assets.sources.profilers.weighing.call_tree import NodeTree
@@ -37,7 +37,7 @@ class _Document(CamelCase):
     stack_frames: dict[int, _StackFrame]
 
 
-def read_threads(content: bytes, trace: Trace) -> list[Thread]:
+def read_threads(content: bytes, trace: ChromeTrace) -> list[V8Thread]:
     # Hermes writes most numbers as text.
     document = msgspec.json.decode(content, type=_Document, strict=False)
     tree = NodeTree()
@@ -51,7 +51,7 @@ def read_threads(content: bytes, trace: Trace) -> list[Thread]:
     for sample in document.samples:
         by_thread[sample.pid, sample.tid].append(sample)
     return [
-        Thread(
+        V8Thread(
             tree,
             [idle if tree.frames.get(sample.sf) == () else sample.sf for sample in samples],
             [sample.ts for sample in samples],

@@ -30,7 +30,7 @@ def read(stream: io.BufferedReader, request: Request) -> Profile:
         decoded = _DECODER.decode(content)
         document = Document(trace_events=decoded) if isinstance(decoded, list) else decoded
         if document.trace_events is not None:
-            trace = chrome_trace.Trace(document.trace_events)
+            trace = chrome_trace.ChromeTrace(document.trace_events)
             threads = hermes.read_threads(content, trace) if document.samples else trace.threads()
             return _weigh(threads, request, chrome_trace.recorded_at(document.metadata))
     if document.head and document.head.self_size is not None:
@@ -74,14 +74,14 @@ def _cpu_profile(document: Document, request: Request) -> Profile:
     # Bun writes none of V8's own nodes, and takes no samples while it waits.
     if {(IDLE,), (PROGRAM,), (COLLECTOR,)}.isdisjoint(tree.frames.values()):
         wait_intervals = _BUN_WAIT_INTERVALS if recorded else _OTHER_WAIT_INTERVALS
-    return _weigh([cpu.Thread(tree, sampled, times, wait_intervals=wait_intervals)], request, recorded)
+    return _weigh([cpu.V8Thread(tree, sampled, times, wait_intervals=wait_intervals)], request, recorded)
 
 
-def _weigh(threads: list[cpu.Thread], request: Request, recorded: dt.datetime | None) -> Profile:
+def _weigh(threads: list[cpu.V8Thread], request: Request, recorded: dt.datetime | None) -> Profile:
     tally = Tally("v8-cpu", request, ("time", "hangs"), "a V8 CPU profile")
     for thread in threads:
         cpu.add_thread(thread, request, tally)
     undefined = sum(thread.count_undefined() for thread in threads)
     losses = [f"the stacks of {undefined:,} samples are missing"] if undefined else []
-    watched_us = max((end - start for start, end in map(cpu.Thread.span, threads)), default=0)
+    watched_us = max((end - start for start, end in map(cpu.V8Thread.span, threads)), default=0)
     return tally.to_profile(recorded=recorded, duration_ms=watched_us / MICROSECONDS_PER_MS, losses=losses)
