@@ -38,7 +38,12 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], worker
         yield from map(work, items)
         return
     with ThreadPoolExecutor(workers) as pool:
-        yield from _in_order(pool, work, items, ahead=4 * workers)
+        yield from _in_order(pool, work, items, ahead=2 * workers)
+
+
+def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """Use this for work that spreads over the cores itself. Two at a time fill each other's serial stretches."""
+    return map_in_threads(work, items, min(workers, 2))
 
 
 def map_in_processes(

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from hang_assets.leaf_grouping.groups import LeafGroups
 from hang_assets.stacks.columns import NONE, Floats, Ints, Numbers
-from hang_assets.stacks.daily.writing import Json
+from hang_assets.stacks.daily.streaming import Json
 from hang_assets.stacks.functions import Functions
 
 

@@ -36,17 +36,36 @@ def meaningful_marks(signatures: Ragged, noise: Mask) -> Mask:
     return marks
 
 
+def leaf_functions(signatures: Ragged, is_noise: Mask) -> Ints:
+    """Return the last function that `meaningful_marks` marks in each signature, or NONE for an empty one."""
+    leaves = np.full(len(signatures), NONE, np.int32)
+    rows = np.flatnonzero(signatures.lengths)
+    positions = signatures.ends[rows] - 1
+    leaves[rows] = functions = signatures.values[positions]
+    # Most signatures have little noise, so this looks at few of their frames.
+    while (going := is_noise[functions] & (positions > signatures.starts[rows])).any():
+        rows, positions = rows[going], positions[going] - 1
+        functions = signatures.values[positions]
+        found = ~is_noise[functions]
+        leaves[rows[found]] = functions[found]
+    return leaves
+
+
+def event_loop_marks(functions: Functions, rules: Rules) -> Mask:
+    return rules.noise.get(EVENT_LOOP_CLASS, Pattern()).matches(functions)
+
+
 def group_by_leaf(
-    signatures: Ragged, functions: Functions, weights: Numbers, counts: Floats, rules: Rules, min_size: int = 2
+    signatures: Ragged, weights: Numbers, counts: Floats, is_noise: Mask, is_event_loop: Mask, min_size: int = 2
 ) -> LeafGroups:
-    """Signatures are root first. Empty ones take no part."""
-    meaningful = signatures.filter(meaningful_marks(signatures, rules.noise_classes(functions) != NONE))
+    """Signatures are root first, and empty ones take no part. The two masks mark functions."""
+    meaningful = signatures.filter(meaningful_marks(signatures, is_noise))
     variant_of_signature, variants = meaningful.distinct()
     members = np.flatnonzero(meaningful.lengths)
     leaves = meaningful.values[meaningful.ends[members] - 1]
 
-    sizes = np.bincount(leaves, minlength=len(functions))
-    totals = sum_by(leaves, weights[members], len(functions))
+    sizes = np.bincount(leaves, minlength=len(is_noise))
+    totals = sum_by(leaves, weights[members], len(is_noise))
     grouped = sizes[leaves] >= min_size
     members, leaves = members[grouped], leaves[grouped]
     order = np.lexsort((-weights[members], leaves, -totals[leaves]))
@@ -56,13 +75,12 @@ def group_by_leaf(
     member_variants = variant_of_signature[groups.values]
     trunks = _trunk_lengths(Ragged(groups.offsets, member_variants), variants)
     past_trunk = variants.ends[member_variants] - 1 - groups.spread(trunks)
-    is_event_loop = rules.noise.get(EVENT_LOOP_CLASS, Pattern()).matches(functions)
     loops = signatures.row_sums(is_event_loop.take(signatures.values))
     return LeafGroups(
         leaf=leaf,
         branch=variants.values[past_trunk[groups.starts] + 1],
         weight=totals[leaf],
-        count=sum_by(leaves, counts[members], len(functions))[leaf],
+        count=sum_by(leaves, counts[members], len(is_noise))[leaf],
         event_loop_depth=groups.row_sums(loops[groups.values]) / groups.lengths,
         members=groups,
         first_unique=np.where(past_trunk >= variants.starts[member_variants], variants.values[past_trunk], NONE),

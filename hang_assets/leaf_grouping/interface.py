@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from hang_assets.leaf_grouping.content import groups_content
-from hang_assets.leaf_grouping.groups import group_by_leaf, meaningful_marks
+from hang_assets.leaf_grouping.groups import event_loop_marks, group_by_leaf, meaningful_marks
 from hang_assets.stacks.columns import NONE, Floats, Ints, sum_by
 from hang_assets.stacks.daily.reading import read_daily_file
 from hang_assets.stacks.daily.signatures import merged_functions, sample_stacks
-from hang_assets.stacks.daily.writing import Json, to_json
+from hang_assets.stacks.daily.streaming import Json, to_json
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules, load_rules
@@ -85,8 +85,9 @@ def _grouped(
     rules: Rules,
     min_size: int,
 ) -> list[Json]:
-    groups = group_by_leaf(signatures, functions, ms, counts, rules, min_size)
-    marks = meaningful_marks(signatures, rules.noise_classes(functions) != NONE)
+    is_noise = rules.noise_classes(functions) != NONE
+    groups = group_by_leaf(signatures, ms, counts, is_noise, event_loop_marks(functions, rules), min_size)
+    marks = meaningful_marks(signatures, is_noise)
     past_trunk = signatures.filter(marks).ends[groups.members.values] - 1 - groups.trunk_length
     first_unique = frame_keys[marks][past_trunk]
     return groups_content(groups, functions, stacks=stacks, weights=ms, counts=counts, first_unique=first_unique)

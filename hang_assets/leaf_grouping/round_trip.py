@@ -4,40 +4,50 @@ The walk here goes up the file's own tables, and shares no code with what built 
 """
 
 import math
-from itertools import chain
+from array import array
+from collections.abc import Iterable
 
 import numpy as np
 import xxhash
 
-from hang_assets.stacks.columns import Digests, Ints
+from hang_assets.stacks.columns import Digests, Ints, stable_order
 from hang_assets.stacks.daily.reading import DailyThread, Group
 from hang_assets.stacks.functions import LIB_SEPARATOR, placed_digests
+from hang_assets.workers import map_in_threads
+
+_WALKED_AT_ONCE = 2**16
 
 
 def round_trip_faults(
-    thread: DailyThread, groups: list[Group], recorded_keys: Digests, recorded_sizes: Ints
+    thread: DailyThread, groups: Iterable[Group], recorded_keys: Digests, recorded_sizes: Ints, workers: int = 1
 ) -> list[str]:
     """`recorded_keys` are the digests of the members' canonical keys, in the order in which they were grouped.
 
     The thread's tables must be safe to walk.
     """
-    if [len(group.members.stack) for group in groups] != recorded_sizes.tolist():
+    sizes, unsummed = [], 0
+    stacks, ms, counts = array("i"), array("d"), array("d")
+    for group in groups:
+        sizes.append(len(group.members.stack))
+        unsummed += not _totals_hold(group)
+        stacks.fromlist(group.members.stack)
+        ms.fromlist(group.members.ms)
+        counts.fromlist(group.members.count)
+    if sizes != recorded_sizes.tolist():
         return ["the groups do not have the members that were grouped"]
-    if unsummed := sum(not _totals_hold(group) for group in groups):
+    if unsummed:
         return [f"{unsummed} groups have totals that differ from their members' sums"]
-    members = [group.members for group in groups]
-    nodes = np.fromiter(chain.from_iterable(member.stack for member in members), np.int64)
+    nodes = np.asarray(stacks)
     node_count = len(thread.stacks["func"])
     if ((nodes < 0) | (nodes >= node_count)).any():
         return ["a member points outside stackTable"]
 
     faults = []
-    if strays := int((_walked_keys(thread, nodes) != recorded_keys).sum()):
+    if strays := int((_walked_keys(thread, nodes, workers) != recorded_keys).sum()):
         faults.append(f"{strays} members walk to a stack other than the one that was grouped")
     if shared := int((np.bincount(nodes) > 1).sum()):
         faults.append(f"{shared} stacks are members more than once")
-    for name in ("ms", "count"):
-        stated = np.fromiter(chain.from_iterable(getattr(member, name) for member in members), np.float64)
+    for name, stated in (("ms", ms), ("count", counts)):
         sampled = np.zeros(node_count)
         for day in thread.dates:
             values = getattr(day, name)
@@ -57,7 +67,7 @@ def _totals_hold(group: Group) -> bool:
     )
 
 
-def _walked_keys(thread: DailyThread, nodes: Ints) -> Digests:
+def _walked_keys(thread: DailyThread, members: Ints, workers: int) -> Digests:
     libs = [*thread.libs, ""]
     function_digests = np.array(
         [
@@ -66,11 +76,20 @@ def _walked_keys(thread: DailyThread, nodes: Ints) -> Digests:
         ],
         np.uint64,
     )
-    node_digests = function_digests[thread.stacks["func"]]
-    keys = np.zeros(len(nodes), np.uint64)
-    walkers, steps = np.arange(len(nodes)), 0
-    while (below_root := nodes > 0).any():
-        walkers, nodes = walkers[below_root], nodes[below_root]
-        keys[walkers] += placed_digests(node_digests[nodes], np.full(len(nodes), steps))
-        nodes, steps = thread.stacks["prefix"][nodes], steps + 1
-    return keys
+
+    def walk(nodes: Ints) -> Digests:
+        keys = np.zeros(len(nodes), np.uint64)
+        walkers, steps = np.arange(len(nodes)), 0
+        while (below_root := nodes > 0).any():
+            walkers, nodes = walkers[below_root], nodes[below_root].astype(np.intp)
+            digests = function_digests.take(thread.stacks["func"].take(nodes))
+            keys[walkers] += placed_digests(digests, np.full(len(nodes), steps))
+            nodes, steps = thread.stacks["prefix"].take(nodes), steps + 1
+        return keys
+
+    # Members that are near each other in the table share most of their way up, which then stays in the cache.
+    order = stable_order(members)
+    batches = np.array_split(members[order], len(members) // _WALKED_AT_ONCE + 1)
+    walked = np.empty(len(members), np.uint64)
+    walked[order] = np.concatenate(list(map_in_threads(walk, batches, min(workers, len(batches)))))
+    return walked

@@ -1,23 +1,27 @@
 """Turn rows into a daily file's content, for callers of Mozilla's `ProfileProcessor`."""
 
+import io
 import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
+from hang_assets.spill import Spill
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.call_tree import merge_into_tree
-from hang_assets.stacks.columns import NONE, Floats, sum_by
-from hang_assets.stacks.daily.writing import Json, json_with_uuid, thread_content
+from hang_assets.stacks.columns import NONE, Floats, encode_sorted, numbers, sum_by
+from hang_assets.stacks.daily.streaming import Json, write_with_uuid
+from hang_assets.stacks.daily.writing import SampleTexts, ThreadLayout
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import load_rules
-from hang_assets.stacks.thread_profile import Calls, build_thread_profile
+from hang_assets.stacks.thread_profile import Calls, TrimmedStacks
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 log = logging.getLogger(__name__)
@@ -82,7 +86,8 @@ class ProfileProcessor:
         calls = Calls(functions, rows, np.array([depth for _, _, depth in spelled], np.int16))
         threads = [self._thread(name, thread_rows, calls) for name, thread_rows in self._rows.items()]
         content = {"usageHoursByDate": dict(self._usage_hours), "threads": threads}
-        profile: Json = orjson.loads(b"".join(json_with_uuid(content)))
+        write_with_uuid(file := io.BytesIO(), content)
+        profile: Json = orjson.loads(file.getvalue())
         return profile | {"uuid": self._config.get("uuid") or profile["uuid"]}
 
     def _thread(self, name: str, rows: list[_Row], calls: Calls) -> Json:
@@ -93,15 +98,19 @@ class ProfileProcessor:
             "count": np.array(counts, np.float64),
             "annotations": annotations,
             "platform": platforms,
+            "runnable": runnables,
+            "date": dates,
         }
         pruned = self._pruned(Ragged.from_lists(stacks), calls, microseconds)
-        return thread_content(
-            build_thread_profile(name, calls, pruned, np.arange(len(rows)), pa.table(hangs)),
-            dates=pa.array(dates),
-            runnables=pa.array(runnables),
-            debug_names={self._rules.lib(lib): lib for lib in sorted({lib for _, lib, _ in self._calls})},
-            weight_per_unit=MICROSECONDS_PER_MS,
-        )
+        used = np.bincount(pruned.values, minlength=len(calls.function)) > 0
+        trimmed = TrimmedStacks(calls.only(used), pruned, np.arange(len(rows)), pa.table(hangs))
+        profile, (tree, signature_nodes) = trimmed.profile(name), trimmed.tree()
+        texts = SampleTexts(*(encode_sorted(profile.hangs[column.name])[1] for column in fields(SampleTexts)))
+        layout = ThreadLayout(name, profile.functions, texts, MICROSECONDS_PER_MS)
+        samples = Spill().keep(layout.samples(profile.hangs, signature_nodes[profile.signature_of_hang]))
+        nodes = tree.to_table()
+        debug_names = {self._rules.lib(lib): lib for lib in sorted({lib for _, lib, _ in self._calls})}
+        return layout.content(lambda column: [numbers(nodes[column])], len(nodes), [samples], debug_names)
 
     def _pruned(self, stacks: Ragged, calls: Calls, weights: Floats) -> Ragged:
         """End each stack with `(other)` at its first node with too small a share of its parent's time."""

@@ -2,14 +2,15 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.mozilla.signature_index import find_signatures
-from hang_assets.stacks.columns import NONE, Digests, Numbers, encode_sorted, numbers, sum_by, whole
-from hang_assets.stacks.daily.writing import Json
+from hang_assets.stacks.columns import Digests, Numbers, encode_sorted, numbers, sum_by
+from hang_assets.stacks.daily.streaming import Json
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 TOP_COUNT = 500
@@ -41,15 +42,11 @@ def timeseries_content(
     weights, counts = np.zeros((len(keys), len(dates)), np.int64), np.zeros((len(keys), len(dates)))
     sets: list[dict[dt.date, pa.Array]] = [{} for _ in keys]
     for column, date in enumerate(dates):
-        if (index := indexes.get(date)) is not None:
-            rows = find_signatures(index, keys)
-            found = np.flatnonzero(rows != NONE)
-            weights[found, column] = numbers(index["weight"])[rows[found]]
-            counts[found, column] = numbers(index["count"])[rows[found]]
-            lists = whole(index["clients"])
-            offsets, members = numbers(lists.offsets), lists.values
-            for chosen, row in zip(found.tolist(), rows[found].tolist(), strict=True):
-                sets[chosen][date] = members[offsets[row] : offsets[row + 1]]
+        for found, rows in find_signatures(index, keys) if (index := indexes.get(date)) else ():
+            weights[found, column], counts[found, column] = numbers(rows["weight"]), numbers(rows["count"])
+            offsets, members = rows["clients"].offsets.to_pylist(), rows["clients"].values
+            for chosen, (start, end) in zip(found.tolist(), pairwise(offsets), strict=True):
+                sets[chosen][date] = members[start:end]
 
     known = np.array([date in indexes for date in dates])
 

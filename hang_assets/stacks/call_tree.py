@@ -1,4 +1,14 @@
-"""Merge signatures into a tree in which stacks share their callers."""
+"""Merge signatures into a tree in which stacks share their callers.
+
+Signatures are in dictionary order, and nodes are numbered as the signatures first reach them, which is depth first:
+
+    main              1 main
+    main load         2 ├─ load
+    main load parse   3 │  └─ parse
+    main save         4 └─ save
+
+So a tree can be built for one range of signatures at a time. Two ranges share only the path along which they meet.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from hang_assets.errors import UnreadableInputError
-from hang_assets.stacks.columns import NONE, Floats, Ints, numbers, run_starts
+from hang_assets.stacks.columns import NONE, Floats, Ints, run_starts
 from hang_assets.stacks.ragged import Ragged
 
 ROOT = 0
@@ -16,44 +26,41 @@ MAX_FRAMES = 500_000_000
 
 @dataclass(frozen=True)
 class CallTree:
-    """Each row is a node. Row 0 is the root, and every node comes after its prefix."""
+    """Each row is a node, and row 0 is the root."""
 
     prefix: Ints
     function: Ints
     inline_depth: Ints
     """This is the greatest depth seen at the node."""
-    inline_ratio: Floats
-    """This is the share of hangs through the node in which it was inlined."""
-
-    @staticmethod
-    def from_table(table: pa.Table) -> "CallTree":
-        return CallTree(*(numbers(table[name]) for name in CallTree.__dataclass_fields__))
+    count: Floats
+    inlined_count: Floats
+    """So many hangs pass through the node, and in so many of them it was inlined."""
 
     def to_table(self) -> pa.Table:
-        return pa.table(vars(self))
+        ratio = np.divide(self.inlined_count, self.count, out=np.zeros(len(self.count)), where=self.count > 0)
+        columns = {"prefix": self.prefix, "function": self.function, "inline_depth": self.inline_depth}
+        return pa.table(columns | {"inline_ratio": ratio.round(2)})
 
 
 def merge_into_tree(signatures: Ragged) -> tuple[Ints, Ints, Ragged]:
-    """Return the nodes' prefixes and functions, and each signature as its path of nodes.
-
-    The signatures are in dictionary order, so those that share a node are neighbours at its level.
-    """
-    prefixes, functions = [np.array([NONE], np.int32)], [np.array([NONE], np.int32)]
-    paths = np.empty(len(signatures.values), np.int32)
+    """Return the nodes' prefixes and functions, and each signature as its path of nodes."""
+    # A node is at first known by the position at which it begins. Signatures that share it are neighbours.
+    values = signatures.values
+    beginnings, begins = np.empty(len(values), np.int32), np.zeros(len(values), np.bool_)
     positions, ends = signatures.starts, signatures.ends
-    nodes = np.full(len(signatures), ROOT, np.int32)
-    node_count = 1
+    nodes = np.full(len(signatures), NONE)
     while (going := positions < ends).any():
-        positions, ends, parents = positions[going], ends[going], nodes[going]
-        callees = signatures.values.take(positions)
-        new = run_starts(parents) | run_starts(callees)
-        nodes = np.cumsum(new, dtype=np.int32) + np.int32(node_count - 1)
-        paths[positions] = nodes
-        prefixes.append(parents[new])
-        functions.append(callees[new])
-        node_count = int(nodes[-1]) + 1
+        positions, ends = positions[going], ends[going]
+        new = run_starts(nodes[going]) | run_starts(values.take(positions))
+        nodes = np.maximum.accumulate(positions * new)
+        beginnings[positions] = nodes
         positions = positions + 1
-    return np.concatenate(prefixes), np.concatenate(functions), Ragged(signatures.offsets, paths)
+    begins[beginnings] = True
+    paths = np.cumsum(begins, dtype=np.int32).take(beginnings)
+    callers = np.append(np.int32(ROOT), paths)
+    callers[signatures.starts] = ROOT
+    firsts, none = np.flatnonzero(begins), np.int32(NONE)
+    return np.append(none, callers[firsts]), np.append(none, values[firsts]), Ragged(signatures.offsets, paths)
 
 
 def path_ends(paths: Ragged) -> Ints:

@@ -65,10 +65,15 @@ def encode_sorted(column: pa.Array | pa.ChunkedArray | Numbers) -> tuple[Ints, p
     return rank[codes], values.take(order)
 
 
-def encode_rows(*columns: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct rows of non-negative columns in sorted order. Also give the first input row of each."""
-    count = len(columns[0])
-    key, key_span = np.zeros(count, np.int64), 1
+def rows_among(column: pa.Array | pa.ChunkedArray, values: pa.Array) -> Ints:
+    """Return the row of each of a column's values among some distinct ones, which hold them all."""
+    codes, own = encode(column)
+    return numbers(pc.index_in(own, values)).take(codes)
+
+
+def row_keys(*columns: Ints) -> tuple[Ints, int]:
+    """Join non-negative columns into one that sorts as their rows do. Also return a number above all its values."""
+    key, key_span = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
         span = int(column.max(initial=0)) + 1
         if key_span * span >= 2**63:
@@ -76,23 +81,41 @@ def encode_rows(*columns: Ints) -> tuple[Ints, Ints]:
         key *= span
         key += column
         key_span *= span
+    return key, key_span
+
+
+def encode_rows(*columns: Ints) -> tuple[Ints, Ints]:
+    """Number the distinct rows of non-negative columns in sorted order. Also give the first input row of each."""
+    count, (key, key_span) = len(columns[0]), row_keys(*columns)
     if key_span <= count:
         firsts = np.full(key_span, NONE)
         firsts[key[::-1]] = np.arange(count)[::-1]
         return (np.cumsum(firsts != NONE, dtype=np.int32) - 1).take(key), firsts[firsts != NONE]
-    row_bits = count.bit_length()
-    if key_span << row_bits < 2**63:
-        # Sorting values is several times faster than sorting indices, so each key carries its row.
-        key <<= row_bits
-        key |= np.arange(count)
-        key.sort()
-        order, starts = key & (2**row_bits - 1), run_starts(key >> row_bits)
-    else:
-        order = np.argsort(key, kind="stable")
-        starts = run_starts(key[order])
+    order, key = _sorted_with_rows(key, key_span)
+    starts = run_starts(key)
     codes = np.empty(count, np.int32)
     codes[order] = np.cumsum(starts, dtype=np.int32) - 1
     return codes, order[starts]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """Return the rows in order of their keys, which are not negative. Equal keys keep their order."""
+    return _sorted_with_rows(keys.astype(np.int64), int(keys.max(initial=0)) + 1)[0]
+
+
+def _sorted_with_rows(keys: Ints, key_span: int) -> tuple[Ints, Ints]:
+    """Return the order of 64-bit keys, and the sorted keys. The given array is overwritten."""
+    row_bits = len(keys).bit_length()
+    if key_span << row_bits >= 2**63:
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    # Sorting values is several times faster than sorting indices, so each key carries its row.
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & (2**row_bits - 1)
+    keys >>= row_bits
+    return order, keys
 
 
 def _ranks(column: Ints) -> tuple[Ints, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -92,6 +93,7 @@ class Functions:
         frames = self.take(stacks.values).frames()
         return [frames[start:end] for start, end in zip(stacks.starts, stacks.ends, strict=True)]
 
+    @cached_property
     def digests(self) -> Digests:
         """Hash each function's part of a canonical key."""
         keys = pc.binary_join_element_wise(self.names, self.libs, pa.scalar(LIB_SEPARATOR, pa.large_string()))
@@ -135,7 +137,7 @@ def placed_digests(function_digests: Digests, steps_from_leaf: Ints) -> Digests:
 
 def key_digests(signatures: Ragged, functions: Functions) -> Digests:
     """Hash each signature's canonical key to 64 bits. The hash is the same on any day and in any table."""
-    function_digests = functions.digests()
+    function_digests = functions.digests
     digests = np.zeros(len(signatures), np.uint64)
     for rows, slab in signatures.slabs():
         steps = slab.spread(slab.ends - 1) - np.arange(len(slab.values))

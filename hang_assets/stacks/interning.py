@@ -1,36 +1,65 @@
-"""Number stacks as they stream past, while holding each distinct one only about once."""
+"""Find a day's distinct values as its pieces stream past, while holding each only about once."""
+
+import threading
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import Ints, encode
-from hang_assets.stacks.ragged import Ragged
+from hang_assets.stacks.columns import NONE, Ints, Numbers, decode, encode, run_starts
 
-_LEAST_WAITING_BYTES = 2**27
+Key = TypeVar("Key", bound=Hashable)
+
+_FEWEST_WAITING = 2**19
 
 
-class StackInterner:
-    def __init__(self) -> None:
-        self._known = pa.array([], pa.large_binary())
-        self._waiting: list[pa.Array] = []
-        self._waiting_bytes = 0
-        self._rows: list[Ints] = []
+class Numbering(Generic[Key]):
+    """It numbers keys in the order in which any thread first brings them."""
 
-    def add(self, stacks: Ragged) -> None:
-        self._waiting.append(stacks.packed())
-        self._waiting_bytes += stacks.values.nbytes
-        # Each merge hashes the known stacks again, so it waits until it has as much that is new.
-        if self._waiting_bytes > max(_LEAST_WAITING_BYTES, self._known.nbytes):
-            self._merge()
+    def __init__(self, first: Iterable[Key] = ()) -> None:
+        self._numbers: dict[Key, int] = {}
+        self._lock = threading.Lock()
+        self.numbers(first)
 
-    def finish(self) -> tuple[Ints, Ragged]:
-        """Return the row of each stack that was added, and the distinct stacks."""
-        self._merge()
-        return np.concatenate(self._rows), Ragged.from_packed(self._known)
+    def numbers(self, keys: Iterable[Key]) -> Ints:
+        with self._lock:
+            return np.array([self._numbers.setdefault(key, len(self._numbers)) for key in keys], np.int32)
 
-    def _merge(self) -> None:
-        # Values are numbered as they first appear, so the known ones keep their rows.
-        known_count = len(self._known)
-        rows, self._known = encode(pa.chunked_array([self._known, *self._waiting]))
-        self._rows.append(rows[known_count:])
-        self._waiting, self._waiting_bytes = [], 0
+    def keys(self) -> list[Key]:
+        with self._lock:
+            return list(self._numbers)
+
+
+def number_texts(column: pa.Array | pa.ChunkedArray, numbering: Numbering[str]) -> Ints:
+    """Return each text's number, or NONE for a null."""
+    rows, texts = encode(column)
+    return np.append(numbering.numbers(texts.to_pylist()), np.int32(NONE)).take(rows)
+
+
+def numbered_texts(numbers: Ints, texts: pa.Array) -> pa.Array:
+    """Undo `number_texts`. The column's dictionary has only the texts in use, since a file would store them all."""
+    used = np.zeros(len(texts) + 1, np.bool_)
+    used[numbers] = True
+    rows = np.append(np.cumsum(used[:-1], dtype=np.int32) - 1, np.int32(NONE))
+    return decode(rows.take(numbers), texts.filter(used[:-1]))
+
+
+def distinct_numbers(batches: Iterable[Numbers], dtype: type) -> Numbers:
+    """Return the distinct values of all the batches, sorted."""
+    known: Numbers = np.empty(0, dtype)
+    waiting: list[Numbers] = []
+    waiting_count = 0
+    for batch in batches:
+        waiting.append(batch)
+        waiting_count += len(batch)
+        # Each merge sorts the known values again, so it waits until it has as many that are new.
+        if waiting_count > max(_FEWEST_WAITING, len(known)):
+            known, waiting, waiting_count = _merged(known, waiting), [], 0
+    return _merged(known, waiting)
+
+
+def _merged(known: Numbers, waiting: list[Numbers]) -> Numbers:
+    values = np.concatenate([known, *waiting])
+    values.sort()
+    return values[run_starts(values)]

@@ -7,8 +7,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from hang_assets.stacks.columns import NONE, Ints, Mask, Numbers, binary_values, encode, encode_sorted, numbers, whole
+from hang_assets.stacks.columns import NONE, Ints, Mask, Numbers, binary_values, encode, numbers, whole
 
 SLAB_VALUES = 1 << 19
 """Work on this many values at once stays in the processor's cache, and bounds temporary arrays."""
@@ -110,10 +111,16 @@ class Ragged:
 
     def distinct_sorted(self) -> tuple[Ints, "Ragged"]:
         """Do as `distinct` does, with the rows in dictionary order."""
+        codes, rows = self.distinct()
+        order = rows.order()
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        return ranks[codes], rows.take(order)
+
+    def order(self) -> Ints:
+        """Return the rows in dictionary order."""
         # Big-endian bytes sort as the numbers do.
-        codes, rows = encode_sorted(_packed(self.offsets, self.values.byteswap()))
-        swapped = Ragged.from_packed(rows)
-        return codes, Ragged(swapped.offsets, swapped.values.byteswap())
+        return numbers(pc.sort_indices(_packed(self.offsets, self.values.byteswap()))).astype(np.intp)
 
     def spread(self, per_row: Numbers) -> Numbers:
         """Repeat a column that has one entry a row, so that it has one a value."""

@@ -1,16 +1,21 @@
-"""One thread's day is its signatures, their tree, and the hangs charged to each."""
+"""One thread's day is its signatures, and the hangs charged to each. It is worked on in pieces."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hang_assets.stacks.call_tree import CallTree, merge_into_tree, path_ends
-from hang_assets.stacks.columns import Digests, Floats, Ints, Numbers, encode, numbers, sum_by
-from hang_assets.stacks.functions import Functions, key_digests
+from hang_assets.stacks.columns import Floats, Ints, Mask, Numbers, encode, encode_sorted, numbers, stable_order, sum_by
+from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
+from hang_assets.workers import map_in_threads
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -21,26 +26,24 @@ class Calls:
     function: Ints
     inline_depth: Ints
 
-
-class ProfileTables(NamedTuple):
-    functions: pa.Table
-    signatures: pa.Table
-    nodes: pa.Table
-    hangs: pa.Table
+    def only(self, used: Mask) -> "Calls":
+        """Keep the functions of the marked calls, in their order. The other calls are then of no use."""
+        kept = np.zeros(len(self.functions), np.bool_)
+        kept[self.function[used]] = True
+        rows = np.cumsum(kept, dtype=np.int32) - 1
+        return Calls(self.functions.take(np.flatnonzero(kept)), rows[self.function], self.inline_depth)
 
 
 @dataclass(frozen=True)
 class ThreadProfile:
-    """The same hangs give the same functions, signatures and tree, row for row, in whatever order they came."""
+    """This is a whole thread, or one piece of it. The same hangs give the same signatures in any order."""
 
     name: str
     functions: Functions
     signatures: Ragged
     """The values are rows of `functions`, root first. Signatures are distinct, and in dictionary order."""
-    signature_nodes: Ints
-    tree: CallTree
     hangs: pa.Table
-    """The columns include `signature`, `weight`, `count`, `annotations` (JSON), `platform` and `client`."""
+    """They are in order of `signature`, and have `weight`, `count`, `annotations` (JSON), `platform` and `client`."""
 
     @cached_property
     def signature_of_hang(self) -> Ints:
@@ -55,10 +58,6 @@ class ThreadProfile:
         return self._by_signature("count")
 
     @cached_property
-    def keys(self) -> Digests:
-        return key_digests(self.signatures, self.functions)
-
-    @cached_property
     def client_of_hang(self) -> Ints:
         """Number the clients from 0, with NONE for a hang without one."""
         return encode(self.hangs["client"])[0]
@@ -66,53 +65,79 @@ class ThreadProfile:
     def _by_signature(self, column: str) -> Numbers:
         return sum_by(self.signature_of_hang, numbers(self.hangs[column]), len(self.signatures))
 
-    def to_tables(self) -> ProfileTables:
-        signatures = {
-            "signature": np.arange(len(self.signatures), dtype=np.int32),
-            "functions": self.signatures.to_arrow(),
-            "node": self.signature_nodes,
-        }
-        return ProfileTables(self.functions.to_table(), pa.table(signatures), self.tree.to_table(), self.hangs)
+
+@dataclass(frozen=True)
+class ThreadPieces:
+    """A piece is a range of a thread's signatures, with their hangs. Each is read only when it is worked on."""
+
+    name: str
+    functions: Functions
+    is_noise: Mask
+    """It marks the functions that the rules call noise."""
+    count: int
+    read_signatures: Callable[[int], Ragged]
+    read_hangs: Callable[[int, Sequence[str]], pa.Table]
+    """It reads some columns. A hang's `signature` is a row of its own piece."""
+    workers: int = 1
 
     @staticmethod
-    def from_tables(name: str, tables: ProfileTables) -> "ThreadProfile":
-        return ThreadProfile(
-            name,
-            Functions.from_table(tables.functions),
-            Ragged.from_arrow(tables.signatures["functions"]),
-            numbers(tables.signatures["node"]),
-            CallTree.from_table(tables.nodes),
-            tables.hangs,
+    def of_one(profile: ThreadProfile, is_noise: Mask) -> "ThreadPieces":
+        return ThreadPieces(
+            profile.name,
+            profile.functions,
+            is_noise,
+            1,
+            lambda _: profile.signatures,
+            lambda _, columns: profile.hangs.select(columns),
         )
 
+    def profile(self, piece: int, columns: Sequence[str]) -> ThreadProfile:
+        hangs = self.read_hangs(piece, ["signature", *columns])
+        return ThreadProfile(self.name, self.functions, self.read_signatures(piece), hangs)
 
-def build_thread_profile(
-    name: str, calls: Calls, stacks: Ragged, stack_of_hang: Ints, hangs: pa.Table
-) -> ThreadProfile:
-    """Merge trimmed stacks that differ only in their inlining. Every stack has at least one hang."""
-    signature_of_stack, signatures = stacks.map(calls.function).distinct_sorted()
-    used = np.zeros(len(calls.functions), np.bool_)
-    used[signatures.values] = True
-    signatures = signatures.map(np.cumsum(used) - 1)
-    prefix, function, paths = merge_into_tree(signatures)
+    def map(self, work: Callable[[int], Result]) -> Iterator[Result]:
+        """Call `work` with each number from 0 to `count`, side by side, and yield the results in order."""
+        return map_in_threads(work, range(self.count), min(self.workers, self.count))
 
-    stack_counts = sum_by(stack_of_hang, numbers(hangs["count"]), len(stacks))
-    through, inlined = np.zeros(len(prefix)), np.zeros(len(prefix))
-    greatest_depth = np.zeros(len(prefix), np.int16)
-    depths = calls.inline_depth.astype(np.int16)
-    for rows, slab in stacks.slabs():
-        nodes = paths.take(signature_of_stack[rows]).values.astype(np.intp)
-        counts, depth = slab.spread(stack_counts[rows]), depths.take(slab.values)
-        np.add.at(through, nodes, counts)
-        np.add.at(inlined, nodes, counts * (depth > 0))
-        np.maximum.at(greatest_depth, nodes, depth)
-    ratio = np.divide(inlined, through, out=inlined, where=through > 0).round(2)
+    def distinct(self, column: str) -> pa.Array:
+        """Return the sorted values that the hangs have in a column without nulls."""
+        found = self.map(lambda piece: encode_sorted(self.read_hangs(piece, [column])[column])[1])
+        return pc.unique(pa.chunked_array(found)).sort()
 
-    return ThreadProfile(
-        name,
-        calls.functions.take(np.flatnonzero(used)),
-        signatures,
-        path_ends(paths),
-        CallTree(prefix, function, greatest_depth, ratio),
-        hangs.add_column(0, "signature", pa.array(signature_of_stack[stack_of_hang])),
-    )
+
+@dataclass(frozen=True)
+class TrimmedStacks:
+    """These stacks may repeat, or differ only in their inlining. Each has at least one hang."""
+
+    calls: Calls
+    stacks: Ragged
+    stack_of_hang: Ints
+    hangs: pa.Table
+
+    @cached_property
+    def _merged(self) -> tuple[Ints, Ragged]:
+        return self.stacks.map(self.calls.function).distinct_sorted()
+
+    def profile(self, name: str) -> ThreadProfile:
+        signature_of_stack, signatures = self._merged
+        signature_of_hang = signature_of_stack[self.stack_of_hang]
+        hangs = self.hangs.add_column(0, "signature", pa.array(signature_of_hang))
+        return ThreadProfile(name, self.calls.functions, signatures, hangs.take(stable_order(signature_of_hang)))
+
+    def tree(self) -> tuple[CallTree, Ints]:
+        """Return the signatures' tree, and the node at which each of them ends."""
+        signature_of_stack, signatures = self._merged
+        prefix, function, paths = merge_into_tree(signatures)
+        stack_counts = sum_by(self.stack_of_hang, numbers(self.hangs["count"]), len(self.stacks))
+        signature_counts = sum_by(signature_of_stack, stack_counts, len(signatures))
+        counts = sum_by(paths.values, paths.spread(signature_counts), len(prefix))
+
+        inlined_counts, greatest_depths = np.zeros(len(prefix)), np.zeros(len(prefix), np.int16)
+        depths = self.calls.inline_depth.astype(np.int16)
+        for rows, slab in self.stacks.slabs():
+            depth = depths.take(slab.values)
+            inlined = np.flatnonzero(depth)
+            nodes = paths.take(signature_of_stack[rows]).values.take(inlined).astype(np.intp)
+            np.add.at(inlined_counts, nodes, slab.spread(stack_counts[rows]).take(inlined))
+            np.maximum.at(greatest_depths, nodes, depth.take(inlined))
+        return CallTree(prefix, function, greatest_depths, counts, inlined_counts), path_ends(paths)

@@ -1,6 +1,8 @@
 """Keep tables as Parquet or Arrow, and small records as JSON."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,34 +15,52 @@ from hang_assets.errors import DamagedFileError
 from hang_assets.storage.atomic import replace_file, replacing_file
 
 Record = TypeVar("Record")
+WritePiece = Callable[[pa.Table], None]
 
 
 def write_table(path: Path, table: pa.Table) -> None:
-    with replacing_file(path) as file:
-        pq.write_table(
-            table,
-            file,
-            compression="zstd",
-            compression_level=1,
-            write_statistics=False,
-            use_dictionary=[field.name for field in table.schema if pa.types.is_dictionary(field.type)],
-            dictionary_pagesize_limit=2**30,
-        )
+    with writing_table(path, table.schema) as write_piece:
+        write_piece(table)
 
 
-def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
+@contextmanager
+def writing_table(path: Path, schema: pa.Schema) -> Iterator[WritePiece]:
+    """Write a table piece by piece. Each piece is one row group, which can be read alone."""
+    options = {
+        "compression": "zstd",
+        "compression_level": 1,
+        "write_statistics": False,
+        "use_dictionary": [field.name for field in schema if pa.types.is_dictionary(field.type)],
+        "dictionary_pagesize_limit": 2**30,
+    }
+    with replacing_file(path) as file, pq.ParquetWriter(file, schema, **options) as writer:
+        yield lambda piece: writer.write_table(piece, row_group_size=max(len(piece), 1))
+
+
+def read_table(path: Path, columns: list[str] | None = None, piece: int | None = None) -> pa.Table:
     """Read a table with one chunk a column. Callers bring their own threads, so that one setting caps them all."""
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            return file.read(columns, use_threads=False).combine_chunks()
+            groups = range(file.num_row_groups) if piece is None else [piece]
+            return file.read_row_groups(groups, columns, use_threads=False).combine_chunks()
     except pa.ArrowInvalid as error:
         raise DamagedFileError(path, error) from None
 
 
-def write_mappable_table(path: Path, table: pa.Table) -> None:
+def uncompressed_size(path: Path) -> int:
+    """Return about how many bytes a table takes once it is read."""
+    try:
+        footer = pq.read_metadata(path)
+    except pa.ArrowInvalid as error:
+        raise DamagedFileError(path, error) from None
+    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
+
+
+@contextmanager
+def writing_mappable_table(path: Path, schema: pa.Schema) -> Iterator[WritePiece]:
     """Write uncompressed Arrow, for an index in which a few rows are looked up on each of many days."""
-    with replacing_file(path) as file, pa.ipc.new_file(file, table.schema) as writer:
-        writer.write_table(table.combine_chunks())
+    with replacing_file(path) as file, pa.ipc.new_file(file, schema) as writer:
+        yield lambda piece: writer.write_table(piece.combine_chunks())
 
 
 def map_table(path: Path) -> pa.Table:
@@ -49,6 +69,12 @@ def map_table(path: Path) -> pa.Table:
             return pa.ipc.open_file(file).read_all()
     except pa.ArrowInvalid as error:
         raise DamagedFileError(path, error) from None
+
+
+def map_file(path: Path) -> memoryview:
+    """Return a file's bytes, which the system reads as they are used, and may drop again."""
+    with pa.memory_map(str(path)) as file:
+        return memoryview(file.read_buffer()).cast("B")
 
 
 def write_json(path: Path, record: object) -> None:

@@ -27,8 +27,9 @@ from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.findings.evidence import StoredThread
 from hang_assets.warehouse.paths import thread_folder
+from hang_assets.warehouse.pieces import StoredPiece, list_pieces, read_thread_profile
 from hang_assets.warehouse.records import RESULTS_VERSION, HistoryRecord, RawRecord, ThreadSummary, read_record
-from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table, read_thread_profile
+from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table
 from hang_assets.warehouse.workspace import Dataset
 
 _PLAIN_DAYS = 7
@@ -220,6 +221,10 @@ class History:
     def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         folder = self._folder(date, thread)
         return read_thread_profile(folder, thread) if folder else None
+
+    def pieces(self, date: dt.date, thread: str) -> list[StoredPiece]:
+        folder = self._folder(date, thread)
+        return list_pieces(folder) if folder else []
 
     def pings(self, date: dt.date, columns: Sequence[str] | None = None) -> pa.Table | None:
         """Return the recordings that the day's sums are of, or None if `raw_pings` has been built anew since."""

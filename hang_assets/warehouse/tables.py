@@ -4,16 +4,17 @@ A `weight` is a whole number: microseconds where the dataset measures time, and 
 """
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from hang_assets.sources import tables as ingested
 from hang_assets.sources.tables import TEXT
-from hang_assets.stacks.thread_profile import ProfileTables, ThreadProfile
-from hang_assets.storage.files import map_table, read_table, write_mappable_table, write_table
+from hang_assets.storage.files import WritePiece, map_table, read_table, writing_mappable_table, writing_table
 from hang_assets.warehouse.paths import DatasetStore
 
 
@@ -28,24 +29,27 @@ class Table:
         return folder / f"{self.name}.{'arrow' if self.is_index else 'parquet'}"
 
     def write(self, folder: Path, rows: pa.Table) -> None:
-        write = write_mappable_table if self.is_index else write_table
-        write(
-            self.path(folder),
-            rows.select(self.schema.names).cast(self.schema).replace_schema_metadata(rows.schema.metadata),
-        )
+        with self.writing(folder, rows.schema.metadata) as write_piece:
+            write_piece(rows)
 
-    def read(self, folder: Path, columns: Sequence[str] | None = None) -> pa.Table:
-        return self._read(self.path(folder), columns)
+    @contextmanager
+    def writing(self, folder: Path, metadata: Mapping[Any, Any] | None = None) -> Iterator[WritePiece]:
+        schema = self.schema.with_metadata(metadata or {})
+        with (writing_mappable_table if self.is_index else writing_table)(self.path(folder), schema) as write_piece:
+            yield lambda rows: write_piece(rows.select(schema.names).cast(schema))
+
+    def read(self, folder: Path, columns: Sequence[str] | None = None, piece: int | None = None) -> pa.Table:
+        return self._read(self.path(folder), columns, piece)
 
     def read_part(
         self, store: DatasetStore, date: dt.date, part: str, columns: Sequence[str] | None = None
     ) -> pa.Table:
         return self._read(store.part_file(date, part, self.name), columns)
 
-    def _read(self, path: Path, columns: Sequence[str] | None) -> pa.Table:
+    def _read(self, path: Path, columns: Sequence[str] | None, piece: int | None = None) -> pa.Table:
         """A column that was declared after the file was written is null."""
         names = list(columns or self.schema.names)
-        rows = map_table(path) if self.is_index else read_table(path, names)
+        rows = map_table(path) if self.is_index else read_table(path, names, piece)
         for name in set(names) - set(rows.column_names):
             rows = rows.append_column(name, pa.nulls(len(rows), self.schema.field(name).type))
         return rows.select(names)
@@ -81,8 +85,19 @@ MAPPED_FRAMES = _table("mapped_frames", frame=_NAME, functions=_NAME, places=_NA
 """Source maps and ProGuard mappings said this of each frame. It is kept beside `SYMBOLS`, and spelled alike."""
 SYMBOL_FILES = _table("symbol_files", name=_NAME)
 """These files answered for the day. The list shows whether lost answers can still be had."""
-FUNCTIONS = _table("functions", function=_ROW, name=_NAME, lib=_NAME, file=_NAME, line=pa.int32())
-SIGNATURES = _table("signatures", signature=_ROW, functions=pa.large_list(_ROW), node=_ROW)
+FUNCTIONS = _table(
+    "functions", function=_ROW, name=_NAME, lib=_NAME, file=_NAME, line=pa.int32(), noise_class=pa.int16()
+)
+"""A `noise_class` is a row of the rules' `noise_class_names`, or NONE."""
+SIGNATURES = _table(
+    "signatures",
+    signature=_ROW,
+    functions=pa.large_list(_ROW),
+    node=_ROW,
+    leaf_function=_ROW,
+    key_digest=_HASH,
+    **_AMOUNTS,
+)
 NODES = _table("nodes", prefix=_ROW, function=_ROW, inline_depth=pa.int16(), inline_ratio=pa.float64())
 HANGS = _table(
     "hangs",
@@ -92,7 +107,15 @@ HANGS = _table(
     client=_HASH,
     ping_key=_HASH,
 )
-_PROFILE = (FUNCTIONS, SIGNATURES, NODES, HANGS)
+PIECES = _table(
+    "pieces",
+    **dict.fromkeys(("signatures", "nodes", "hangs"), pa.int64()),
+    **dict.fromkeys(("shared_nodes", "shared_functions"), pa.list_(_ROW)),
+)
+"""It counts each piece's rows of those three tables. `pieces.py` has the rest."""
+HEAVIEST = _table("heaviest", key=_HASH, weight=pa.int64(), clients=pa.int64(), functions=pa.large_list(_ROW))
+"""These are the heaviest signatures, in order, with the number of their clients."""
+CLIENTS = _table("clients", True, client=_HASH)
 
 # leaf_groups
 
@@ -123,7 +146,9 @@ SIGNATURE_HOTSPOTS = _table(
     "signature_hotspots", hotspot=_ID, leaf_function=_ROW, **_AMOUNTS, loud_weight=pa.int64(), loud_count=pa.float64()
 )
 LOUD_HANGS = _table("loud_hangs", row=pa.int64())
-HEAVIEST = _table("heaviest", key=_HASH, weight=pa.int64(), names=pa.large_list(_NAME), libs=pa.large_list(_NAME))
+TIMESERIES_CANDIDATES = _table(
+    "timeseries_candidates", key=_HASH, weight=pa.int64(), names=pa.large_list(_NAME), libs=pa.large_list(_NAME)
+)
 _SCATTER = dict.fromkeys(("scatter", "usual_scatter", "scattered"), pa.float32())
 HOTSPOT_INDEX = _table(
     "hotspot_index",
@@ -147,13 +172,4 @@ LABEL_SETS = _table(
 )
 """It is the whole day's, and stands beside the threads' folders."""
 SIGNATURE_INDEX = _table("signature_index", True, key=_HASH, **_AMOUNTS, clients=pa.large_list(_HASH))
-CLIENTS = _table("clients", True, client=_HASH)
-
-
-def write_thread_profile(folder: Path, profile: ThreadProfile) -> None:
-    for table, rows in zip(_PROFILE, profile.to_tables(), strict=True):
-        table.write(folder, rows)
-
-
-def read_thread_profile(folder: Path, thread: str) -> ThreadProfile:
-    return ThreadProfile.from_tables(thread, ProfileTables(*(table.read(folder) for table in _PROFILE)))
+"""Each piece of it is sorted by `key`."""

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -53,6 +54,11 @@ DAMAGE = {
     "an index out of range": ("table_integrity", lambda c: table(c, "stackTable")["func"].__setitem__(1, 99)),
     "a cycle": ("table_integrity", lambda c: table(c, "stackTable")["prefix"].__setitem__(1, 1)),
     "a duplicate row": ("table_integrity", add_twin_node),
+    "text for an index": ("table_integrity", lambda c: table(c, "stackTable")["func"].__setitem__(1, "1")),
+    "a fraction for an index": ("table_integrity", lambda c: table(c, "stackTable")["func"].__setitem__(1, 1.5)),
+    "a list for an index": ("table_integrity", lambda c: table(c, "stackTable")["func"].__setitem__(1, [1])),
+    "an index that would wrap": ("table_integrity", lambda c: table(c, "stackTable")["func"].__setitem__(1, 2**32 + 1)),
+    "a group that is no group": ("round_trip", lambda c: group(c).pop("members")),
     "not a daily file": ("table_integrity", lambda c: c.pop("threads")),
     "a lost microsecond": (
         "conservation",
@@ -113,10 +119,14 @@ def test_in_dagster_a_failed_day_keeps_its_earlier_files(tmp_path, monkeypatch):
     dataset = build_days(tmp_path)
     good = published_bytes(tmp_path / "out")
     write_pings(tmp_path / "pings/late.jsonl", [ping(hang("late"))])
-    to_json = leaf_groups.json_with_uuid
-    monkeypatch.setattr(
-        leaf_groups, "json_with_uuid", lambda content: point_at_another_node(content) or to_json(content)
-    )
+    write = leaf_groups.write_with_uuid
+
+    def write_wrongly(file, content):
+        write(written := io.BytesIO(), content)
+        point_at_another_node(content := json.loads(written.getvalue()))
+        file.write(json.dumps(content).encode())
+
+    monkeypatch.setattr(leaf_groups, "write_with_uuid", write_wrongly)
 
     (failure,) = runner.run(dataset.workspace, ["firefox"]).failures
     assert "round_trip failed" in failure

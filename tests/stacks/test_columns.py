@@ -61,13 +61,10 @@ def test_slabs_cover_every_row(monkeypatch):
     assert Ragged.concat([slab for _, slab in slabs]).to_lists() == lists
 
 
-def test_stacks_keep_their_number_across_merges(monkeypatch):
-    monkeypatch.setattr(interning, "_LEAST_WAITING_BYTES", 0)
-    interner = interning.StackInterner()
-    for batch in ([[1], [2, 3]], [[4, 5, 6, 7], [1]], [[2, 3], []]):
-        interner.add(Ragged.from_lists(batch))
-    numbers, stacks = interner.finish()
-    assert (numbers.tolist(), stacks.to_lists()) == ([0, 1, 2, 0, 1, 3], [[1], [2, 3], [4, 5, 6, 7], []])
+def test_distinct_numbers_outlast_merges(monkeypatch):
+    monkeypatch.setattr(interning, "_FEWEST_WAITING", 0)
+    batches = [np.array(batch, np.int64) for batch in ([5, 1], [], [1, 9, 9, 2], [2], [0])]
+    assert interning.distinct_numbers(batches, np.int64).tolist() == [0, 1, 2, 5, 9]
 
 
 def test_rows_past_two_gigabytes_are_reached():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hang_assets.stacks.columns import Floats, Ints, encode_rows, numbers, run_starts, sum_by
+from hang_assets.stacks.columns import Floats, Ints, Numbers, encode_rows, numbers, run_starts, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.thread_profile import ThreadProfile
 
@@ -15,6 +15,18 @@ class InclusiveSums(NamedTuple):
     weights: Ints
     counts: Floats
 
+    @staticmethod
+    def empty() -> "InclusiveSums":
+        return InclusiveSums(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+    def plus(self, other: "InclusiveSums") -> "InclusiveSums":
+        keys, weights, counts = map(np.concatenate, zip(self, other, strict=True))
+        # A stable sort merges two sorted runs in one pass.
+        order = np.argsort(keys, kind="stable")
+        firsts = np.flatnonzero(run_starts(keys[order]))
+        sums: list[Numbers] = [np.add.reduceat(own[order], firsts) for own in (weights, counts)]
+        return InclusiveSums(keys[order[firsts]], *sums)
+
     def at(self, keys: Ints) -> "InclusiveSums":
         """Return the same sums for more keys, among which are all of these."""
         rows = keys.searchsorted(self.keys)
@@ -24,18 +36,20 @@ class InclusiveSums(NamedTuple):
 class InclusiveSummer:
     """It sums any of a profile's hangs. Functions that share a number count as one."""
 
-    def __init__(self, profile: ThreadProfile, number_of_function: Ints, platform_of_hang: Ints) -> None:
+    def __init__(
+        self, profile: ThreadProfile, number_of_function: Ints, platform_of_hang: Ints, platforms: int
+    ) -> None:
         self._signature_of_hang, self._platform_of_hang = profile.signature_of_hang, platform_of_hang
         self._amounts = numbers(profile.hangs["weight"]), numbers(profile.hangs["count"])
         self._held = Ragged.concat([each_once(slab.map(number_of_function)) for _, slab in profile.signatures.slabs()])
-        self._functions, self._platforms = int(number_of_function.max()) + 1, int(platform_of_hang.max()) + 1
+        self._functions, self._platforms = int(number_of_function.max()) + 1, platforms
 
     def sums(self, hangs: Ints | slice) -> InclusiveSums:
         signatures, platforms = self._signature_of_hang[hangs], self._platform_of_hang[hangs]
         pair_of_hang, examples = encode_rows(platforms, signatures)
         pair_weights, pair_counts = (sum_by(pair_of_hang, values[hangs], len(examples)) for values in self._amounts)
         bounds = np.searchsorted(platforms[examples], np.arange(self._platforms + 1))
-        found: list[tuple[Ints, Ints, Floats]] = []
+        found: list[tuple[Ints, Ints, Floats]] = [InclusiveSums.empty()]
         for platform in np.flatnonzero(np.diff(bounds)):
             pairs = slice(bounds[platform], bounds[platform + 1])
             weights, counts = np.zeros(self._functions, np.int64), np.zeros(self._functions)
@@ -46,7 +60,7 @@ class InclusiveSummer:
             seen = np.flatnonzero((weights > 0) | (counts > 0))
             found.append((seen * self._platforms + platform, weights[seen], counts[seen]))
         keys, weights, counts = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(keys)
+        order = np.argsort(keys, kind="stable")
         return InclusiveSums(keys[order], weights[order], counts[order])
 
 

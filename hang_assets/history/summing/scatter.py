@@ -3,9 +3,7 @@
 import numpy as np
 
 from hang_assets.history.rates.series import divide
-from hang_assets.history.summing.inclusive import InclusiveSummer
-from hang_assets.stacks.columns import Floats, Ints, Numbers, encode_sorted, numbers, sum_by
-from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.stacks.columns import Floats, Ints, Numbers
 
 COLUMNS = ("scatter", "usual_scatter", "scattered")
 NO_SCATTER = (dict.fromkeys(COLUMNS, np.empty(0, np.float32)),) * 2
@@ -16,25 +14,15 @@ _FEWEST_TO_POOL, _WILDEST = 10, 6
 
 
 def scatter_columns(
-    profile: ThreadProfile, platform_of_hang: Ints, cell_of_hang: Ints, summer: InclusiveSummer, keys: Ints
+    own: Floats, platform_of_cell: Ints, held: Floats, platform_of_function: Ints
 ) -> tuple[dict[str, Numbers], dict[str, Numbers]]:
-    """Return the columns for each hotspot and platform (a cell), and for each of the summer's keys.
+    """Return the columns for the cells, and for the functions. Their weights, `own` and `held`, are by batch.
 
     `scatter` is the variance of the weight, and `usual_scatter` what it would be in a usual hotspot of that weight.
     `scattered` is the weight itself, or 0 where a single recording leaves the scatter unknown.
     """
-    weights = numbers(profile.hangs["weight"]).astype(np.float64)
-    batch_of_hang = encode_sorted(profile.hangs["ping_key"])[0] % BATCHES
-    batches = [np.flatnonzero(batch_of_hang == batch) for batch in np.unique(batch_of_hang)]
-
-    def by_batch(group_of_hang: Ints) -> Floats:
-        groups = int(group_of_hang.max()) + 1
-        return np.column_stack([sum_by(group_of_hang[rows], weights[rows], groups) for rows in batches])
-
-    totals, own = by_batch(platform_of_hang), by_batch(cell_of_hang)
-    platform_of_cell = np.zeros(len(own), np.int64)
-    platform_of_cell[cell_of_hang] = platform_of_hang
-    held = np.column_stack([summer.sums(rows).at(keys).weights for rows in batches]).astype(np.float64)
+    totals = np.zeros((int(platform_of_cell.max()) + 1, own.shape[1]))
+    np.add.at(totals, platform_of_cell, own)
     usual = _usual_scatter(_scatter(own, totals[platform_of_cell]), own.sum(axis=1))
 
     def columns(amounts: Floats, platforms: Ints) -> dict[str, Numbers]:
@@ -42,7 +30,7 @@ def scatter_columns(
         sums = _scatter(amounts, totals[platforms]), usual * scattered, scattered
         return {name: values.astype(np.float32) for name, values in zip(COLUMNS, sums, strict=True)}
 
-    return columns(own, platform_of_cell), columns(held, keys % len(totals))
+    return columns(own, platform_of_cell), columns(held, platform_of_function)
 
 
 def _scatter(weights: Floats, totals: Floats) -> Floats:

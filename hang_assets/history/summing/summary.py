@@ -1,39 +1,38 @@
-"""Sum one thread's day by hotspot and by function. Everything that looks across days reads these tables."""
+"""Sum one thread's day by hotspot and by function. Everything that looks across days reads these tables.
 
-from dataclasses import dataclass, replace
+Sums by function add up over the thread's pieces. Sums by hotspot count distinct clients, and do not: so one pass deals
+the hangs into buckets of whole hotspots, and a second sums each bucket.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.history.summing.inclusive import InclusiveSummer
-from hang_assets.history.summing.loud_clients import FEWEST_CLIENTS, loud_hangs
-from hang_assets.history.summing.scatter import NO_SCATTER, scatter_columns
-from hang_assets.leaf_grouping.groups import meaningful_marks
+from hang_assets.history.summing.hotspots import counts_recordings, sum_hotspots
+from hang_assets.history.summing.inclusive import InclusiveSummer, InclusiveSums
+from hang_assets.history.summing.scatter import BATCHES, NO_SCATTER, scatter_columns
+from hang_assets.leaf_grouping.groups import leaf_functions
+from hang_assets.spill import Spill, SpilledRows, gather
 from hang_assets.stacks.columns import (
     NONE,
     Floats,
     Ints,
-    Mask,
     Numbers,
     decode,
-    distinct_by,
-    encode,
-    encode_rows,
     encode_sorted,
     numbers,
-    run_starts,
+    rows_among,
+    stable_order,
     sum_by,
-    whole,
 )
 from hang_assets.stacks.naming import NO_STACK, hotspot_id, hotspot_name
 from hang_assets.stacks.rules import Rules
-from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.stacks.thread_profile import ThreadPieces, ThreadProfile
 from hang_assets.stacks.traits import Traits
-from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 FOREGROUND_HOTSPOTS = 10
-DURATION_EDGES_MS = 128 * 2 ** (np.arange(1, 18) / 2)
-"""Every second edge doubles. The first and the last bucket are open at their outer ends."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,8 @@ class ThreadSummaryTables:
     """For each function id and platform, it has the weight and count of the stacks that hold it, each counted once."""
     function_ids: pa.Table
     """For each of the profile's functions, it has the `function_id`, its `name`, and what the rules call it."""
-    signature_hotspots: pa.Table
-    """For each signature, it has the `hotspot`, its `leaf_function` (or NONE), its sums, and the loud part of them."""
+    signature_pieces: list[SpilledRows]
+    """For each signature, they have the `hotspot`, its `leaf_function` (or NONE), its sums, and their loud part."""
     loud_hangs: pa.Table
     """It has the `row` of each hang that the two indexes leave out."""
     hotspot_index: pa.Table
@@ -59,6 +58,10 @@ class ThreadSummaryTables:
     hotspot_scatter: pa.Table
     function_scatter: pa.Table
     """These two run parallel to the indexes for profiles of sums, and are otherwise empty."""
+
+    @cached_property
+    def signature_hotspots(self) -> pa.Table:
+        return pa.table(gather(self.signature_pieces))
 
     def background_count(self) -> float:
         return float(np.sort(numbers(self.hotspots["count"]))[:-FOREGROUND_HOTSPOTS].sum())
@@ -70,163 +73,179 @@ class ThreadSummaryTables:
 
 
 def summarize_thread(profile: ThreadProfile, rules: Rules, traits: Traits, clients: int) -> ThreadSummaryTables:
+    """Sum a thread that is in memory."""
+    thread = ThreadPieces.of_one(profile, rules.noise_classes(profile.functions) != NONE)
+    return summarize_pieces(thread, rules, traits, clients, Spill())
+
+
+def summarize_pieces(
+    thread: ThreadPieces, rules: Rules, traits: Traits, clients: int, spill: Spill
+) -> ThreadSummaryTables:
     """`clients` counts those that sent anything on the day, whether or not this thread hung for them."""
-    has_durations = traits.has_single_events
-    # One more function stands for the empty signature, where NONE finds it.
-    names = [*map(hotspot_name, profile.functions.names.to_pylist()), NO_STACK]
-    function_ids = np.fromiter(map(hotspot_id, names), np.int64, len(names))
-    ids, id_of_function = np.unique(function_ids, return_inverse=True)
-    signatures = profile.signatures
-    is_noise = rules.noise_classes(profile.functions) != NONE
-    leaf_at = signatures.last_where(meaningful_marks(signatures, is_noise))
-    leaves = np.append(signatures.values, NONE)[leaf_at]
+    summer = _Summer(thread, traits, clients, spill)
+    summer.sum_pieces()
+    hotspots, cells, cell_index, cell_batches, loud_rows = summer.sum_buckets()
+    left_out = summer.sum_loud(loud_rows)
+    names, inclusive = summer.names, summer.inclusive
 
-    hangs = _Hangs.of(profile)
-    id_of_hang = id_of_function[leaves][profile.signature_of_hang]
-    platform_of_hang, platforms = encode_sorted(profile.hangs["platform"])
-    hotspot_of_hang, examples = encode_rows(id_of_hang)
-    cell_of_hang, cell_examples = encode_rows(id_of_hang, platform_of_hang)
-
-    by_weight = np.argsort(sum_by(leaves, profile.weights, len(names)), kind="stable")
-    heaviest_spelling = np.empty(len(ids), np.int64)
-    heaviest_spelling[id_of_function[by_weight]] = by_weight
-    spellings = heaviest_spelling[id_of_hang[examples]]
-    normalised = pa.array(names, pa.large_string())
-    hotspots = {
-        "hotspot": ids[id_of_hang[examples]],
-        "name": normalised.take(spellings),
-        "function": _with_last(profile.functions.names, NO_STACK).take(spellings),
-        "lib": _with_last(profile.functions.libs, "").take(spellings),
+    by_weight = np.argsort(summer.leaf_weights, kind="stable")
+    heaviest_spelling = np.empty(len(summer.ids), np.int64)
+    heaviest_spelling[summer.id_of_function[by_weight]] = by_weight
+    spellings = heaviest_spelling[numbers(hotspots["hotspot"])]
+    hotspot_names = {
+        "hotspot": summer.ids[numbers(hotspots["hotspot"])],
+        "name": names.take(spellings),
+        "function": _with_last(thread.functions.names, NO_STACK).take(spellings),
+        "lib": _with_last(thread.functions.libs, "").take(spellings),
     }
-    cells = {
-        "hotspot": ids[id_of_hang[cell_examples]],
-        "platform": decode(platform_of_hang[cell_examples], platforms),
+    cell_platforms, platforms = numbers(cells["platform"]), summer.platforms
+    cell_names = {"hotspot": summer.ids[numbers(cells["hotspot"])], "platform": decode(cell_platforms, platforms)}
+    function_rows, function_platforms = np.divmod(inclusive.keys, len(platforms))
+    function_names = {"function_id": summer.ids[function_rows], "platform": decode(function_platforms, platforms)}
+    function_ids = {
+        "function_id": summer.ids[summer.id_of_function[:-1]],
+        "name": names[:-1],
+        "is_noise": thread.is_noise,
+        "is_dependency": rules.dependencies.matches(thread.functions),
     }
-    signature_hotspots = {
-        "hotspot": function_ids[leaves],
-        "leaf_function": leaves.astype(np.int32),
-        "weight": profile.weights,
-        "count": profile.counts,
-    }
-    has_crowd = traits.has_clients and clients >= FEWEST_CLIENTS
-    loud = loud_hangs(cell_of_hang, hangs.sender) if has_crowd else np.zeros(len(cell_of_hang), np.bool_)
-    cell_sums = _sums(cell_of_hang, len(cell_examples), hangs, has_durations)
-    hotspot_index = _index_columns(cell_sums, cell_of_hang, hangs, loud)
-    if traits.has_clients and clients and not has_crowd:
-        by_recording = replace(hangs, sender=encode(profile.hangs["ping_key"])[0])
-        sums = _sums(cell_of_hang, len(cell_examples), by_recording, has_durations=False)
-        hotspot_index |= {name: sums[name] for name in ("count_squares", "weight_squares")}
-
-    summer = InclusiveSummer(profile, id_of_function, platform_of_hang)
-    keys, weights, counts = summer.sums(slice(None))
-    function_cells = {"function_id": ids[keys // len(platforms)], "platform": decode(keys % len(platforms), platforms)}
-    function_index: dict[str, Numbers] = {"weight": weights, "count": counts}
-    if loud.any():
-        left_out = summer.sums(np.flatnonzero(loud)).at(keys)
-        function_index = {"weight": weights - left_out.weights, "count": counts - left_out.counts}
-    signature_hotspots |= {
-        f"loud_{name}": sum_by(profile.signature_of_hang[loud], values[loud], len(signatures))
-        for name, values in (("weight", hangs.weight), ("count", hangs.count))
-    }
-
-    has_scatter = traits.has_recordings and not has_durations
-    scatters = scatter_columns(profile, platform_of_hang, cell_of_hang, summer, keys) if has_scatter else NO_SCATTER
+    scatters = NO_SCATTER
+    if summer.by_batch:
+        held = np.column_stack([sums.at(inclusive.keys).weights for sums in summer.by_batch]).astype(np.float64)
+        scatters = scatter_columns(cell_batches, cell_platforms, held, function_platforms)
     return ThreadSummaryTables(
-        pa.table(hotspots | _sums(hotspot_of_hang, len(examples), hangs, has_durations)),
-        pa.table(cells | cell_sums),
-        pa.table(function_cells | {"weight": weights, "count": counts}),
+        _joined(hotspots, hotspot_names),
+        _joined(cells, cell_names),
+        pa.table(function_names | {"weight": inclusive.weights, "count": inclusive.counts}),
+        pa.table(function_ids),
+        summer.signature_pieces,
+        pa.table({"row": loud_rows}),
+        _joined(cell_index, cell_names),
         pa.table(
-            {
-                "function_id": function_ids[:-1],
-                "name": normalised[:-1],
-                "is_noise": is_noise,
-                "is_dependency": rules.dependencies.matches(profile.functions),
-            }
+            function_names
+            | {"weight": inclusive.weights - left_out.weights, "count": inclusive.counts - left_out.counts}
         ),
-        pa.table(signature_hotspots),
-        pa.table({"row": np.flatnonzero(loud)}),
-        pa.table(cells | hotspot_index),
-        pa.table(function_cells | function_index),
         *map(pa.table, scatters),
     )
 
 
 @dataclass(frozen=True)
-class _Hangs:
-    weight: Ints
-    count: Floats
-    sender: Ints
-    """It is the client; or, from `first_anonymous` on, a ping that has none."""
-    first_anonymous: int
-
-    @staticmethod
-    def of(profile: ThreadProfile) -> "_Hangs":
-        sender = profile.client_of_hang.copy()
-        first_anonymous = int(sender.max(initial=NONE)) + 1
-        anonymous = np.flatnonzero(sender == NONE)
-        sender[anonymous] = first_anonymous + encode(numbers(profile.hangs["ping_key"])[anonymous])[0]
-        return _Hangs(numbers(profile.hangs["weight"]), numbers(profile.hangs["count"]), sender, first_anonymous)
+class _PieceSums:
+    signatures: dict[str, Numbers]
+    buckets: list[SpilledRows]
+    inclusive: InclusiveSums
+    by_batch: list[InclusiveSums]
 
 
-def _sums(group_of_hang: Ints, groups: int, hangs: _Hangs, has_durations: bool) -> dict[str, Numbers | pa.Array]:
-    """Hangs cluster by client, so spread is measured over each sender's sums, not over hangs."""
-    pair_of_hang, examples = encode_rows(group_of_hang, hangs.sender)
-    group_of_pair = group_of_hang[examples]
-    firsts = np.flatnonzero(run_starts(group_of_pair))
-    columns: dict[str, Numbers | pa.Array] = {
-        "clients": np.bincount(group_of_pair[hangs.sender[examples] < hangs.first_anonymous], minlength=groups),
-        "senders": np.bincount(group_of_pair, minlength=groups),
-    }
-    for name, values in (("weight", hangs.weight), ("count", hangs.count)):
-        per_sender = sum_by(pair_of_hang, values, len(examples))
-        columns[name] = np.add.reduceat(per_sender, firsts)
-        # Single precision hides the order in which senders happened to be added.
-        columns[f"{name}_squares"] = np.add.reduceat(per_sender.astype(np.float64) ** 2, firsts).astype(np.float32)
-        columns[f"top_sender_{name}"] = np.maximum.reduceat(per_sender, firsts)
-    width = len(DURATION_EDGES_MS) + 1
-    histogram = pa.nulls(groups, pa.list_(pa.int32()))
-    if has_durations:
-        buckets = _buckets(hangs.weight)
-        counts = np.bincount(group_of_hang.astype(np.int64) * width + buckets, minlength=groups * width)
-        histogram = pa.ListArray.from_arrays(np.arange(groups + 1, dtype=np.int32) * width, counts.astype(np.int32))
-    return columns | {"histogram": histogram}
+class _Summer:
+    """It makes the passes over one thread. There are as many buckets as pieces."""
+
+    def __init__(self, thread: ThreadPieces, traits: Traits, clients: int, spill: Spill) -> None:
+        self._thread, self._traits, self._clients, self._spill = thread, traits, clients, spill
+        # One more function stands for the empty signature, where NONE finds it.
+        names = [*map(hotspot_name, thread.functions.names.to_pylist()), NO_STACK]
+        self.names = pa.array(names, pa.large_string())
+        self.ids, rows = np.unique(np.fromiter(map(hotspot_id, names), np.int64, len(names)), return_inverse=True)
+        self.id_of_function = rows.astype(np.int32)
+        self.platforms = thread.distinct("platform")
+        has_scatter = traits.has_recordings and not traits.has_single_events
+        self._recordings = numbers(thread.distinct("ping_key")) if has_scatter else np.empty(0, np.uint64)
+
+        self.leaf_weights = np.zeros(len(names), np.int64)
+        self.inclusive = InclusiveSums.empty()
+        self.by_batch = [InclusiveSums.empty()] * min(len(self._recordings), BATCHES)
+        self.signature_pieces: list[SpilledRows] = []
+        self._buckets: list[list[SpilledRows]] = []
+        self._first_hangs = [0]
+
+    def sum_pieces(self) -> None:
+        for piece in self._thread.map(self._sum_piece):
+            np.add.at(self.leaf_weights, piece.signatures["leaf_function"], piece.signatures["weight"])
+            self.inclusive = self.inclusive.plus(piece.inclusive)
+            self.by_batch = list(map(InclusiveSums.plus, self.by_batch, piece.by_batch))
+            self.signature_pieces.append(self._spill.keep(piece.signatures))
+            self._buckets.append(piece.buckets)
+            self._first_hangs.append(self._first_hangs[-1] + sum(map(len, piece.buckets)))
+
+    def sum_buckets(self) -> tuple[pa.Table, pa.Table, pa.Table, Floats, Ints]:
+        """Return the hotspots, the cells, their index and their weights by batch, in order; and the loud rows."""
+        sums, weights, loud_rows = zip(*filter(None, self._thread.map(self._sum_bucket)), strict=True)
+        hotspots, cells, index = (pa.concat_tables(tables) for tables in zip(*sums, strict=True))
+        order = stable_order(numbers(cells["hotspot"]))
+        by_batch = np.concatenate(weights)[order]
+        return (
+            hotspots.sort_by("hotspot"),
+            cells.take(order),
+            index.take(order),
+            by_batch,
+            np.sort(np.concatenate(loud_rows)),
+        )
+
+    def sum_loud(self, rows: Ints) -> InclusiveSums:
+        """Note what the loud hangs add to their signatures, and return what they add to the inclusive sums."""
+        of_piece = np.split(rows, rows.searchsorted(self._first_hangs[1:-1]))
+
+        def sum_piece(piece: int) -> InclusiveSums:
+            if not len(own := of_piece[piece] - self._first_hangs[piece]):
+                return InclusiveSums.empty()
+            profile = self._thread.profile(piece, ["platform", "weight", "count"])
+            loud = ThreadProfile(profile.name, profile.functions, profile.signatures, profile.hangs.take(own))
+            columns = {**self.signature_pieces[piece].read(), "loud_weight": loud.weights, "loud_count": loud.counts}
+            self.signature_pieces[piece] = self._spill.keep(columns)
+            return self._inclusive_summer(loud, self._platform_of_hang(loud)).sums(slice(None))
+
+        return reduce(InclusiveSums.plus, self._thread.map(sum_piece)).at(self.inclusive.keys)
+
+    def _sum_piece(self, piece: int) -> _PieceSums:
+        profile = self._thread.profile(piece, ["platform", "weight", "count", "client", "ping_key"])
+        hangs, leaves = profile.hangs, leaf_functions(profile.signatures, self._thread.is_noise)
+        hotspots, recordings = self.id_of_function[leaves], numbers(hangs["ping_key"])
+        has_client = numbers(hangs["client"].is_valid())
+        columns = {
+            "row": np.arange(len(hangs), dtype=np.int32),
+            "hotspot": hotspots[profile.signature_of_hang],
+            "platform": self._platform_of_hang(profile),
+            "weight": numbers(hangs["weight"]),
+            "count": numbers(hangs["count"]),
+            "sender": np.where(has_client, numbers(hangs["client"], null=0), recordings),
+            "has_client": has_client,
+        }
+        if counts_recordings(self._traits, self._clients):
+            columns["ping_key"] = recordings
+        if self.by_batch:
+            columns["batch"] = (self._recordings.searchsorted(recordings) % BATCHES).astype(np.int8)
+        summer = self._inclusive_summer(profile, columns["platform"])
+        sums = {"weight": profile.weights, "count": profile.counts}
+        return _PieceSums(
+            {"hotspot": self.ids[hotspots], "leaf_function": leaves}
+            | sums
+            | {f"loud_{name}": np.zeros_like(column) for name, column in sums.items()},
+            self._spill.deal(columns, columns["hotspot"] % self._thread.count, self._thread.count),
+            summer.sums(slice(None)),
+            [summer.sums(np.flatnonzero(columns["batch"] == batch)) for batch in range(len(self.by_batch))],
+        )
+
+    def _sum_bucket(self, bucket: int) -> tuple[tuple[pa.Table, pa.Table, pa.Table], Floats, Ints] | None:
+        dealt = [piece[bucket] for piece in self._buckets]
+        if not any(dealt):
+            return None
+        columns = gather(dealt)
+        sums = sum_hotspots(columns, self._traits, self._clients)
+        by_batch = np.zeros((len(sums.cells), len(self.by_batch)))
+        if self.by_batch:
+            np.add.at(by_batch, (sums.cell_of_hang, columns["batch"]), columns["weight"])
+        rows = columns["row"] + np.repeat(self._first_hangs[:-1], list(map(len, dealt)))
+        return (sums.hotspots, sums.cells, sums.cell_index), by_batch, rows[sums.is_loud]
+
+    def _platform_of_hang(self, profile: ThreadProfile) -> Ints:
+        return rows_among(profile.hangs["platform"], self.platforms)
+
+    def _inclusive_summer(self, profile: ThreadProfile, platform_of_hang: Ints) -> InclusiveSummer:
+        return InclusiveSummer(profile, self.id_of_function, platform_of_hang, len(self.platforms))
 
 
-def _index_columns(
-    sums: dict[str, Numbers | pa.Array], cell_of_hang: Ints, hangs: _Hangs, loud: Mask
-) -> dict[str, Numbers]:
-    """Return the cells' sums without the loud hangs, which stand in `loud_*`."""
-    cells = len(sums["count"])
-    columns: dict[str, Numbers] = {name: sums[name] for name in ("count", "weight", "count_squares", "weight_squares")}
-    buckets = numbers(whole(sums["histogram"]).flatten()).reshape(cells, -1)
-    touched = np.unique(cell_of_hang[loud])
-    redone = np.flatnonzero(np.isin(cell_of_hang, touched))
-    columns = {name: column.astype(np.float64) for name, column in columns.items()}
-    columns |= {"clients": sums["clients"]} | {
-        f"loud_{name}": np.zeros(cells) for name in ("count", "weight", "clients")
-    }
-    if len(touched):
-        # With no weight or count, a loud hang adds to no sum, and every cell keeps its row.
-        kept = ~loud[redone]
-        quiet = _Hangs(hangs.weight[redone] * kept, hangs.count[redone] * kept, hangs.sender[redone], 0)
-        own = _sums(touched.searchsorted(cell_of_hang[redone]), len(touched), quiet, has_durations=False)
-        for name in ("count", "weight", "count_squares", "weight_squares"):
-            columns[name][touched] = own[name]
-        columns |= {f"loud_{name}": sums[name] - columns[name] for name in ("count", "weight")}
-        columns["loud_clients"] = distinct_by(cell_of_hang[loud], hangs.sender[loud], cells)
-        buckets = buckets.copy()
-        np.subtract.at(buckets, (cell_of_hang[loud], _buckets(hangs.weight[loud])), 1)
-    log_duration = 1 + np.arange(buckets.shape[1]) / 2
-    columns |= {
-        "timed": buckets.sum(axis=1),
-        "log_duration": buckets @ log_duration,
-        "log_duration_squares": buckets @ log_duration**2,
-    }
-    return {name: column.astype(np.float32) for name, column in columns.items()}
-
-
-def _buckets(weights: Ints) -> Ints:
-    return np.searchsorted(DURATION_EDGES_MS * MICROSECONDS_PER_MS, weights, side="right")
+def _joined(table: pa.Table, columns: dict[str, Numbers | pa.Array]) -> pa.Table:
+    """Add the columns, in place of any with the same names."""
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 
 
 def _with_last(texts: pa.Array, last: str) -> pa.Array:

@@ -16,13 +16,13 @@ from hang_assets.stacks.daily import daily_file_name
 from hang_assets.stacks.daily.integrity import integrity_faults
 from hang_assets.stacks.daily.reading import read_daily_file
 from hang_assets.stacks.units import weight_per_unit
-from hang_assets.storage.files import read_derived_json, write_json
+from hang_assets.storage.files import map_file, read_derived_json, write_json
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import GroupsRecord, ThreadSummary, Totals, require_record
 from hang_assets.warehouse.run_log import CheckResult
 from hang_assets.warehouse.tables import MEMBERS
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import map_overlapping
 
 ROUND_TRIP, TABLE_INTEGRITY, CONSERVATION = "round_trip", "table_integrity", "conservation"
 
@@ -45,7 +45,7 @@ class _FileAudit:
 def audit_day(dataset: Dataset, date: dt.date) -> list[CheckResult]:
     record = require_record(dataset.store, GroupsRecord, date)
     threads = record.processed.threads
-    audits = map_in_threads(lambda thread: _audit_file(dataset, date, thread), threads, dataset.workspace.workers)
+    audits = map_overlapping(lambda thread: _audit_file(dataset, date, thread), threads, dataset.workspace.workers)
     files = {}
     for thread, audit in zip(threads, audits, strict=True):
         files[daily_file_name(thread.tag, date)] = audit
@@ -89,11 +89,10 @@ def daily_file_to_check(dataset: Dataset, date: dt.date, name: str) -> Path:
 
 
 def _audit_file(dataset: Dataset, date: dt.date, thread: ThreadSummary) -> _FileAudit:
-    unchecked = ["its tables cannot be walked"]
+    unchecked, workers = ["its tables cannot be walked"], dataset.workspace.workers
     try:
-        content = daily_file_to_check(dataset, date, daily_file_name(thread.tag, date)).read_bytes()
-        file = read_daily_file(content)
-        groups = file.groups(thread.name)
+        content = map_file(daily_file_to_check(dataset, date, daily_file_name(thread.tag, date)))
+        file = read_daily_file(content, workers)
     except (UnreadableInputError, FileNotFoundError) as error:
         return _FileAudit("", [str(error)], unchecked)
     digest = xxhash.xxh3_128_hexdigest(content)
@@ -106,7 +105,11 @@ def _audit_file(dataset: Dataset, date: dt.date, thread: ThreadSummary) -> _File
         return _FileAudit(digest, faults, unchecked, totals=totals)
     folder = thread_folder(dataset.store.day(GroupsRecord.asset, date), thread.tag)
     members = MEMBERS.read(folder, ["group", "key_digest"])
-    faults = round_trip_faults(tables, groups, numbers(members["key_digest"]), np.bincount(numbers(members["group"])))
+    keys, sizes = numbers(members["key_digest"]), np.bincount(numbers(members["group"]))
+    try:
+        faults = round_trip_faults(tables, file.groups(thread.name), keys, sizes, workers)
+    except UnreadableInputError as error:
+        faults = [str(error)]
     return _FileAudit(digest, [], faults, len(members), totals)
 
 

@@ -4,21 +4,23 @@ import datetime as dt
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.summing.label_sets import PING_COLUMNS, SummedRecordings, sum_recordings
-from hang_assets.history.summing.summary import ThreadSummaryTables, summarize_thread
-from hang_assets.mozilla.signature_index import heaviest_signatures, index_signatures
+from hang_assets.history.summing.summary import ThreadSummaryTables, summarize_pieces, summarize_thread
+from hang_assets.mozilla.signature_index import index_signatures, spell_heaviest
 from hang_assets.mozilla.timeseries import TOP_COUNT
 from hang_assets.pipeline.daily.audit import require_passed_audit
+from hang_assets.spill import spilling
 from hang_assets.stacks.rules import Rules
-from hang_assets.stacks.thread_profile import ThreadProfile
+from hang_assets.stacks.thread_profile import ThreadPieces, ThreadProfile
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import thread_folder
+from hang_assets.warehouse.pieces import open_thread
 from hang_assets.warehouse.records import (
     HistoryRecord,
     ProcessedRecord,
@@ -28,7 +30,7 @@ from hang_assets.warehouse.records import (
     write_record,
 )
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import map_overlapping
 
 
 def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
@@ -36,23 +38,24 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
     processed = require_record(dataset.store, ProcessedRecord, date)
     if processed.fingerprint != groups.fingerprint or processed.rules != dataset.rules_fingerprint:
         raise HangAssetsError(f"leaf_groups for {date} is out of date. Materialize the whole day again.")
-    with replacing_folder(dataset.store.day(HistoryRecord.asset, date)) as day:
+    with replacing_folder(dataset.store.day(HistoryRecord.asset, date)) as day, spilling(day) as spill:
 
         def write_thread(thread: ThreadSummary) -> ThreadSummaryTables:
             folder = thread_folder(day, thread.tag)
             # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
             shutil.copytree(thread_folder(dataset.store.day(processed.asset, date), thread.tag), folder)
-            profile = tables.read_thread_profile(folder, thread.name)
-            summary = summarize_thread(profile, dataset.rules, processed.raw.traits, processed.raw.clients)
+            pieces = open_thread(folder, thread.name, dataset.workspace.workers)
+            summary = summarize_pieces(pieces, dataset.rules, processed.raw.traits, processed.raw.clients, spill)
             for table, rows in _by_table(summary).items():
                 table.write(folder, rows)
-            tables.HEAVIEST.write(folder, heaviest_signatures(profile, TOP_COUNT))
-            tables.SIGNATURE_INDEX.write(folder, index_signatures(profile))
-            tables.CLIENTS.write(folder, pa.table({"client": pc.unique(profile.hangs["client"]).drop_null()}))
+            with tables.SIGNATURE_HOTSPOTS.writing(folder) as write_piece:
+                for piece in summary.signature_pieces:
+                    write_piece(pa.table(piece.read()))
+            _index_for_timeseries(pieces, folder)
             return summary
 
         summaries = []
-        for summary in map_in_threads(write_thread, processed.threads, dataset.workspace.workers):
+        for summary in map_overlapping(write_thread, processed.threads, dataset.workspace.workers):
             summaries.append(summary)
             dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
         recordings = sum_recordings(
@@ -64,12 +67,28 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
     return record
 
 
+def _index_for_timeseries(thread: ThreadPieces, folder: Path) -> None:
+    def index(piece: int) -> pa.Table:
+        signatures = tables.SIGNATURES.read(folder, ["key_digest", "weight", "count"], piece)
+        return index_signatures(signatures, thread.read_hangs(piece, ["signature", "client"]))
+
+    tables.TIMESERIES_CANDIDATES.write(
+        folder, spell_heaviest(tables.HEAVIEST.read(folder), thread.functions, TOP_COUNT)
+    )
+    with tables.SIGNATURE_INDEX.writing(folder) as write_piece:
+        for piece in thread.map(index):
+            write_piece(piece)
+
+
 def sum_day(
     processed: ProcessedRecord | HistoryRecord, pings: pa.Table, profiles: Sequence[ThreadProfile], rules: Rules
 ) -> tuple[HistoryRecord, dict[str, dict[tables.Table, pa.Table]]]:
     """Return a day's record and each thread's sums, without storing them. Profiles are in the order of the threads."""
     summaries = [summarize_thread(profile, rules, processed.raw.traits, processed.raw.clients) for profile in profiles]
-    by_thread = {profile.name: _by_table(summary) for profile, summary in zip(profiles, summaries, strict=True)}
+    by_thread = {
+        profile.name: _by_table(summary) | {tables.SIGNATURE_HOTSPOTS: summary.signature_hotspots}
+        for profile, summary in zip(profiles, summaries, strict=True)
+    }
     return _record(processed, summaries, sum_recordings(pings, rules)), by_thread
 
 
@@ -100,7 +119,6 @@ def _by_table(summary: ThreadSummaryTables) -> dict[tables.Table, pa.Table]:
         tables.HOTSPOT_PLATFORMS: summary.hotspot_platforms,
         tables.INCLUSIVE: summary.inclusive,
         tables.FUNCTION_IDS: summary.function_ids,
-        tables.SIGNATURE_HOTSPOTS: summary.signature_hotspots,
         tables.LOUD_HANGS: summary.loud_hangs,
         tables.HOTSPOT_INDEX: summary.hotspot_index,
         tables.FUNCTION_INDEX: summary.function_index,

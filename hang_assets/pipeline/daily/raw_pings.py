@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.history.hang_rates import day_rate, release_rates
+from hang_assets.history.summing.label_sets import PING_COLUMNS
 from hang_assets.pipeline.daily.increases import find_increases
 from hang_assets.stacks.columns import constant, distinct_by, encode, encode_sorted, numbers, run_starts
 from hang_assets.stacks.units import MS_PER_HOUR
@@ -20,6 +21,8 @@ from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import RawRecord, Senders, Totals, results_version, write_record
 from hang_assets.warehouse.workspace import Dataset
 from hang_assets.workers import map_in_threads
+
+_COUNTED_COLUMNS = (*PING_COLUMNS, "losses", "sampling_interval")
 
 
 @dataclass(frozen=True)
@@ -68,28 +71,31 @@ def build_raw_pings(dataset: Dataset, date: dt.date) -> RawRecord:
             pings = pings.set_column(pings.schema.get_field_index(name), name, column)
         return pings.append_column("part", constant(part, len(pings)))
 
-    read_pings = list(map_in_threads(read, parts, dataset.workspace.workers)) or [tables.PINGS.schema.empty_table()]
-    pings = pa.concat_tables(read_pings).unify_dictionaries().combine_chunks()
-    record = RawRecord(
-        built_from=results_version() | {"input": manifest.fingerprint(date)},
-        kind=manifest.kind(date),
-        traits=manifest.traits(date),
-        pings=0,
-        duplicates=manifest.duplicates.get(date, 0),
-        clients=0,
-        platforms={},
-        read=Totals(),
-        usage_hours=None,
-        quarantined=manifest.quarantined(date),
-        losses=sorted({loss for text in encode(pings["losses"])[1].to_pylist() for loss in json.loads(text)}),
-        sampling_interval=pc.max(pings["sampling_interval"]).as_py(),
-        sample_fraction=manifest.sample_fraction(date),
-        parts=parts,
-    )
-    with replacing_folder(dataset.store.day(record.asset, date)) as folder:
-        tables.PINGS.write(folder, pings)
+    with replacing_folder(dataset.store.day(RawRecord.asset, date)) as folder:
+        counted = [tables.PINGS.schema.empty_table().select(_COUNTED_COLUMNS)]
+        with tables.PINGS.writing(folder) as write_piece:
+            for piece in map_in_threads(read, parts, dataset.workspace.workers):
+                write_piece(piece)
+                counted.append(piece.select(_COUNTED_COLUMNS))
         if increases:
             tables.INCREASES.write(folder, pa.concat_tables(part.hangs for part in increases.values()))
+        pings = pa.concat_tables(counted).unify_dictionaries()
+        record = RawRecord(
+            built_from=results_version() | {"input": manifest.fingerprint(date)},
+            kind=manifest.kind(date),
+            traits=manifest.traits(date),
+            pings=0,
+            duplicates=manifest.duplicates.get(date, 0),
+            clients=0,
+            platforms={},
+            read=Totals(),
+            usage_hours=None,
+            quarantined=manifest.quarantined(date),
+            losses=sorted({loss for text in encode(pings["losses"])[1].to_pylist() for loss in json.loads(text)}),
+            sampling_interval=pc.max(pings["sampling_interval"]).as_py(),
+            sample_fraction=manifest.sample_fraction(date),
+            parts=parts,
+        )
         if len(pings):
             count_pings(pings, record)
         write_record(folder, record)

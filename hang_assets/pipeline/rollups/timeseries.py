@@ -14,7 +14,7 @@ from hang_assets.clock import dates_between
 from hang_assets.mozilla.timeseries import choose_signatures, timeseries_content
 from hang_assets.stacks.columns import whole
 from hang_assets.stacks.daily import current_file_name, daily_file_name
-from hang_assets.stacks.daily.writing import Json, json_with_uuid
+from hang_assets.stacks.daily.streaming import Json, write_with_uuid
 from hang_assets.storage.atomic import copy_file, replacing_file
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse import tables
@@ -30,7 +30,7 @@ def publish_timeseries(dataset: Dataset) -> list[Path]:
     with locked(store.lock_file("publishing")):
         for thread, path in paths.items():
             with replacing_file(path) as file:
-                file.writelines(json_with_uuid(_content(history, thread)))
+                write_with_uuid(file, _content(history, thread))
         for path in set(store.timeseries_files()).difference(paths.values()):
             path.unlink()
         return [*paths.values(), *publish_current(history)]
@@ -59,14 +59,14 @@ def _content(history: History, thread: str) -> Json:
     known = [date for date in dates if date in history.days]
     hung = [date for date in known if history.summary(date, thread)]
     heaviest: dict[dt.date, pa.Table] = {
-        date: history.table(date, thread, tables.HEAVIEST, ["key", "weight"]) for date in hung
+        date: history.table(date, thread, tables.TIMESERIES_CANDIDATES, ["key", "weight"]) for date in hung
     }
     keys = choose_signatures(heaviest, last)
 
     frames: dict[int, list[list[str]]] = {}
     for date in reversed(hung):
         wanted = pc.is_in(heaviest[date]["key"], pa.array(set(keys.tolist()) - frames.keys(), pa.uint64()))
-        if pc.any(wanted).as_py() and (table := history.table(date, thread, tables.HEAVIEST)) is not None:
+        if pc.any(wanted).as_py() and (table := history.table(date, thread, tables.TIMESERIES_CANDIDATES)) is not None:
             for row in table.filter(wanted).to_pylist():
                 frames[row["key"]] = [[name, lib] for name, lib in zip(row["names"], row["libs"], strict=True)]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hang_assets.stacks.columns import NONE, Ints, encode_rows
+from hang_assets.stacks.columns import NONE, Ints, row_keys
 from hang_assets.stacks.daily.reading import DailyThread, Table
 
 
@@ -72,4 +72,6 @@ def integrity_faults(thread: DailyThread) -> list[str]:
 
 
 def _repeated_rows(*columns: Ints) -> int:
-    return len(columns[0]) - len(encode_rows(*(column - NONE for column in columns))[1])
+    keys = row_keys(*(column - NONE for column in columns))[0]
+    keys.sort()
+    return int(np.count_nonzero(keys[1:] == keys[:-1]))

@@ -4,8 +4,8 @@ A frame's function depends on that frame and its callers alone, never on what el
 would lose its name on a day when a neighbour happened to be absent, and would look fixed.
 """
 
-from hang_assets.stacks.identity.anonymous import name_by_callers
+from hang_assets.stacks.identity.anonymous import CallerNamer
 from hang_assets.stacks.identity.redaction import redact, redact_hangs
 from hang_assets.stacks.identity.spelling import function_name, identify
 
-__all__ = ["function_name", "identify", "name_by_callers", "redact", "redact_hangs"]
+__all__ = ["CallerNamer", "function_name", "identify", "redact", "redact_hangs"]

@@ -7,12 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.pipeline.daily.processing.addresses import resolve_addresses
-from hang_assets.pipeline.daily.processing.job import Job
+from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.named_frames import NamedFrames, frame_texts, resolve_named_frames
 from hang_assets.sources.tables import OFFSET_BITS
-from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, encode_sorted, index_ranges, numbers
+from hang_assets.spill import SpilledRows
+from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, index_ranges, numbers
 from hang_assets.stacks.functions import FRAME_SEPARATOR, UNSYMBOLICATED, Functions, split_places
 from hang_assets.stacks.identity import identify
+from hang_assets.stacks.interning import Numbering, distinct_numbers, number_texts
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import Calls
@@ -24,8 +26,9 @@ from hang_assets.workers import map_in_threads
 class DayFrames:
     """A raw frame expands to a *chain*: its function, then each function inlined at that address."""
 
-    frames_of_part: list[Ints]
-    """For each part, this has the day's frame for each of its own."""
+    keys: Ints
+    """There is one for each of the day's frames, and they are sorted."""
+    keys_of_part: list[SpilledRows]
     chain_of_frame: Ints
     chains: Ragged
     """The values are rows of `calls`."""
@@ -44,28 +47,29 @@ class DayFrames:
     new_addresses: pa.Table | None
     """These are the answers to store, unless the earlier ones stand."""
 
+    def of_part(self, part: int) -> Ints:
+        """Return the day's frame for each of a part's own."""
+        keys = self.keys_of_part[part].read()["key"]
+        # Sorted keys are found several times faster, since each search begins where the last one ended.
+        order = np.argsort(keys)
+        frames = np.empty(len(keys), np.intp)
+        frames[order] = self.keys.searchsorted(keys[order])
+        return frames
+
 
 def symbolicate_frames(job: Job) -> DayFrames:
-    modules: dict[Module, int] = {}
-    texts = {UNSYMBOLICATED: 0}
-    tables = map_in_threads(lambda part: part.frames(), job.parts, job.workers)
-    keys = [
-        _frame_keys(table, frame_texts(table, part.release), modules, texts)
-        for part, table in zip(job.parts, tables, strict=True)
-    ]
-    codes, distinct = encode_sorted(pa.chunked_array(keys, pa.int64()))
-    frames_of_part = np.split(codes, np.cumsum([len(part_keys) for part_keys in keys]))
-    module_of, offsets = np.divmod(numbers(distinct), 2**OFFSET_BITS)
+    keys, keys_of_part, modules, texts = _distinct_frames(job)
+    module_of, offsets = (keys >> OFFSET_BITS).astype(np.int32), keys & (2**OFFSET_BITS - 1)
     is_address = np.array([bool(module.debug_id) for module in modules], np.bool_)[module_of]
 
-    addresses = list(modules), module_of[is_address], offsets[is_address]
-    answers, named = resolve_addresses(job, *addresses), resolve_named_frames(job, list(texts))
+    addresses = modules, module_of[is_address], offsets[is_address]
+    answers, named = resolve_addresses(job, *addresses), resolve_named_frames(job, texts)
     module_missing, unresolved = np.zeros((2, len(offsets)), np.bool_)
     module_missing[is_address] = answers.text_of_address == NONE
     unresolved[is_address] = (answers.text_of_address == NONE) | answers.in_gap
-    text_of_frame = offsets.copy()
+    text_of_frame = offsets.astype(np.int32)
     text_of_frame[is_address] = answers.text_of_address + len(texts)
-    text_of_frame[unresolved] = texts[UNSYMBOLICATED]
+    text_of_frame[unresolved] = texts.index(UNSYMBOLICATED)
 
     needs_map, is_mapped = (
         np.pad(marks, (0, len(answers.texts)))[text_of_frame] for marks in (named.needs_map, named.is_mapped)
@@ -81,12 +85,13 @@ def symbolicate_frames(job: Job) -> DayFrames:
         job.rules,
     )
     return DayFrames(
-        frames_of_part[:-1],
+        keys,
+        keys_of_part,
         chain_of_frame,
         chains,
         calls,
         module_of,
-        list(modules),
+        modules,
         answers.revisions,
         is_address,
         unresolved,
@@ -98,20 +103,33 @@ def symbolicate_frames(job: Job) -> DayFrames:
     )
 
 
-def _frame_keys(frames: pa.Table, named: pa.Array, modules: dict[Module, int], texts: dict[str, int]) -> Ints:
+def _distinct_frames(job: Job) -> tuple[Ints, list[SpilledRows], list[Module], list[str]]:
+    """Return the day's distinct keys, each part's own keys, and the modules and texts that keys point to."""
+    modules, texts, keys_of_part = Numbering[Module](), Numbering([UNSYMBOLICATED]), []
+
+    def read(part: PartReader) -> Ints:
+        frames = part.frames()
+        return _frame_keys(frames, frame_texts(frames, part.release), modules, texts)
+
+    def set_aside(keys: Ints) -> Ints:
+        keys_of_part.append(job.spill.keep({"key": keys}))
+        return keys
+
+    distinct = distinct_numbers(map(set_aside, map_in_threads(read, job.parts, job.workers)), np.int64)
+    return distinct, keys_of_part, modules.keys(), texts.keys()
+
+
+def _frame_keys(frames: pa.Table, named: pa.Array, modules: Numbering[Module], texts: Numbering[str]) -> Ints:
     """Give each frame its module's row, and in the low bits its offset or, if it is named, its text's row."""
-    text_rows, part_texts = encode(named)
+    text_rows = number_texts(named, texts)
     debug_name_rows, debug_names = encode(frames["module"])
     id_rows, ids = encode(frames["debug_id"])
     id_rows = np.where(text_rows == NONE, id_rows + 1, 0)
     module_rows, examples = encode_rows(debug_name_rows, id_rows)
     debug_ids = ["", *ids.to_pylist()]
     spelled = zip(debug_names.take(debug_name_rows[examples]).to_pylist(), id_rows[examples].tolist(), strict=True)
-    day_modules = np.array(
-        [modules.setdefault(Module(name, debug_ids[row]), len(modules)) for name, row in spelled], np.int64
-    )
-    day_texts = np.array([*(texts.setdefault(text, len(texts)) for text in part_texts.to_pylist()), 0], np.int64)
-    low_bits = np.where(text_rows == NONE, numbers(frames["offset"]), day_texts[text_rows])
+    day_modules = modules.numbers(Module(name, debug_ids[row]) for name, row in spelled).astype(np.int64)
+    low_bits = np.where(text_rows == NONE, numbers(frames["offset"]), text_rows)
     keys: Ints = day_modules[module_rows] << OFFSET_BITS | low_bits
     return keys
 

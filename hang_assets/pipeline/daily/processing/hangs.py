@@ -1,47 +1,55 @@
-"""Collect a day's hangs part by part. A part's raw stacks are dropped as soon as they have been numbered."""
+"""Read a part's hangs, leave out those that do not count, and take note of what the rest say of the day."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from hang_assets.pipeline.daily.processing.frames import DayFrames
-from hang_assets.pipeline.daily.processing.job import Job, PartReader
-from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, numbers, sum_by
+from hang_assets.pipeline.daily.processing.job import Job
+from hang_assets.stacks.columns import NONE, Ints, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.functions import UNSYMBOLICATED
-from hang_assets.stacks.identity import redact, redact_hangs
-from hang_assets.stacks.interning import StackInterner
+from hang_assets.stacks.identity import redact
 from hang_assets.stacks.labels import PLATFORM, UNKNOWN_PLATFORM, labels_from_text, labels_text
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Pattern
 from hang_assets.stacks.rules.trimming import Trimmer
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 from hang_assets.warehouse.records import TOO_LONG, TOO_MANY_FRAMES, TOO_SHORT, Coverage, Totals
-from hang_assets.workers import map_in_threads
+
+
+@dataclass
+class HangNotes:
+    """These are taken of each part, and add up to the day's."""
+
+    rejected: defaultdict[str, Totals] = field(default_factory=lambda: defaultdict(Totals))
+    own_frames: Counter[str] = field(default_factory=Counter)
+    resolved_frames: Counter[str] = field(default_factory=Counter)
+    """These two are by platform."""
+    build_revisions: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def add(self, other: "HangNotes") -> None:
+        for reason, totals in other.rejected.items():
+            self.rejected[reason] += totals
+        self.own_frames += other.own_frames
+        self.resolved_frames += other.resolved_frames
+        self.build_revisions += other.build_revisions
+
+    def coverage(self) -> dict[str, Coverage]:
+        return {name: Coverage(own, self.resolved_frames[name]) for name, own in sorted(self.own_frames.items())}
+
+    def revisions(self) -> dict[str, str]:
+        """Where a build's modules disagree, the commonest revision comes last and wins."""
+        return dict(sorted(self.build_revisions, key=lambda pair: (pair[0], self.build_revisions[pair], pair[1])))
 
 
 @dataclass(frozen=True)
-class DayHangs:
-    hangs: pa.Table
-    """These are the hangs that count."""
-    stack_of_hang: Ints
-    stacks: Ragged
-    """They are distinct, and their values are rows of the day's chains."""
-    rejected: dict[str, Totals]
-    coverage: dict[str, Coverage]
-    used_frames: Mask
-    revisions: dict[str, str]
-
-
-@dataclass(frozen=True)
-class _PartHangs:
+class PartHangs:
     hangs: pa.Table
     stacks: Ragged
-    rejected: dict[str, Totals]
-    coverage: list[tuple[str, int]]
-    used_frames: Ints
-    revisions: list[tuple[str, str]]
+    """There is one for each hang, and its values are rows of the day's chains."""
+    notes: HangNotes
 
 
 # Two counts of a stack's frames are summed at once, in the halves of one integer.
@@ -53,69 +61,48 @@ def totals_of(hangs: pa.Table) -> Totals:
     return Totals(float(numbers(hangs["count"]).sum()), int(numbers(hangs["weight"]).sum()))
 
 
-def collect_hangs(job: Job, frames: DayFrames, trimmer: Trimmer) -> DayHangs:
-    functions, chains = frames.calls.functions, frames.chains
-    named = ~Pattern(names=(UNSYMBOLICATED,)).matches(functions)
-    marks = job.rules.is_own(functions) * (_OWN + named * _RESOLVED)
-    chain_marks = marks[frames.calls.function[chains.values[chains.starts]]]
-    minified = np.flatnonzero(frames.needs_map)
-    chain_marks[frames.chain_of_frame[minified]] = _OWN + frames.is_mapped[minified] * _RESOLVED
-    has_event_loop = chains.row_sums(trimmer.event_loop[chains.values]) > 0
+class HangReader:
+    def __init__(self, job: Job, frames: DayFrames, trimmer: Trimmer) -> None:
+        self._job, self._frames = job, frames
+        functions, chains = frames.calls.functions, frames.chains
+        named = ~Pattern(names=(UNSYMBOLICATED,)).matches(functions)
+        marks = job.rules.is_own(functions) * (_OWN + named * _RESOLVED)
+        self._marks = marks[frames.calls.function[chains.values[chains.starts]]]
+        minified = np.flatnonzero(frames.needs_map)
+        self._marks[frames.chain_of_frame[minified]] = _OWN + frames.is_mapped[minified] * _RESOLVED
+        self._has_event_loop = chains.row_sums(trimmer.event_loop[chains.values]) > 0
+        self.used_frames = np.zeros(len(frames.keys), np.bool_)
+        """It marks the frames of the hangs that have been read, and that count."""
 
-    def read(part_and_frames: tuple[PartReader, Ints]) -> _PartHangs:
-        part, day_frames = part_and_frames
-        hangs, rejected = _counted(part.hangs(), job)
+    def read(self, number: int) -> PartHangs:
+        part, day_frames = self._job.parts[number], self._frames.of_part(number)
+        hangs, rejected = _counted(part.hangs(), self._job)
         stacks, pings = Ragged.from_packed(hangs["stack"]), part.pings.take(hangs["ping"])
-        revisions = _revisions(pings["build_id"], stacks, day_frames, frames)
+        notes = HangNotes(defaultdict(Totals, rejected))
+        notes.build_revisions.update(_revisions(pings["build_id"], stacks, day_frames, self._frames))
+        # A part has far fewer frames than its day, so tables of its own stay in the processor's cache.
+        chain_of_frame, values = self._frames.chain_of_frame[day_frames], stacks.values.astype(np.intp)
         used = np.zeros(len(day_frames), np.bool_)
-        used[stacks.values] = True
-        stacks = stacks.map(frames.chain_of_frame[day_frames])
-        platform_of_hang, platforms = encode(hangs["platform"])
-        coverage = sum_by(platform_of_hang, stacks.row_sums(chain_marks.take(stacks.values)), len(platforms))
-        # Trimming would cut these callers anyway. Cutting them first leaves far fewer distinct stacks.
-        loops = stacks.last_where(has_event_loop.take(stacks.values))
-        stacks = stacks.narrowed(np.maximum(loops, stacks.starts), stacks.ends)
-        hangs = hangs.drop_columns(["ping", "rejected", "stack"])
-        return _PartHangs(
-            hangs.append_column("client", pings["client"])
-            .append_column("ping_key", pings["key"])
-            .append_column("labels", _labels(pings["labels"], platform_of_hang, platforms)),
-            stacks,
-            rejected,
-            list(zip(platforms.to_pylist(), coverage.tolist(), strict=True)),
-            day_frames[used],
-            revisions,
-        )
+        used[values] = True
+        self.used_frames[day_frames[used]] = True
 
-    interner, counted = StackInterner(), []
-    rejected: dict[str, Totals] = defaultdict(Totals)
-    own: dict[str, int] = defaultdict(int)
-    resolved: dict[str, int] = defaultdict(int)
-    used_frames = np.zeros(len(frames.chain_of_frame), np.bool_)
-    revisions: Counter[tuple[str, str]] = Counter()
-    results = map_in_threads(read, zip(job.parts, frames.frames_of_part, strict=True), job.workers)
-    for done, result in enumerate(results, start=1):
-        job.progress("Merging stacks", done, len(job.parts))
-        revisions.update(result.revisions)
-        counted.append(result.hangs)
-        interner.add(result.stacks)
-        used_frames[result.used_frames] = True
-        for reason, totals in result.rejected.items():
-            rejected[reason] += totals
-        for platform, both in result.coverage:
-            own[platform] += both % _RESOLVED
-            resolved[platform] += both // _RESOLVED
-    hangs = pa.concat_tables(counted).unify_dictionaries()
-    shown = redact if job.rules.names.redact else str
-    return DayHangs(
-        redact_hangs(hangs) if job.rules.names.redact else hangs,
-        *interner.finish(),
-        dict(rejected),
-        {shown(platform): Coverage(own[platform], resolved[platform]) for platform in sorted(own) if own[platform]},
-        used_frames,
-        # Where a build's modules disagree, the commonest revision comes last and wins.
-        dict(sorted(revisions, key=lambda pair: (pair[0], revisions[pair], pair[1]))),
-    )
+        platform_of_hang, platforms = encode(hangs["platform"])
+        marks = sum_by(platform_of_hang, stacks.row_sums(self._marks[chain_of_frame].take(values)), len(platforms))
+        shown = redact if self._job.rules.names.redact else str
+        for platform, both in zip(platforms.to_pylist(), marks.tolist(), strict=True):
+            notes.own_frames[shown(platform)] += both % _RESOLVED
+            notes.resolved_frames[shown(platform)] += both // _RESOLVED
+
+        # Trimming would cut these callers anyway. Cutting them first leaves far fewer distinct stacks.
+        loops = stacks.last_where(self._has_event_loop[chain_of_frame].take(values))
+        stacks = stacks.narrowed(np.maximum(loops, stacks.starts), stacks.ends).map(chain_of_frame)
+        hangs = (
+            hangs.drop_columns(["ping", "rejected", "stack"])
+            .append_column("client", pings["client"])
+            .append_column("ping_key", pings["key"])
+            .append_column("labels", _labels(pings["labels"], platform_of_hang, platforms))
+        )
+        return PartHangs(hangs, stacks, notes)
 
 
 def _revisions(builds: pa.ChunkedArray, stacks: Ragged, day_frames: Ints, frames: DayFrames) -> list[tuple[str, str]]:

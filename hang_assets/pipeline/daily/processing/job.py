@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from hang_assets.spill import Spill
 from hang_assets.stacks.columns import Ints, Mask, encode, map_distinct, numbers
 from hang_assets.stacks.labels import RELEASE, labels_from_text
 from hang_assets.stacks.ragged import Ragged
@@ -24,6 +25,8 @@ class PartReader:
     frames: Callable[[], pa.Table]
     hangs: Callable[[], pa.Table]
     """A hang's `ping` is a row of `pings`."""
+    size: int = 0
+    """Its hangs take about this many bytes."""
     release: str = ""
     """If this is given, it is the release of all these hangs and frames."""
 
@@ -44,7 +47,8 @@ class PartReader:
             packed = Ragged(stacks.offsets, values).packed()
             return hangs.drop_columns("stack").append_column("stack", packed), numbers(used)
 
-        return PartReader(self.pings, lambda: self.frames().take(narrowed()[1]), lambda: narrowed()[0], release)
+        size = round(self.size * pings.mean())
+        return PartReader(self.pings, lambda: self.frames().take(narrowed()[1]), lambda: narrowed()[0], size, release)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Job:
     rules: Rules
     traits: Traits
     stores: SymbolStores
+    spill: Spill = field(default_factory=Spill)
     earlier: EarlierAnswers = field(default_factory=EarlierAnswers)
     workers: int = 1
     progress: Progress = no_progress

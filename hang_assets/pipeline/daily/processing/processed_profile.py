@@ -7,15 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from hang_assets.pipeline.daily.processing.frames import DayFrames, symbolicate_frames
-from hang_assets.pipeline.daily.processing.hangs import totals_of
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
+from hang_assets.pipeline.daily.processing.runs import sort_into_runs
 from hang_assets.pipeline.daily.processing.stored_answers import read_answers, store_answers, used_symbol_files
-from hang_assets.pipeline.daily.processing.threads import Threads
+from hang_assets.pipeline.daily.processing.storing import store_thread
+from hang_assets.pipeline.daily.processing.threads import cut_thread
 from hang_assets.pipeline.daily.raw_pings import Part, read_parts
-from hang_assets.stacks.columns import Mask, encode, numbers, sum_by
+from hang_assets.spill import Spill, spilling
+from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.identity import redact
 from hang_assets.stacks.rules import Rules
 from hang_assets.storage.atomic import replacing_folder
+from hang_assets.storage.files import uncompressed_size
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import (
@@ -24,11 +27,12 @@ from hang_assets.warehouse.records import (
     RawRecord,
     SymbolSummary,
     ThreadSummary,
+    Totals,
     require_record,
     write_record,
 )
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import map_overlapping
 
 MAX_THREADS = 64
 """Each thread gets its own files. Firefox reports three."""
@@ -44,45 +48,48 @@ def build_processed_profile(dataset: Dataset, date: dt.date) -> ProcessedRecord:
     record = ProcessedRecord(raw, dataset.rules_fingerprint, [], {}, {}, no_symbols, {}, built_from=built_from)
     with replacing_folder(dataset.store.day(record.asset, date)) as folder:
         if parts:
-            _process(dataset, date, parts, folder, record)
+            with spilling(folder) as spill:
+                _process(dataset, date, parts, folder, record, spill)
         # With the stored answers among its files, their loss is mended while the stores can still answer.
         write_record(folder, record, elsewhere=dataset.store.day(tables.SYMBOLS.name, date).glob("*.parquet"))
     return record
 
 
-def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, record: ProcessedRecord) -> None:
+def _process(
+    dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, record: ProcessedRecord, spill: Spill
+) -> None:
     workspace, rules = dataset.workspace, dataset.rules
     readers = [_reader(dataset, date, part) for part in parts]
     with dataset.symbol_stores() as stores:
-        earlier = read_answers(dataset, date)
-        job = Job(readers, rules, record.raw.traits, stores, earlier, workspace.workers, workspace.progress)
+        job = Job(
+            readers,
+            rules,
+            record.raw.traits,
+            stores,
+            spill,
+            read_answers(dataset, date),
+            workspace.workers,
+            workspace.progress,
+        )
         frames = symbolicate_frames(job)
-    store_answers(dataset, date, earlier, frames)
+    store_answers(dataset, date, job.earlier, frames)
     tables.SYMBOL_FILES.write(folder, used_symbol_files(frames))
-    builder = Threads.of(job, frames)
-    day = builder.day
+    day = sort_into_runs(job, frames)
 
-    thread_of_hang, names = encode(day.hangs["thread"])
-    weights = sum_by(thread_of_hang, numbers(day.hangs["weight"]), len(names))
-    threads = sorted(
-        ((row, names[row].as_py()) for row in np.flatnonzero(np.bincount(thread_of_hang)).tolist()),
-        key=lambda thread: (thread[1] not in rules.threads, -weights[thread[0]], thread[1]),
-    )
-    record.rejected = day.rejected
-    if surplus := [row for row, _ in threads[MAX_THREADS:]]:
-        record.rejected["too_many_threads"] = totals_of(day.hangs.filter(np.isin(thread_of_hang, surplus)))
+    threads = sorted(day.by_thread, key=lambda name: (name not in rules.threads, -day.totals(name).weight, name))
+    record.rejected = dict(day.notes.rejected)
+    if surplus := threads[MAX_THREADS:]:
+        record.rejected["too_many_threads"] = sum(map(day.totals, surplus), Totals())
 
-    def build(thread: tuple[int, str]) -> ThreadSummary:
-        row, name = thread
-        profile = builder.profile(name, np.flatnonzero(thread_of_hang == row))
-        summary = ThreadSummary(name, rules.tag(name), totals_of(profile.hangs), len(profile.signatures))
-        tables.write_thread_profile(thread_folder(folder, summary.tag), profile)
-        return summary
+    def store(name: str) -> ThreadSummary:
+        tag = rules.tag(name)
+        signatures = store_thread(job, name, cut_thread(day, name, job.workers), thread_folder(folder, tag))
+        return ThreadSummary(name, tag, day.totals(name), signatures)
 
-    built = map_in_threads(build, threads[:MAX_THREADS], workspace.workers)
-    record.threads = sorted(built, key=lambda thread: thread.name)
-    record.coverage = day.coverage
-    record.revisions = day.revisions
+    stored = map_overlapping(store, threads[:MAX_THREADS], job.workers)
+    record.threads = sorted(stored, key=lambda thread: thread.name)
+    record.coverage = day.notes.coverage()
+    record.revisions = day.notes.revisions()
     record.symbols = _symbol_summary(dataset, frames, day.used_frames)
     record.debug_names = _debug_names(rules, frames, day.used_frames)
     # Other sources could name only what has no symbol yet, or what a map may apply to.
@@ -93,7 +100,8 @@ def _process(dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, r
 
 def _reader(dataset: Dataset, date: dt.date, part: Part) -> PartReader:
     frames = partial(tables.INGESTED_FRAMES.read_part, dataset.store, date, part.name)
-    return PartReader(part.pings, frames, partial(part.read_hangs, dataset.store, date))
+    size = uncompressed_size(dataset.store.part_file(date, part.name, tables.INGESTED_HANGS.name))
+    return PartReader(part.pings, frames, partial(part.read_hangs, dataset.store, date), size)
 
 
 def _symbol_summary(dataset: Dataset, frames: DayFrames, used: Mask) -> SymbolSummary:

@@ -1,21 +1,24 @@
 """Process profiles in memory, with no store, exactly as the pipeline would."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from hang_assets.pipeline.daily.processing.frames import symbolicate_frames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
-from hang_assets.pipeline.daily.processing.threads import Threads
+from hang_assets.pipeline.daily.processing.runs import sort_into_runs
+from hang_assets.pipeline.daily.processing.threads import cut_thread
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.origins import Origin
 from hang_assets.sources.profiles import PROFILE_THREAD, profile_row, tabulate_profile
+from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.profile import Profile
+from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.symbols.stores import SymbolStores
+from hang_assets.warehouse.tables import HANGS
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +34,12 @@ def process_profiles(profiles: Sequence[Profile], rules: Rules, stores: SymbolSt
     frames = symbolicate_frames(job)
     for wanted in frames.named.missing_maps:
         log.warning("No symbol store has %s, so its functions stay minified.", wanted.path)
-    threads = Threads.of(job, frames)
-    return threads.profile(PROFILE_THREAD, np.arange(len(threads.day.hangs)))
+    day = sort_into_runs(job, frames)
+    if not day.by_thread:
+        return ThreadProfile(
+            PROFILE_THREAD, Functions.from_frames([])[1], Ragged.from_lists([]), HANGS.schema.empty_table()
+        )
+    return cut_thread(day, PROFILE_THREAD, job.workers, piece_bytes=sys.maxsize).piece(0).profile(PROFILE_THREAD)
 
 
 def _part(profile: Profile, position: int) -> PartReader:

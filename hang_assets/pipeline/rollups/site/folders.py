@@ -11,6 +11,8 @@ from itertools import groupby
 from pathlib import Path
 
 import msgspec
+import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
@@ -21,9 +23,11 @@ from hang_assets.dashboard.files.thread_day import DAY_COLUMNS, ThreadDay
 from hang_assets.dashboard.questions import Answerer, PublishedAnswer
 from hang_assets.pipeline.rollups.site.answers import published_answers
 from hang_assets.pipeline.rollups.site.labels import LabelledDay
-from hang_assets.stacks.columns import sum_by
+from hang_assets.stacks.call_tree import paths_to
+from hang_assets.stacks.columns import numbers, sum_by
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
+from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
 from hang_assets.workers import map_in_threads
 
@@ -119,7 +123,7 @@ class SiteFolders:
 
     def _write_day(self, thread: str, date: dt.date) -> None:
         rows = {table: self.history.table(date, thread, table, columns) for table, columns in DAY_COLUMNS.items()}
-        day = ThreadDay(rows, self.history.dataset.rules, self.days[date].numbering)
+        day = ThreadDay(_level_by_level(rows), self.history.dataset.rules, self.days[date].numbering)
         weights = sum_by(day.cells.label_set, day.cells.weight, len(day.label_sets))
         self._write(self.day_name(thread, date), day_files(date, day), weights.tolist())
 
@@ -128,3 +132,14 @@ class SiteFolders:
             sizes = {file: (draft / file).write_bytes(content) for file, content in files}
             self.contents[name] = Contents(sizes, list(set_weights))
             write_json(draft / CONTENTS_FILE, self.contents[name])
+
+
+def _level_by_level(rows: dict[tables.Table, pa.Table]) -> dict[tables.Table, pa.Table]:
+    """The page's tree has its nodes in order of depth."""
+    nodes, prefix = rows[tables.NODES], numbers(rows[tables.NODES]["prefix"])
+    order = np.argsort(paths_to(np.arange(len(prefix)), prefix).lengths, kind="stable")
+    rank = np.append(np.argsort(order), -1)
+    return rows | {
+        tables.NODES: nodes.set_column(0, "prefix", [rank[prefix]]).take(order),
+        tables.SIGNATURES: pa.table({"node": rank[numbers(rows[tables.SIGNATURES]["node"])]}),
+    }

@@ -18,7 +18,7 @@ from hang_assets.dashboard.files.index import (
 )
 from hang_assets.history.denominators import BIASES
 from hang_assets.history.finding import Finding
-from hang_assets.history.summing.summary import DURATION_EDGES_MS
+from hang_assets.history.summing.hotspots import DURATION_EDGES_MS
 from hang_assets.pipeline.rollups.site.bugs import site_bugs
 from hang_assets.pipeline.rollups.site.folders import SiteFolders
 from hang_assets.pipeline.rollups.site.labels import LabelledDay, offered_labels, site_releases
