@@ -17,7 +17,7 @@ def call(name, url, line=1, column=1):
 
 
 def profile_bytes(*stacks):
-    """Stacks are lists, root first: of texts for folded stacks, or else of V8 call frames."""
+    """Stacks are lists, root first: of texts for folded stacks, or else of V8 call frames. Each outweighs the last."""
     if isinstance(stacks[0][0], str):
         return "".join(f"{';'.join(stack)} {10 + n}\n" for n, stack in enumerate(stacks)).encode()
     nodes, leaves = [{"id": 1, "callFrame": call("(root)", ""), "children": []}], []
@@ -28,8 +28,9 @@ def profile_bytes(*stacks):
             parent["children"].append(len(nodes))
             parent = nodes[-1]
         leaves.append(len(nodes))
-    times = {"startTime": 0, "endTime": 1000 * len(leaves) + 1000, "timeDeltas": [1000] * (len(leaves) + 1)}
-    return json.dumps({"nodes": nodes, "samples": [*leaves, leaves[-1]]} | times).encode()
+    samples = [leaf for n, leaf in enumerate(leaves) for _ in range(2 * n + 2)]
+    times = {"startTime": 0, "endTime": 1000 * len(samples), "timeDeltas": [1000] * len(samples)}
+    return json.dumps({"nodes": nodes, "samples": samples} | times).encode()
 
 
 def processed(*stacks, rules=RULES, stores=None):
@@ -39,5 +40,5 @@ def processed(*stacks, rules=RULES, stores=None):
 def named_stacks(*stacks, **options):
     """The names of each stack's frames, in the order given."""
     profile = processed(*stacks, **options)
-    spelled = profile.functions.spell(profile.signatures.take(profile.signature_of_hang))
+    spelled = profile.functions.spell(profile.signatures.take(profile.hangs.sort_by("weight")["signature"].to_numpy()))
     return [[hotspot_name(name) for name, _ in stack] for stack in spelled]
