@@ -179,3 +179,11 @@ def test_cutting_at_braces_agrees_with_the_parser(stacks, indent, legacy):
         [frame if isinstance(frame, str) else (frame[0], min(frame[1], NO_OFFSET)) for frame in stack]
         for stack in stacks
     ]
+
+
+@pytest.mark.parametrize("odd", [{"a": []}, True])
+def test_a_context_or_client_that_is_no_text_spoils_only_its_own_field(tmp_path, odd):
+    row = with_info(ping(hang("a", process=odd), hang("b", thread=odd), hang("c")), architecture=odd)
+    dataset = build(tmp_path, row)
+    assert totals_by_stack(daily_file(dataset)) == {"a": (200, 1), "c": (200, 1)}
+    assert list(record(dataset).rejected) == ["bad_thread"]

@@ -89,7 +89,7 @@ def _copies_from(catalog: Catalog, sources: set[int]) -> Digests:
     """A ping goes if one of these files had it as it is stored, even where another file had it first."""
     ids = np.array(list(sources), np.uint64)
     read = np.hstack([NO_COPIES, *(copies[:, np.isin(copies[SOURCE], ids)] for copies in catalog.index.arrays())])
-    known = catalog.index.find(np.unique(read[KEY]))
+    known = catalog.index.find(read[KEY])
     return known[:, (known[PART] != NO_PART) & np.isin(known[VERSION], read[VERSION])]
 
 
@@ -98,5 +98,5 @@ def _copies_of_clients(catalog: Catalog, clients: frozenset[int]) -> Digests:
     for part in catalog.manifest.parts:
         pings = INGESTED_PINGS.read_part(catalog.store, part.date, part.name, ["key", "version", "source", "client"])
         theirs = np.isin(numbers(pings["client"], 0), hashes)
-        found.append(in_part(identities(pings)[:, theirs], part_id(part)))
+        found.append(np.array(in_part(identities(pings)[:, theirs], part_id(part))))
     return np.hstack(found)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hang_assets.pipeline.ingestion.copies import choose_copies
+from hang_assets.pipeline.ingestion.copies import by_ranges_of_keys, choose_copies
 from hang_assets.pipeline.ingestion.key_index import KEY, NO_COPIES, NO_PART, PART, SOURCE, KeyIndex, in_part, part_id
 from hang_assets.sources.merging import keep_pings, merge_tables
 from hang_assets.sources.tables import DayTables
@@ -68,21 +68,27 @@ class Catalog:
 
         Of the `grown` sources only new lines were read, so none of their copies is an earlier reading of itself.
         """
-        read = np.hstack([NO_COPIES, *(in_part(part.identities, part_id(part.summary)) for part in parts)])
-        part_of = np.repeat(np.arange(len(parts)), [part.summary.pings for part in parts])
-        rows = np.arange(len(part_of))
-        if sources is not None:
-            rows = np.flatnonzero(np.isin(read[SOURCE], np.array(list(sources), np.uint64)))
-        read = read[:, rows]
         of_this_run = [part_id(part) for part in self.manifest.parts if part.sizes and part.run == self.manifest.run]
-        are_reports = bool(len(rows)) and parts[part_of[rows[0]]].summary.kind == "reports"
-        choice = choose_copies(read, self.index.find(np.unique(read[KEY])), of_this_run, are_reports, moved)
-        retired = self.index.find(np.setdiff1d(np.array(list(retired_keys), np.uint64), read[KEY]))
-        replaced = np.hstack([choice.replaced, retired[:, retired[PART] != NO_PART]])
-
-        counts = np.zeros(len(part_of), np.bool_)
-        counts[rows] = choice.counts
-        masks = np.split(counts, np.cumsum([part.summary.pings for part in parts]))
+        ends = np.cumsum([part.summary.pings for part in parts], dtype=np.int64)
+        counts = np.zeros(ends.max(initial=0), np.bool_)
+        unread_keys = np.array(sorted(retired_keys), np.uint64)
+        replaced, also_read = [NO_COPIES], []
+        duplicates: Counter[tuple[int, dt.date]] = Counter()
+        for rows, read in by_ranges_of_keys([part.identities for part in parts], sources):
+            part_of = np.searchsorted(ends, rows, side="right")
+            are_reports = parts[part_of[0]].summary.kind == "reports"
+            choice = choose_copies(read, self.index.find(read[KEY]), of_this_run, are_reports, moved)
+            counts[rows] = choice.counts
+            unread_keys = unread_keys[~np.isin(unread_keys, read[KEY])] if len(unread_keys) else unread_keys
+            replaced.append(choice.replaced)
+            also_read.append(read[:, ~choice.counts & choice.is_news])
+            has_grown = np.isin(read[SOURCE], np.array(list(grown), np.uint64))
+            is_duplicate = choice.is_duplicate | (~choice.counts & has_grown)
+            dates = [parts[row].summary.date for row in part_of[is_duplicate].tolist()]
+            duplicates.update(zip(read[SOURCE][is_duplicate].tolist(), dates, strict=True))
+        retired = self.index.find(unread_keys)
+        replaced.append(retired[:, retired[PART] != NO_PART])
+        masks = np.split(counts, ends)
 
         def counted(row: int) -> NewPart | None:
             part, kept = parts[row], masks[row]
@@ -91,11 +97,9 @@ class Catalog:
             return self.write(part.summary, keep_pings(read_part(self.store, part.summary), kept))
 
         added = list(filter(None, map_in_threads(counted, range(len(parts)), self._workers)))
-        self.remove(replaced)
-        self.replace([], added, also_read=np.hstack([replaced, read[:, ~choice.counts & choice.is_news]]))
-        is_duplicate = choice.is_duplicate | (~choice.counts & np.isin(read[SOURCE], np.array(list(grown), np.uint64)))
-        dates = [parts[row].summary.date for row in part_of[rows][is_duplicate].tolist()]
-        return Counter(zip(read[SOURCE][is_duplicate].tolist(), dates, strict=True))
+        self.remove(np.hstack(replaced))
+        self.replace([], added, also_read=[*replaced, *also_read])
+        return duplicates
 
     def remove(self, copies: Digests) -> None:
         """Write each part that holds one of these stored copies anew, without it."""
@@ -131,13 +135,12 @@ class Catalog:
             write_part(self.store, like.date, header, tables, self.manifest.queries), identities(tables.pings)
         )
 
-    def replace(self, old: Iterable[PartSummary], new: Sequence[NewPart], also_read: Digests = NO_COPIES) -> None:
+    def replace(self, old: Iterable[PartSummary], new: Sequence[NewPart], also_read: Sequence[Digests] = ()) -> None:
         gone = {(part.date, part.name) for part in old}
         kept = [part for part in self.manifest.parts if (part.date, part.name) not in gone]
         self.manifest.parts = kept + [part.summary for part in new]
-        if new or also_read.size:
-            counted = (in_part(part.identities, part_id(part.summary)) for part in new)
-            self.index.add(np.hstack([in_part(also_read, NO_PART), *counted]))
+        counted = (in_part(part.identities, part_id(part.summary)) for part in new)
+        self.index.add([*(in_part(copies, NO_PART) for copies in also_read), *counted])
 
     def save(self) -> None:
         manifest = self.manifest

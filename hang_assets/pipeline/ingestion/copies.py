@@ -8,14 +8,17 @@ Among equals, the least version wins. Hang reports are sent again as they grow, 
 observed the longest are candidates.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hang_assets.pipeline.ingestion.key_index import KEY, NO_PART, PART, SOURCE, VERSION
+from hang_assets.pipeline.ingestion.key_index import KEY, NO_PART, PART, SOURCE, VERSION, in_part
 from hang_assets.sources.pings.reports import shortness_of
-from hang_assets.stacks.columns import Digests, Mask, encode, encode_rows, run_starts
+from hang_assets.stacks.columns import Digests, Ints, Mask, encode, encode_rows, run_starts
+
+COPIES_AT_ONCE = 2**16
+"""Choosing takes several hundred bytes for each copy, so it is done for about this many at a time."""
 
 _NEW, _CONFIRMED, _READ_AGAIN, _STORED, _OUTDATED = range(5)
 
@@ -30,6 +33,24 @@ class Choice:
     """The index has yet to hear of these versions from these files."""
     replaced: Digests
     """These stored copies no longer count."""
+
+
+def by_ranges_of_keys(parts: Sequence[Digests], sources: Collection[int] | None) -> Iterator[tuple[Ints, Digests]]:
+    """Yield the copies that came from these sources, with their rows among all. A key's copies come together."""
+    starts = np.cumsum([0, *(copies.shape[1] for copies in parts)])
+    count = int(starts[-1]) // COPIES_AT_ONCE + 1
+    # Keys are hashes, so equal ranges hold about as many.
+    ranges = [((copies[KEY] >> 48) * count >> 16).astype(np.uint16) for copies in parts]
+    for number in range(count if parts else 0):
+        chosen = [np.flatnonzero(own == number) for own in ranges]
+        rows = np.concatenate([own + start for own, start in zip(chosen, starts, strict=False)])
+        identities = np.hstack([copies[:, own] for copies, own in zip(parts, chosen, strict=True)])
+        read = np.array(in_part(identities, NO_PART))
+        if sources is not None:
+            is_wanted = np.isin(read[SOURCE], np.array(list(sources), np.uint64))
+            rows, read = rows[is_wanted], read[:, is_wanted]
+        if len(rows):
+            yield rows, read
 
 
 def choose_copies(

@@ -4,11 +4,13 @@ It is a few sorted arrays that are mapped, not read. Small ones are merged, so t
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from hang_assets.stacks.columns import Digests, index_ranges
+from hang_assets.stacks.columns import Digests, Mask, index_ranges, numbers, run_starts
 from hang_assets.storage.atomic import replacing_file
 from hang_assets.storage.files import stored_size
 from hang_assets.warehouse.ingested.manifest import Manifest
@@ -28,8 +30,9 @@ def part_id(part: PartSummary) -> int:
     return int(part.name, 16)
 
 
-def in_part(identities: Digests, part: int) -> Digests:
-    return np.vstack([identities[:PART], np.full(identities.shape[1], part, np.uint64)])
+def in_part(identities: Digests, part: int) -> list[Digests]:
+    """Return the four rows of these copies in a part. They are views, and take no memory."""
+    return [*identities[:PART], np.broadcast_to(np.uint64(part), identities.shape[1])]
 
 
 class KeyIndex:
@@ -48,41 +51,58 @@ class KeyIndex:
         return (self._load(name) for name in self._manifest.key_files)
 
     def find(self, keys: Digests) -> Digests:
-        """Return the copies of these keys, which are distinct and sorted."""
+        """Return the copies of these keys."""
+        keys = np.sort(keys)
+        keys = keys[run_starts(keys)]
         found = [NO_COPIES]
         for copies in self.arrays():
             first = np.searchsorted(copies[KEY], keys)
             hit = copies[KEY].take(first, mode="clip") == keys
             counts = np.searchsorted(copies[KEY], keys[hit], side="right") - first[hit]
             found.append(copies[:, index_ranges(first[hit], counts)])
-        return self.current(np.hstack(found))
+        copies = np.hstack(found)
+        return copies[:, self._is_current(copies[PART])]
 
-    def current(self, copies: Digests) -> Digests:
-        """Leave out the copies that name a part which has since been replaced."""
-        parts = [NO_PART, *(part_id(part) for part in self._manifest.parts if part.sizes)]
-        return copies[:, np.isin(copies[PART], np.array(parts, np.uint64))]
-
-    def add(self, copies: Digests) -> None:
+    def add(self, groups: Iterable[Iterable[Digests]]) -> None:
+        """List these copies. Each group of them has the four rows."""
+        added = [list(rows) for rows in groups]
+        size = sum(row.nbytes for rows in added for row in rows)
         files = self._manifest.key_files
-        while files and files[last := next(reversed(files))] <= min(2 * copies.nbytes + 2**12, _MAX_MERGED_BYTES):
-            copies = np.hstack([self.current(self._load(last)), copies])
-            del files[last]
-        self._write(copies)
+        while size and files and files[last := next(reversed(files))] <= min(2 * size + 2**12, _MAX_MERGED_BYTES):
+            added.insert(0, list(self._load(last)))
+            size += files.pop(last)
+        if size:
+            self._write(added)
 
     def remove(self, keys: Digests) -> None:
         for name in list(self._manifest.key_files):
             copies = self._load(name)
             if (unwanted := np.isin(copies[KEY], keys)).any():
                 del self._manifest.key_files[name]
-                self._write(copies[:, ~unwanted])
+                self._write([list(copies[:, ~unwanted])])
+
+    def _is_current(self, parts: Digests) -> Mask:
+        """A copy is out of date if it names a part that has since been replaced."""
+        current = [NO_PART, *(part_id(part) for part in self._manifest.parts if part.sizes)]
+        return numbers(pc.is_in(parts, pa.array(current, pa.uint64())))
 
     def _load(self, name: str) -> Digests:
         copies: Digests = np.load(self._store.key_file(name), mmap_mode="r")
         return copies
 
-    def _write(self, copies: Digests) -> None:
-        if copies.size:
+    def _write(self, groups: Sequence[Sequence[Digests]]) -> None:
+        """Write the current copies of these groups as one sorted array, holding one of its rows at a time."""
+
+        def row(number: int) -> Digests:
+            return np.concatenate([rows[number] for rows in groups])
+
+        order = np.argsort(row(KEY))
+        order = order[self._is_current(row(PART))[order]]
+        if len(order):
             name = secrets.token_hex(8)
             with replacing_file(self._store.key_file(name)) as file:
-                np.save(file, np.ascontiguousarray(copies[:, np.argsort(copies[KEY])]))
+                header = {"descr": NO_COPIES.dtype.str, "fortran_order": False, "shape": (len(NO_COPIES), len(order))}
+                np.lib.format.write_array_header_1_0(file, header)
+                for number in range(len(NO_COPIES)):
+                    file.write(row(number).take(order).data)
                 self._manifest.key_files[name] = file.tell()

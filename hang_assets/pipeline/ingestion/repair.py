@@ -30,7 +30,7 @@ def restore_index(catalog: Catalog) -> bool:
     whole_ids = np.array([part_id(part) for part in whole], np.uint64)
     others = [copies[:, ~np.isin(copies[PART], whole_ids)] for copies in index.arrays()]
     manifest.key_files = {}
-    index.add(np.hstack([NO_COPIES, *others]))
+    index.add(others)
     catalog.replace(whole, [])
     # Going through the runs again in their order leaves out the copies that a killed run left behind.
     last_run = manifest.run
