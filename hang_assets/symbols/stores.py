@@ -1,9 +1,11 @@
 """The stores that symbols may come from are asked in order."""
 
 import logging
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -13,11 +15,11 @@ import numpy as np
 from hang_assets.errors import HangAssetsError, UnreadableInputError
 from hang_assets.settings import is_url
 from hang_assets.stacks.columns import Ints
-from hang_assets.streams import open_content
+from hang_assets.streams import is_plain, open_content
 from hang_assets.symbols.breakpad import Resolved, look_up
 from hang_assets.symbols.bucket import SymbolBucket
 from hang_assets.symbols.cache import SymbolCache
-from hang_assets.symbols.downloads import has_header
+from hang_assets.symbols.downloads import BadContentError, has_header, unpack
 from hang_assets.symbols.module import MAX_MAP_BYTES, MapFile, Module, StoredFile
 from hang_assets.workers import Item, Result, map_in_threads
 
@@ -94,7 +96,7 @@ class SymbolStores:
 
     def _look_up(self, store: Path | Remote, module: Module, offsets: Ints, places: bool = False) -> Resolved | None:
         if isinstance(store, Path):
-            file = _open_local(store, module)
+            file = self._open_unpacked(store, module)
         else:
             file = self._cache.open(module) or self._cache.add(module, partial(_download_symbols, store, module))
         if not file:
@@ -104,6 +106,20 @@ class SymbolStores:
         if resolved is None and len(offsets):
             log.warning("The symbol file for %s holds no symbols", module)
         return resolved
+
+    def _open_unpacked(self, store: Path, module: Module) -> BinaryIO | None:
+        """Open a folder's symbol file. One that was copied from a server may still be compressed."""
+        file = _open_local(store, module)
+        if not file or is_plain(os.pread(file.fileno(), 4, 0)):
+            return file
+        with file, ExitStack() as on_failure:
+            unpacked = on_failure.enter_context(tempfile.TemporaryFile(dir=self._cache.ready_folder()))
+            try:
+                unpack(file, module, unpacked)
+            except BadContentError as error:
+                raise HangAssetsError(f"{file.name} cannot be read: {error}. Replace or remove it.") from None
+            on_failure.pop_all()
+        return unpacked
 
     def _map_on_spare_cores(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Share one file's work among the caller's core and those that no other file is using."""

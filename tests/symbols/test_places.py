@@ -1,10 +1,13 @@
 """A function's file and line, and a build's revision, from Breakpad's records."""
 
+import gzip
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hang_assets.errors import HangAssetsError
 from hang_assets.symbols.breakpad import look_up
 from hang_assets.symbols.module import Module
 from hang_assets.symbols.stores import SymbolStores
@@ -79,6 +82,17 @@ def test_sections_on_several_cores_give_the_answers_of_one(tmp_path, monkeypatch
     shared = SymbolStores([str(tmp_path)], tmp_path / "cache", 0, cores=3).resolve(module, offsets)
     assert shared.chain_of_offset.tolist() == whole.chain_of_offset.tolist()
     assert shared[1:] == whole[1:]
+
+
+def test_a_folder_may_hold_a_file_as_a_server_sent_it(tmp_path):
+    path = write_symbols(tmp_path, *RECORDS)
+    module, stores = Module(*path.parts[-3:-1]), SymbolStores([str(tmp_path)], tmp_path / "cache", 0, cores=1)
+    packed = gzip.compress(path.read_bytes())
+    path.write_bytes(packed)
+    assert stores.resolve(module, np.array([0x300])).chains.to_pylist() == ["Last()"]
+    path.write_bytes(packed[:-9])
+    with pytest.raises(HangAssetsError, match="cut off or corrupt"):
+        stores.resolve(module, np.array([0x300]))
 
 
 @settings(max_examples=40)
