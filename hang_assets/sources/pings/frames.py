@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from hang_assets.sources.pings.fields import decode_field
-from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
+from hang_assets.sources.pings.limits import MAX_TEXT_LENGTH
 from hang_assets.sources.pings.placing import LABEL, LABEL_TOO_LONG, NO_OFFSET, NOT_A_FRAME, UNKNOWN
 from hang_assets.sources.pings.tokens import joined, list_elements, tokenize
 from hang_assets.sources.tables import OFFSET_BITS
@@ -44,11 +44,12 @@ def parse_stacks(stacks: pa.ChunkedArray, ping_of_stack: Ints, module_lists: Seq
     keys = np.empty(len(rows.values), np.int64)
     for part, slab in rows.slabs():
         own_list = list_of_stack[part]
-        slot = slots.take(slab.values)
+        frame = slab.values.astype(np.intp)
+        slot = slots.take(frame)
         slot[slot >= slab.spread(lists.lengths[own_list].astype(np.int32))] = UNKNOWN
         slot += slab.spread(lists.starts[own_list].astype(np.int32))
         positions = slice(rows.offsets[part.start], rows.offsets[part.stop])
-        np.bitwise_or(shifted_modules.take(slot), places.take(slab.values), out=keys[positions])
+        np.bitwise_or(shifted_modules.take(slot), places.take(frame), out=keys[positions])
     codes, distinct = encode(keys)
     frames = _frame_columns(numbers(distinct), modules, tokens.labels)
     return ParsedStacks(
@@ -63,7 +64,7 @@ def _modules(module_lists: Sequence[bytes]) -> tuple[Ints, Ragged, list[tuple[st
 
     def row(entry: bytes) -> int:
         match decode_field(entry):
-            case [str(name), *rest] if 0 < len(name) <= MAX_LABEL_LENGTH:
+            case [str(name), *rest] if 0 < len(name) <= MAX_TEXT_LENGTH:
                 debug_id = rest[0].strip().upper() if rest and isinstance(rest[0], str) else ""
                 return modules.setdefault((clean_name(name), debug_id), len(modules))
         return UNKNOWN

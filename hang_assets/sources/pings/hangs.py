@@ -14,7 +14,7 @@ from msgspec import structs
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.pings.fields import Hang, Hangs, Ping, decode_field, number, text
 from hang_assets.sources.pings.frames import ParsedStacks, parse_stacks
-from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH
+from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_TEXT_LENGTH
 from hang_assets.sources.pings.reports import parse_report_stacks
 from hang_assets.sources.pings.tokens import joined
 from hang_assets.sources.tables import DayTables, PingRow
@@ -23,8 +23,8 @@ from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, decode, map_dis
 from hang_assets.stacks.functions import clean_name
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
-_HANGS_AT_ONCE = 1024
-"""So many, about a megabyte, become columns together while they are still in the processor's cache."""
+_HANGS_AT_ONCE = 2048
+"""So many, about two megabytes, become columns together, and their Python objects are then freed."""
 _CONTEXT = ("thread", "process", "remote_type", "runnable")
 """A hang's *context* is these fields together. Few are distinct, so each is read once."""
 
@@ -139,7 +139,7 @@ def _microseconds(ms: Floats) -> Ints:
 
 
 def _too_long(texts: pa.Array) -> Mask:
-    too_long: Mask = np.append(numbers(pc.utf8_length(texts.dictionary)) > MAX_LABEL_LENGTH, False)
+    too_long: Mask = np.append(numbers(pc.utf8_length(texts.dictionary)) > MAX_TEXT_LENGTH, False)
     return too_long[numbers(texts.indices)]
 
 

@@ -3,7 +3,7 @@
 MAX_PING_BYTES = 16 * 2**20
 """Mozilla's ingestion caps a ping at 8 MB."""
 
-MAX_LABEL_LENGTH = 16_384
+MAX_TEXT_LENGTH = 16_384
 """This holds for a frame's label, a module's name, and a hang's thread, runnable or annotations."""
 
 MAX_LABELS = 64

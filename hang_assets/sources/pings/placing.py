@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec import Struct
 
 from hang_assets.sources.pings.fields import number, text
-from hang_assets.sources.pings.limits import MAX_LABEL_LENGTH
+from hang_assets.sources.pings.limits import MAX_TEXT_LENGTH
 from hang_assets.sources.tables import OFFSET_BITS
 from hang_assets.stacks.columns import Ints
 from hang_assets.stacks.cursors import Cursors
@@ -33,8 +33,8 @@ class _FrameObject(Struct, gc=False):
 _decode = msgspec.json.Decoder(_FrameObject | list[Any] | str | float | bool | None, float_hook=float).decode
 
 
-def place_addresses(pieces: pa.Array) -> Ints:
-    """Place the pieces that are an address as Firefox spells it, and then a comma or bracket. Others are NOT_JSON.
+def place_addresses(pieces: pa.Array, ends: bytes) -> Ints:
+    """Place the pieces that are an address as Firefox spells it, and then one of `ends`, if any. Others are NOT_JSON.
 
     Nearly all distinct frames are such, so they are read a column at a time.
     """
@@ -50,11 +50,14 @@ def place_addresses(pieces: pa.Array) -> Ints:
     expect(b"{", b'"frame":', b'"')
     offset = cursors.number(16)
     cursors.expect(b'",')
-    expect(b'"module":', b"")
-    module = cursors.number(10)
-    expect(b"}", b"")
-    cursors.expect_one_of(b",]")
+    expect(b'"module":')
     cursors.skip_blanks()
+    module = cursors.number(10)
+    expect(b"}")
+    if ends:
+        cursors.skip_blanks()
+        cursors.expect_one_of(ends)
+        cursors.skip_blanks()
     is_address = cursors.sound & (cursors.positions == bounds[1:]) & (module < _MAX_MODULES)
     return np.where(is_address, (module + FIRST_MODULE) << OFFSET_BITS | np.minimum(offset, NO_OFFSET), NOT_JSON)
 
@@ -88,6 +91,6 @@ class FramePlacer:
     def _label(self, label: str | None) -> int:
         if label is None:
             return NOT_A_FRAME
-        if len(label) > MAX_LABEL_LENGTH:
+        if len(label) > MAX_TEXT_LENGTH:
             return LABEL_TOO_LONG
         return LABEL << OFFSET_BITS | self.labels.setdefault(clean_name(label), len(self.labels))

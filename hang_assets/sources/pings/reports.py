@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from hang_assets.sources.origins import Origin, platform_and_labels
 from hang_assets.sources.pings.fields import EMPTY_LIST, FIRST_BUILD_DATE, Hang, Ping, instant, number, text
 from hang_assets.sources.pings.frames import ParsedStacks
-from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABEL_LENGTH, MAX_LABELS
+from hang_assets.sources.pings.limits import MAX_DURATION_MS, MAX_LABELS, MAX_TEXT_LENGTH
 from hang_assets.sources.pings.quarantine import BadPingError
 from hang_assets.sources.tables import PingRow
 from hang_assets.stacks.columns import Digests, constant, encode
@@ -99,18 +99,18 @@ def parse_report_stacks(stacks: pa.ChunkedArray) -> ParsedStacks:
     rows: dict[_Frame, int] = {}
     decoded = [_frames(content) for content in distinct.to_pylist()]
     lists = Ragged.from_lists([[rows.setdefault(frame, len(rows)) for frame in own or ()] for own in decoded])
-    files = [clean_name(frame.file or "")[:MAX_LABEL_LENGTH] or None for frame in rows]
+    files = [clean_name(frame.file or "")[:MAX_TEXT_LENGTH] or None for frame in rows]
     names = [
         " ".join(filter(None, [clean_name(frame.function), file])) for frame, file in zip(rows, files, strict=True)
     ]
     lines = [number(frame.line) for frame in rows]
     frames = {
-        "name": [name[:MAX_LABEL_LENGTH] for name in names],
+        "name": [name[:MAX_TEXT_LENGTH] for name in names],
         "module": constant("", len(rows)),
         "file": files,
         "line": [int(line) if line and line < 2**31 else None for line in lines],
     }
-    is_too_long = np.array([len(name) > MAX_LABEL_LENGTH for name in names], np.bool_)
+    is_too_long = np.array([len(name) > MAX_TEXT_LENGTH for name in names], np.bool_)
     unusable = np.array([own is None for own in decoded], np.bool_)
     too_long = lists.row_sums(is_too_long[lists.values]) > 0
     return ParsedStacks(lists.take(stack_of_hang), frames, unusable[stack_of_hang], too_long[stack_of_hang])

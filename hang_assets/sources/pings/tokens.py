@@ -36,7 +36,7 @@ def tokenize(stacks: pa.ChunkedArray) -> Tokens:
     cut = [_cut(chunk) for chunk in stacks.chunks]
     codes, texts = encode(pa.chunked_array([pieces for pieces, _ in cut]))
     pieces = Ragged.of(np.concatenate([counts for _, counts in cut]), codes)
-    placer, frames = FramePlacer(), place_addresses(texts)
+    placer, frames = FramePlacer(), place_addresses(texts, ends=b",]")
     rest, is_opening = np.flatnonzero(frames == NOT_JSON), np.zeros(len(texts), np.bool_)
     others = [piece.rstrip() for piece in texts.take(rest).to_pylist()]
     is_opening[rest] = [bool(_is_opening(piece)) for piece in others]
@@ -55,7 +55,8 @@ def tokenize(stacks: pa.ChunkedArray) -> Tokens:
         not_a_list[miscut] = [own is None for own in elements]
         codes, texts = encode(joined([element for own in elements for element in own or ()]))
         recut = Ragged.of(np.array([len(own or ()) for own in elements]), codes + len(frames))
-        placed = np.array([placer.place(element) for element in texts.to_pylist()], np.int64)
+        placed = place_addresses(texts, ends=b"")
+        placed[placed == NOT_JSON] = [placer.place(text) for text in texts.filter(placed == NOT_JSON).to_pylist()]
         frames = np.concatenate([frames, np.where(placed == NOT_JSON, NOT_A_FRAME, placed)])
         order = np.arange(len(stacks))
         order[miscut] = len(stacks) + np.arange(len(miscut))
