@@ -18,11 +18,11 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.settings import DatasetSettings, UploadKind
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.origins import Origin
-from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.quarantine import BadPingError
 from hang_assets.sources.pings.records import PADDING, Span, cut_into_pieces, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
+from hang_assets.sources.profiles import date_fault
 from hang_assets.sources.uploads import Upload, upload_line
 from hang_assets.stacks.labels import Labels, labels_from_text, labels_text
 from hang_assets.stacks.profile import Profile
@@ -130,8 +130,8 @@ def _read_profile(content: bytes, settings: DatasetSettings) -> Profile:
 
 
 def _profile_date(date: dt.date | None) -> dt.date:
-    if date and not FIRST_BUILD_DATE <= date <= today() + dt.timedelta(days=1):
-        raise bad_request(f"its date, {date}, is before 2017 or in the future")
+    if date and (fault := date_fault(date, today())):
+        raise bad_request(fault)
     return date or today()
 
 

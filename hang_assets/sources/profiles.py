@@ -16,6 +16,7 @@ import pyarrow as pa
 from hang_assets.clock import parse_date
 from hang_assets.errors import UnreadableInputError, UsageError
 from hang_assets.sources.origins import Origin, folder_labels, platform_and_labels
+from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.tables import DayTables, PingRow
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.columns import Ints, constant, decode, encode
@@ -78,6 +79,13 @@ def profile_date(location: str, root: str, profile: Profile, given: dt.date | No
     if date := _folder_date(folder, root) or profile.date or _date_in(name) or given:
         return date
     raise UnreadableInputError("it has no date. Put it in a folder named like 2026-04-01, or give --date")
+
+
+def date_fault(date: dt.date, today: dt.date) -> str | None:
+    """Say why a profile cannot be of this day, or return None if it can. Some clocks are a day ahead of ours."""
+    if FIRST_BUILD_DATE <= date <= today + dt.timedelta(days=1):
+        return None
+    return f"its date, {date}, is before {FIRST_BUILD_DATE.year} or in the future"
 
 
 class ProfileBatch:

@@ -9,6 +9,9 @@ from msgspec import Struct
 
 from hang_assets.sources.pings.quarantine import QuarantinedLine
 
+UNREADABLE_UPLOAD = "unreadable_upload"
+"""An upload that was acknowledged and cannot be counted is quarantined for this reason."""
+
 
 class Upload(Struct, omit_defaults=True, gc=False):
     """An upload is one ping or one profile, which the collector has found to be readable."""
@@ -35,7 +38,7 @@ def upload_line(upload: Upload) -> bytes:
 def quarantined_upload(segment: str, line: int, upload: Upload, cause: str) -> QuarantinedLine:
     """Keep an uploaded profile whole, since its sender no longer has it."""
     return QuarantinedLine(
-        segment, line, "unreadable_upload", cause, upload.date, _encode(upload).decode(), day=upload.date
+        segment, line, UNREADABLE_UPLOAD, cause, upload.date, _encode(upload).decode(), day=upload.date
     )
 
 

@@ -15,7 +15,7 @@ from hang_assets.pipeline.ingestion import ingest
 from hang_assets.planning.input import ingestion_cause
 from hang_assets.queries.diff import diff
 from hang_assets.queries.site_answers import answer_with_current_settings
-from hang_assets.sources.uploads import read_uploads, upload_line
+from hang_assets.sources.uploads import Upload, read_uploads, upload_line
 from hang_assets.warehouse.ingested.input_log import read_input_log
 from hang_assets.warehouse.ingested.quarantine import read_quarantine
 from hang_assets.warehouse.paths import Store
@@ -126,6 +126,15 @@ def test_an_upload_in_another_unit_is_quarantined_alone(collector):
     assert list(collector.top("app").values()) == [10]
     (line,) = read_quarantine(*open_workspace(collector.out).dataset("app").store.quarantine_files())
     assert "it measures cost in ms" in line.detail
+
+
+def test_a_ping_among_hang_reports_is_quarantined_alone(collector):
+    collector.post("/upload/app", json.dumps(report(report_hang("main", "stuck", ms=2000))).encode())
+    (segment,) = collector.segments()
+    segment.write_bytes(segment.read_bytes() + upload_line(Upload(one_ping())))
+    assert list(collector.top("app").values()) == [2000] and not collector.segments()
+    (line,) = read_quarantine(*open_workspace(collector.out).dataset("app").store.quarantine_files())
+    assert (line.line, line.reason) == (2, "unreadable_upload")
 
 
 def test_uploads_wait_while_the_settings_ask_for_another_measure(collector):

@@ -31,7 +31,8 @@ from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.records import RawRecord, read_record
 from hang_assets.workers import map_in_threads
 
-SMALL_PART_BYTES = 2 * 2**20
+SMALL_PART_BYTES = 6 * 2**20
+"""Parts are measured uncompressed, since profiles that are much alike take little room until they are read."""
 SMALL_PARTS_MERGED = 8
 """So many of a day's small parts become one, so that its files do not grow with the runs that added to it."""
 MAX_MERGED_BYTES = 2 * SMALL_PART_BYTES
@@ -117,7 +118,7 @@ class Catalog:
         """Merge only the parts of earlier runs, so that a day which is read at once is written once."""
         small = defaultdict(list)
         for part in self.manifest.parts:
-            size = sum(filter(None, part.sizes))
+            size = part.uncompressed_bytes
             if part.date in dates and part.run < self.manifest.run and size < SMALL_PART_BYTES:
                 small[part.date, part.kind].append((size, part.name, part))
         for candidates in small.values():

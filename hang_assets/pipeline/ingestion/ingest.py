@@ -12,7 +12,7 @@ from itertools import chain
 from msgspec import structs
 
 from hang_assets.clock import today
-from hang_assets.errors import FromTheFutureError, MissingExtraError, UsageError
+from hang_assets.errors import FromTheFutureError, MissingExtraError, UnreadableInputError, UsageError
 from hang_assets.pipeline.ingestion.bigquery_days import warn_of_missed_days
 from hang_assets.pipeline.ingestion.catalog import Catalog, NewPart
 from hang_assets.pipeline.ingestion.growth import with_checkpoints
@@ -146,10 +146,9 @@ class _Run:
         except OSError as error:
             unreadable[entry.file.location] = Unreadable(None, error.strerror or str(error))
         except UsageError as error:
-            # A profile may become readable with a date or another measure; bad pings only if they change.
-            may_pass = entry.kind == "profiles" or isinstance(
-                error, ServiceError | MissingExtraError | FromTheFutureError
-            )
+            # A profile or an upload may become readable with a date or another measure; bad pings only if they change.
+            is_passing = isinstance(error, ServiceError | MissingExtraError | FromTheFutureError)
+            may_pass = is_passing or entry.kind == "profiles" or entry.is_segment
             unreadable[entry.file.location] = Unreadable(
                 None if may_pass else f"{entry.kind}:{entry.file.stamp}", str(error)
             )
@@ -216,8 +215,8 @@ class _Run:
         manifest = self._catalog.manifest
         held = manifest.measure or min(reading.measures, key=lambda measure: measure.name, default=None)
         for measure in reading.measures:
-            assert held
-            held.admit(measure)
+            if held and (fault := held.why_not(measure)):
+                raise UnreadableInputError(fault)
         manifest.measure = held
 
     def _commit(self) -> None:

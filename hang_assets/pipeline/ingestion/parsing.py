@@ -15,17 +15,17 @@ from hang_assets.sources.daily_files import tabulate_daily_file
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.merging import merge_tables
 from hang_assets.sources.origins import Origin
-from hang_assets.sources.pings.fields import FIRST_BUILD_DATE
 from hang_assets.sources.pings.hangs import DayPings
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, quarantined
 from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
-from hang_assets.sources.profiles import ProfileBatch, ProfileHash, profile_date, profile_row
+from hang_assets.sources.profiles import ProfileBatch, ProfileHash, date_fault, profile_date, profile_row
 from hang_assets.sources.tables import DayTables, PingRow
-from hang_assets.sources.uploads import Upload, quarantined_upload, read_uploads
+from hang_assets.sources.uploads import UNREADABLE_UPLOAD, Upload, quarantined_upload, read_uploads
 from hang_assets.stacks.columns import numbers
+from hang_assets.stacks.measures import LOCK_MEASURES
 from hang_assets.stacks.profile import Profile
 from hang_assets.warehouse.ingested.parts import DatasetMeasure, PartHeader, identities, write_part
 from hang_assets.warehouse.paths import DatasetStore
@@ -35,10 +35,9 @@ _MEASURES: dict[SourceKind, DatasetMeasure] = {
     "pings": FIREFOX_HANGS,
     "reports": DatasetMeasure("an application's hangs", "ms", "hang-report"),
 }
-_LOCK_MEASURES = ("waits", "contention")
 
 
-class Shelf(NamedTuple):
+class PartKey(NamedTuple):
     """Recordings that have all of this in common share a part."""
 
     date: dt.date
@@ -58,7 +57,7 @@ class FileResult:
     quarantined: list[QuarantinedLine] = field(default_factory=list)
     """Their lines are numbered from the first in this batch."""
     read_again_on: dt.date | None = None
-    pings: Counter[Shelf] = field(default_factory=Counter)
+    pings: Counter[PartKey] = field(default_factory=Counter)
     digest: int = 0
     content: int = 0
     recorded: dt.datetime | None = None
@@ -96,10 +95,11 @@ class Parser:
 class _Batch:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
+        self._held = parser.held
         self._reader = PingReader(parser.client_key, parser.today)
         self._pings: dict[tuple[dt.date, SourceKind], DayPings] = {}
-        self._profiles: dict[Shelf, ProfileBatch] = defaultdict(ProfileBatch)
-        self._tables: dict[Shelf, list[DayTables]] = defaultdict(list)
+        self._profiles: dict[PartKey, ProfileBatch] = defaultdict(ProfileBatch)
+        self._tables: dict[PartKey, list[DayTables]] = defaultdict(list)
 
     def read(self, piece: Piece, result: FileResult) -> None:
         entry = piece.input
@@ -123,14 +123,14 @@ class _Batch:
     def write_parts(self, queries: list[int]) -> list[NewPart]:
         while self._pings:
             (date, kind), pings = self._pings.popitem()
-            self._tables[Shelf(date, kind, _MEASURES[kind])].append(pings.tables())
+            self._tables[PartKey(date, kind, _MEASURES[kind])].append(pings.tables())
         while self._profiles:
-            shelf, profiles = self._profiles.popitem()
-            self._tables[shelf].append(profiles.tables())
+            key, profiles = self._profiles.popitem()
+            self._tables[key].append(profiles.tables())
         parts = []
-        for shelf, pieces in self._tables.items():
-            tables, header = merge_tables(pieces), PartHeader(shelf.kind, shelf.measure, self._parser.run)
-            summary = write_part(self._parser.store, shelf.date, header, tables, queries)
+        for key, pieces in self._tables.items():
+            tables, header = merge_tables(pieces), PartHeader(key.kind, key.measure, self._parser.run)
+            summary = write_part(self._parser.store, key.date, header, tables, queries)
             parts.append(NewPart(summary, identities(tables.pings)))
         return parts
 
@@ -143,6 +143,8 @@ class _Batch:
             if record := text if len(text) > MAX_PING_BYTES else text.strip(PADDING):
                 try:
                     ping = self._reader.read(record, origin)
+                    if result.input.is_segment and (fault := self._measure_fault(_MEASURES[ping.kind])):
+                        raise BadPingError(UNREADABLE_UPLOAD, fault)
                 except BadPingError as error:
                     location = result.input.file.location
                     self._quarantine(quarantined(location, line, record, error, self._reader.client_hash), result)
@@ -152,7 +154,7 @@ class _Batch:
                     if ping.row.client not in self._parser.forgotten_clients:
                         self._pings_of(ping.build_date, ping.kind).add(ping)
         for (date, kind), versions in read.items():
-            result.pings[Shelf(date, kind, _MEASURES[kind])] += len(versions)
+            result.pings[PartKey(date, kind, _MEASURES[kind])] += len(versions)
             result.digest += sum(versions)
         result.lines += 0 if records.first_lines else len(records.texts)
         result.size += records.size
@@ -168,27 +170,27 @@ class _Batch:
 
     def _read_daily_file(self, file: BinaryIO, origin: Origin, result: FileResult) -> None:
         for date, tables in list(tabulate_daily_file(file, origin, self._parser.today)):
-            shelf = Shelf(date, "daily_files", FIREFOX_HANGS)
-            self._tables[shelf].append(tables)
-            result.pings[shelf] += len(tables.pings)
+            key = PartKey(date, "daily_files", FIREFOX_HANGS)
+            self._tables[key].append(tables)
+            result.pings[key] += len(tables.pings)
             result.digest += sum(numbers(tables.pings["version"]).tolist())
 
     def _read_profile(self, file: BinaryIO, origin: Origin, result: FileResult) -> None:
         entry, settings = result.input, self._parser.settings
         content = ProfileHash(file)
         profile = read_profile(file, settings.measure, hang_threshold_ms=settings.hang_threshold_ms)
-        if not settings.measure and not profile.samples and set(_LOCK_MEASURES) <= set(profile.measures):
+        if not settings.measure and not profile.samples and LOCK_MEASURES.issubset(profile.measures):
             profile = replace(profile, measure=self._lock_measure())
         date = profile_date(entry.file.location, entry.root, profile, entry.date)
-        if not FIRST_BUILD_DATE <= date <= self._parser.today + dt.timedelta(days=1):
-            raise UnreadableInputError(f"its date, {date}, is before 2017 or in the future. Put it in a dated folder")
+        if fault := date_fault(date, self._parser.today):
+            raise UnreadableInputError(f"{fault}. Put it in a dated folder")
         row = profile_row(profile, content.key(date, origin.labels), origin)
         result.content, result.recorded = content.value, row.recorded
-        self._shelve_profile(profile, date, row, result)
+        self._add_profile(profile, date, row, result)
 
     def _lock_measure(self) -> str:
         """An empty profile of Go's locks could be of either kind, so it must not decide what a dataset holds."""
-        if self._parser.held and self._parser.held.name in _LOCK_MEASURES:
+        if self._parser.held and self._parser.held.name in LOCK_MEASURES:
             return self._parser.held.name
         raise UnreadableInputError(
             "it is empty, and could be a block or a mutex profile. "
@@ -208,12 +210,17 @@ class _Batch:
             result.lines += 1
             try:
                 profile = self._uploaded_profile(upload)
-                held = held or self._measure_of(profile)
-                held.admit(self._measure_of(profile))
+                if fault := self._measure_fault(self._measure_of(profile)):
+                    raise UnreadableInputError(fault)
             except UnreadableInputError as error:
                 result.quarantined.append(quarantined_upload(entry.file.location, result.lines, upload, str(error)))
             else:
-                self._shelve_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
+                self._add_profile(profile, upload.date, profile_row(profile, upload.key, origin), result)
+
+    def _measure_fault(self, measure: DatasetMeasure) -> str | None:
+        """In a dataset that holds nothing yet, the first upload decides."""
+        self._held = self._held or measure
+        return self._held.why_not(measure)
 
     def _uploaded_profile(self, upload: Upload) -> Profile:
         content, settings = io.BytesIO(upload.content), self._parser.settings
@@ -225,8 +232,8 @@ class _Batch:
     def _measure_of(self, profile: Profile) -> DatasetMeasure:
         return DatasetMeasure(self._parser.settings.measure_label or profile.measure, profile.unit, profile.format)
 
-    def _shelve_profile(self, profile: Profile, date: dt.date, row: PingRow, result: FileResult) -> None:
-        shelf = Shelf(date, "profiles", self._measure_of(profile))
-        self._profiles[shelf].add(profile, row)
-        result.pings[shelf] += 1
+    def _add_profile(self, profile: Profile, date: dt.date, row: PingRow, result: FileResult) -> None:
+        key = PartKey(date, "profiles", self._measure_of(profile))
+        self._profiles[key].add(profile, row)
+        result.pings[key] += 1
         result.digest += row.version

@@ -54,9 +54,9 @@ class FileReading:
         file.digest = (file.digest + result.digest) % 2**64
         file.content, file.recorded = file.content or result.content, file.recorded or result.recorded
         file.read_again_on = min(filter(None, (file.read_again_on, result.read_again_on)), default=None)
-        for shelf, count in result.pings.items():
-            self._pings[shelf.date] += count
-            self.measures.add(shelf.measure)
+        for key, count in result.pings.items():
+            self._pings[key.date] += count
+            self.measures.add(key.measure)
         for line in result.quarantined:
             self._last_quarantined = line.line = line.line + self._lines
             self._has_real_pings |= line.reason in REASONS_OF_REAL_PINGS

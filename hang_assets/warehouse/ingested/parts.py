@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from hang_assets.errors import DamagedFileError, UnreadableInputError
+from hang_assets.errors import DamagedFileError
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.profiles import stored_chunks
 from hang_assets.sources.tables import DayTables
 from hang_assets.stacks.columns import Digests, encode, numbers, sum_by
 from hang_assets.stacks.units import Unit
-from hang_assets.storage.files import stored_size, write_table
+from hang_assets.storage.files import stored_size, uncompressed_size, write_table
 from hang_assets.warehouse.paths import DatasetStore
 from hang_assets.warehouse.tables import INGESTED_FRAMES, INGESTED_HANGS, INGESTED_PINGS
 
@@ -31,13 +31,14 @@ class DatasetMeasure(Struct, frozen=True):
     unit: Unit
     format: str
 
-    def admit(self, other: "DatasetMeasure") -> None:
-        """Raise UnreadableInputError unless the other's weights can be added to these."""
-        if (other.name, other.unit) != (self.name, self.unit):
-            raise UnreadableInputError(
-                f"it measures {other.name} in {other.unit}, and this dataset holds {self.name} "
-                f"in {self.unit}. Give it a dataset of its own"
-            )
+    def why_not(self, other: "DatasetMeasure") -> str | None:
+        """Say why the other's weights cannot be added to these, or return None if they can."""
+        if (other.name, other.unit) == (self.name, self.unit):
+            return None
+        return (
+            f"it measures {other.name} in {other.unit}, and this dataset holds {self.name} in {self.unit}. "
+            "Give it a dataset of its own"
+        )
 
 
 class PartHeader(Struct, frozen=True):
@@ -69,6 +70,7 @@ class PartSummary(Struct, array_like=True):
     """It holds running totals of these."""
     chunk_starts: tuple[int, int] | None = None
     """Its first and last chunks of profiles start at these nanoseconds."""
+    uncompressed_bytes: int = 0
 
     @property
     def may_repeat(self) -> bool:
@@ -163,4 +165,5 @@ def _summary(
         dict(zip(ids.tolist(), pings_of_query.tolist(), strict=True)),
         np.unique(numbers(pings["totals_of_process"].drop_null())).tolist(),
         (min(starts), max(starts)) if starts else None,
+        sum(uncompressed_size(store.part_file(date, name, table.name)) for table in PART_TABLES),
     )
