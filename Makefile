@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/hang-assets demo $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -4,6 +4,11 @@ import os
 import pytest
 from hypothesis import settings
 
+from hang_assets.cli.tuning import tune_process
+from tests.support.processes import skip_syncing
+
+tune_process()
+skip_syncing()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -21,7 +21,7 @@ LAST = dt.date(2026, 4, 3)
 # What has just appeared in the store at each point where a run is stopped.
 POINTS = (
     "warehouse/firefox/ingested/*/*.hangs.parquet",
-    ".dagster.draft/history/*",
+    "*dagster*/history/*",
     "warehouse/firefox/processed_profile/.*",
     "warehouse/firefox/leaf_groups/.*",
     "site/data/hangs_child_2*",

@@ -30,6 +30,11 @@ def run_forked(arguments, cwd, environment):
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in outputs))
 
 
+def skip_syncing():
+    """Do not wait for the disk after each file. That guards only against a power cut, which no test can bring about."""
+    os.fsync = lambda descriptor: None
+
+
 def _main(arguments, cwd, environment, outputs):
     for descriptor, path in enumerate(outputs, start=1):
         with path.open("wb") as file:
@@ -38,4 +43,5 @@ def _main(arguments, cwd, environment, outputs):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = ["hang-assets", *arguments]
+    skip_syncing()
     main()
