@@ -1,18 +1,19 @@
-"""Makes the page that `diff --html` writes."""
+"""Make the page that `diff --html` writes."""
 
 import base64
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
-from hang_assets.dashboard.files.outline import heavy_nodes, outline_block
+from hang_assets.dashboard.files.outline import Outline, WeighedNodes
 from hang_assets.dashboard.files.tree_sums import TreeSums
 from hang_assets.dashboard.standalone import standalone_page
 from hang_assets.queries.diff import Diff, DiffSides, Side
 from hang_assets.queries.diffing.sides import StoredSide
 from hang_assets.queries.site_answers import page_change
-from hang_assets.stacks.call_tree import merge_into_tree, path_ends
-from hang_assets.stacks.columns import numbers
+from hang_assets.stacks.call_tree import ROOT, merge_into_tree, path_ends
+from hang_assets.stacks.columns import encode, numbers
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse import tables
 
@@ -48,5 +49,7 @@ def _outlines(side: Side, thread: str) -> Iterator[bytes]:
             whole: pa.Table = side.history.table(cohort.day.date, thread, tables.SIGNATURE_HOTSPOTS, ["weight"])
             weights = numbers(whole["weight"])
         prefix, function, paths = merge_into_tree(stacks.signatures)
-        tree = TreeSums(prefix, function, path_ends(paths), stacks.function_ids)
-        yield outline_block(tree, stacks.names, {0: heavy_nodes(tree.by_node(weights), 1)})
+        tree = TreeSums(prefix, function, path_ends(paths), encode(stacks.function_ids)[0])
+        nodes, outline = np.arange(len(prefix)), Outline(1)
+        outline.add(0, WeighedNodes(nodes, prefix, function, tree.by_node(weights), nodes == ROOT))
+        yield outline.block(stacks.function_ids, stacks.names)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from hang_assets.dashboard.server import serving
 from hang_assets.history.known_bugs import KnownBug
+from hang_assets.pipeline.daily.processing import threads
 from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.storage.files import write_json
 from hang_assets.warehouse import tables
@@ -62,7 +63,10 @@ def dataset(tmp_path_factory):
             for _ in range(count)
         ]
         write_pings(folder / "pings" / f"region={region}" / "pings.jsonl", pings)
-    dataset = build_days(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "PIECE_BYTES", 3000)
+        dataset = build_days(folder)
+    assert len(History(dataset).pieces(DAY, "Gecko")) > 2
     write_json(dataset.store.bugs_file, [KnownBug(id=id, tags=[tag]) for id, tag in TAGS.items()])
     publish_site(dataset)
     return dataset

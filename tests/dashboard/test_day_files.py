@@ -6,14 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hang_assets import spill
 from hang_assets.dashboard.files import history_files, outline
 from hang_assets.dashboard.files.blocks import block, read_block, split_blocks
 from hang_assets.dashboard.files.label_sets import MOST_SETS, MOST_VALUES, POOLED, LabelSets
 from hang_assets.dashboard.files.tree_sums import TreeSums
+from hang_assets.history.known_bugs import KnownBug
+from hang_assets.pipeline.daily.processing import threads
+from hang_assets.pipeline.rollups.dashboard_site import publish_site
 from hang_assets.stacks.call_tree import merge_into_tree, path_ends
 from hang_assets.stacks.ragged import Ragged
+from hang_assets.storage.files import write_json
+from hang_assets.warehouse.history import History
 from tests.support.pings import XUL, hang, ping, report, report_hang, write_symbols
-from tests.support.sites import day_file, history_of, index_of, label_sets_of, paths_of, publish
+from tests.support.sites import day_file, history_of, index_of, label_sets_of, paths_of, publish, stacks_of
+from tests.support.stores import DAY
 
 LOCK, ALLOCATOR = "mozilla::detail::MutexImpl::lock()", "moz_xmalloc(size_t)"
 
@@ -28,11 +35,15 @@ def test_blocks_give_back_any_numbers(columns):
 
 @given(st.dictionaries(st.lists(st.integers(0, 3), max_size=6).map(tuple), st.integers(0, 9), min_size=1))
 def test_a_function_counts_once_in_each_stack_however_it_recurses_or_is_spelled(weights):
-    stacks, ids = sorted(weights), np.array([70, 50, 70, 60])
+    stacks, ids = sorted(weights), np.array([2, 0, 2, 1])
     prefix, function, paths = merge_into_tree(Ragged.from_lists(stacks))
     tree = TreeSums(prefix, function, path_ends(paths), ids)
-    sums = tree.by_function(tree.by_node(np.array([weights[stack] for stack in stacks])))
-    assert sums.tolist() == [sum(weights[stack] for stack in stacks if id in ids[list(stack)]) for id in (50, 60, 70)]
+    expected = Counter()
+    for stack in stacks:
+        expected.update(dict.fromkeys(ids[list(stack)].tolist(), weights[stack]))
+    sums = tree.by_id(np.array([weights[stack] for stack in stacks]))
+    assert dict(zip(tree.ids.tolist(), sums.tolist(), strict=True)) == dict(expected)
+    assert tree.depths()[tree.node_of_signature].tolist() == list(map(len, stacks))
 
 
 @given(st.integers(1, 9), st.integers(1, 60), st.randoms(use_true_random=True))
@@ -70,8 +81,8 @@ def test_every_stack_and_function_is_in_the_files(tmp_path, monkeypatch):
     platforms = [own["labels"]["platform"] for own in label_sets_of(dataset)]
 
     file, tree = day_file(dataset, "hangs"), day_file(dataset, "tree")
-    paths = paths_of(tree, day_file(dataset, "functions")["spelling"])
-    stacks = [paths[node] for node, rows in zip(tree["node"], file["rows"], strict=True) for _ in range(rows)]
+    signatures = stacks_of(tree, day_file(dataset, "functions")["spelling"])
+    stacks = [stack for stack, rows in zip(signatures, file["rows"], strict=True) for _ in range(rows)]
     published = zip(stacks, file["weight"], file["label_set"], strict=True)
     assert Counter((stack, weight // 1000, platforms[own]) for stack, weight, own in published) == Counter(hangs)
 
@@ -87,10 +98,44 @@ def test_every_stack_and_function_is_in_the_files(tmp_path, monkeypatch):
         ]
 
     heavy = day_file(dataset, "outline")
-    paths = paths_of(heavy, heavy["name"])
+    paths = paths_of(heavy)
     assert not heavy["is_whole"] and 30 < len(heavy["node"]) <= 40
     for node, own, found in zip(heavy["node"], heavy["label_set"], heavy["weight"], strict=True):
         assert found == weight(platforms[own], lambda stack, path=paths[node]: stack[: len(path)] == path)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_many_pieces_on_disk_give_the_files_of_one(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(outline, "NODES_IN_ALL", 40)
+    monkeypatch.setattr(outline, "FEWEST_NODES", 1)
+    rng = random.Random(seed)
+
+    def any_hang():
+        stack, notes = rng.choices(["a", "b", "c", LOCK], k=rng.randrange(7)), [["tab", rng.choice("xyz")]]
+        return hang(*stack, ms=rng.choice([200, 300]), annotations=notes * rng.randrange(2))
+
+    pings = [
+        ping(*(any_hang() for _ in range(4)), client=rng.randrange(20), os=rng.choice(["Linux", "Windows"]))
+        for _ in range(60)
+    ]
+
+    def files(dataset):
+        write_json(dataset.store.bugs_file, [KnownBug(id="1", tags=["b"])])
+        publish_site(dataset)
+        found = {
+            name: day_file(dataset, name) for name in ("tree", "hangs", "sums", "annotations", "outline", "history")
+        }
+        hangs = found["hangs"]
+        signature = np.repeat(np.arange(len(hangs["rows"])), hangs["rows"]).tolist()
+        columns = [hangs.pop(name) for name in ("label_set", "annotation_set", "runnable", "weight", "count")]
+        return found, Counter(zip(signature, *columns, strict=True)), index_of(dataset)["bugs"]
+
+    expected = files(publish(tmp_path / "whole", pings, workers=1))
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(threads, "PIECE_BYTES", 2000)
+    cut = publish(tmp_path / "cut", pings, workers=2)
+    assert sum(len(piece.shared_nodes) > 0 for piece in History(cut).pieces(DAY, "Gecko")) > 2
+    assert files(cut) == expected
 
 
 def test_stacks_are_classed_by_what_they_do_at_the_leaf(tmp_path):

@@ -33,7 +33,10 @@ def blocks_of(dataset, folder, name):
 
 
 def day_file(dataset, name, date=DATE):
-    return blocks_of(dataset, index_of(dataset)["threads"][0]["days"][date]["folder"], name)[0]
+    joined = {}
+    for own in blocks_of(dataset, index_of(dataset)["threads"][0]["days"][date]["folder"], name):
+        joined |= {key: joined[key] + value if key in joined else value for key, value in own.items()}
+    return joined
 
 
 def label_sets_of(dataset, date=DATE):
@@ -48,10 +51,16 @@ def history_of(dataset, name, date=DATE):
     return [dict(zip(day, row, strict=True)) for row in zip(*day.values(), strict=True) if row[0] == id]
 
 
-def paths_of(tree, names):
-    """For each node of a tree or an outline, its names from the root on."""
+def stacks_of(tree, names):
+    """Give each signature's names, from the root on."""
+    stack, functions = (), iter(tree["function"][1:])
+    for kept, added in zip(tree["kept"], tree["added"], strict=True):
+        yield (stack := (*stack[:kept], *(names[next(functions)] for _ in range(added))))
+
+
+def paths_of(outline):
+    """Give each node's names, from the root on."""
     paths = [()]
-    for node, callees in enumerate(tree["callees"]):
-        for _ in range(callees):
-            paths.append((*paths[node], names[tree["function"][len(paths)]]))
+    for caller, function in zip(outline["caller"][1:], outline["function"][1:], strict=True):
+        paths.append((*paths[caller], outline["name"][function]))
     return paths

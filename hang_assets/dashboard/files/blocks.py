@@ -3,7 +3,8 @@
     file  = (length, block in zlib's format)...
     block = length, JSON of the plain values and of each column's name, type and size, columns...
 
-A length is four bytes, and all numbers are little-endian. Each column starts at a multiple of eight bytes.
+A length is four bytes, and all numbers are little-endian. Each column starts at a multiple of eight bytes. A
+day's tree and hangs have a block for each piece of the day, and the page joins their columns end to end.
 """
 
 import struct
@@ -16,7 +17,7 @@ import orjson
 
 from hang_assets.stacks.columns import Numbers
 
-SITE_FORMAT = 5
+SITE_FORMAT = 6
 """Raise it when a day's or a month's files change in form, and they are all written again."""
 
 _LENGTH = struct.Struct("<I")

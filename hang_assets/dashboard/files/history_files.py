@@ -4,16 +4,16 @@ A day's sums are cut into blocks once. A month's shard is then only its days' bl
 """
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hang_assets.dashboard.files.blocks import block, read_block, split_blocks
-from hang_assets.dashboard.files.thread_day import ThreadDay
-from hang_assets.stacks.columns import Ints, Numbers, sum_by
-from hang_assets.warehouse import tables
+from hang_assets.dashboard.files.keyed_sums import KeyedSums
+from hang_assets.dashboard.files.whole_tables import WholeTables
+from hang_assets.stacks.columns import Ints, numbers, sum_by
 
 DAY_HISTORY = "history.bin"
 _ID_BITS = 48
@@ -26,23 +26,21 @@ def shard_of(ids: Ints, shards: int) -> Ints:
     return (ids * shards) >> _ID_BITS
 
 
-def day_history(date: dt.date, day: ThreadDay, inclusive: Mapping[int, tuple[Numbers, Numbers]]) -> bytes:
-    """By label set, `inclusive` has the weight and the count of each of the tree's ids."""
-    cells, sets = day.cells, len(day.label_sets)
-    own_keys = day.hotspot_ids[cells.hotspot] * sets + cells.label_set
-    seen = {label_set: np.flatnonzero((weight > 0) | (count > 0)) for label_set, (weight, count) in inclusive.items()}
-    inclusive_keys = np.concatenate([day.tree.ids[rows] * sets + label_set for label_set, rows in seen.items()])
+def day_history(date: dt.date, whole: WholeTables, cells: KeyedSums, inclusive: KeyedSums) -> bytes:
+    """The sums are keyed by hotspot and by id, each within its label set."""
+    sets = len(whole.label_sets)
+    own_keys = whole.hotspot_ids[cells.keys // sets] * sets + cells.keys % sets
+    inclusive_keys = whole.ids[inclusive.keys // sets] * sets + inclusive.keys % sets
     keys, rows = np.unique(np.concatenate([own_keys, inclusive_keys]), return_inverse=True)
     own_rows, inclusive_rows = np.split(rows, [len(own_keys)])
 
     columns = {"id": keys // sets, "label_set": keys % sets}
-    for at, name in enumerate(("weight", "count")):
-        sums = np.concatenate([inclusive[label_set][at][rows] for label_set, rows in seen.items()])
-        columns[f"own_{name}"] = sum_by(own_rows, getattr(cells, name), len(keys))
+    for name, sums in inclusive.amounts.items():
+        columns[f"own_{name}"] = sum_by(own_rows, cells.amounts[name], len(keys))
         # The empty stack is a hotspot, though it holds no function.
         columns[name] = np.maximum(sum_by(inclusive_rows, sums, len(keys)), columns[f"own_{name}"])
-    columns["clients"] = sum_by(own_rows, cells.clients, len(keys))
-    columns["all_clients"] = _all_clients(day, columns["id"])
+    columns["clients"] = sum_by(own_rows, cells.amounts["clients"], len(keys))
+    columns["all_clients"] = _all_clients(whole, columns["id"])
 
     # With a power of two, a shard of a larger day lies within one of a smaller day.
     shards = min(1 << (len(keys) // _ROWS_PER_SHARD).bit_length(), _MOST_SHARDS)
@@ -70,6 +68,6 @@ def function_sums(day_history: bytes, ids: Sequence[int]) -> Iterator[dict[str, 
         yield {name: column[rows] for name, column in read[shard].items() if name != "date"}
 
 
-def _all_clients(day: ThreadDay, ids: Ints) -> Ints:
-    rows = np.minimum(day.hotspot_ids.searchsorted(ids), len(day.hotspot_ids) - 1)
-    return np.where(day.hotspot_ids[rows] == ids, day.column(tables.HOTSPOTS, "clients")[rows], 0)
+def _all_clients(whole: WholeTables, ids: Ints) -> Ints:
+    rows = np.minimum(whole.hotspot_ids.searchsorted(ids), len(whole.hotspot_ids) - 1)
+    return np.where(whole.hotspot_ids[rows] == ids, numbers(whole.hotspots["clients"])[rows], 0)

@@ -238,10 +238,10 @@ export type HangsFile = Columns<"rows" | "hotspot" | "leaf"> &
 /** It has a row for each spelling of a function. `id_row` numbers the distinct ids. A name may come as a length. */
 export type FunctionsFile = Texts<"name" | "spelling" | "libs" | "files" | "noise_classes"> &
   Columns<"id" | "id_row" | "lib" | "file" | "line" | "noise">;
-/** It has a row for each node, level by level, with how many `callees` it has; and each signature's last `node`. */
-export type TreeFile = Columns<"callees" | "function" | "flags" | "node">;
-/** It has a row for each node, as a TreeFile has; a row for each function; and a row for each node in each label set. */
-export type OutlineFile = Columns<"callees" | "function"> &
+/** It has a row for each node, depth first; and a row for each signature, with the frames `kept` of the one before and the nodes `added`. */
+export type TreeFile = Columns<"function" | "flags"> & Columns<"kept" | "added">;
+/** It has a row for each node, depth first; a row for each function; and a row for each node in each label set. */
+export type OutlineFile = Columns<"caller" | "function"> &
   Columns<"id"> &
   Texts<"name"> &
   Columns<"node" | "label_set" | "weight"> & { is_whole: boolean };
@@ -286,7 +286,8 @@ export interface Slice {
 }
 
 export type Hangs = HangsFile & { signature: Uint32Array };
-export type Tree = TreeFile & { functions: FunctionsFile; caller: Uint32Array; firstCallee: Uint32Array };
+/** A node has its `caller` and the `end` of its subtree, and a signature has its last `node`. */
+export type Tree = TreeFile & { functions: FunctionsFile } & Record<"caller" | "end" | "node", Uint32Array>;
 
 /** A function counts either every stack that holds it, or only those whose hotspot it is. */
 export type Scope = "function" | "hotspot";

@@ -47,14 +47,14 @@ def heaviest_tagged(history: History, date: dt.date, thread: str, tags: Tags) ->
     """Return the matched function nearest the leaf, and the hotspot, of the heaviest stack that the tags match."""
     names, stacks = spelled_names(history, date, thread), history.evidence(thread).stacks(date)
     assert stacks
-    at = stacks.signatures.last_where(_matches(names, tags).take(stacks.signatures.values))
+    at = stacks.signatures.last_where(tag_matches(names, tags).take(stacks.signatures.values))
     row = np.where(at >= 0, stacks.amounts["count"], -1).argmax()
     return hotspot_name(names[stacks.signatures.values[at[row]]].as_py()), int(stacks.hotspots[row])
 
 
 def thread_sums(day: ThreadDay, thread: str, names: pa.Array, wanted: Sequence[Tags]) -> list[list[SubjectSum]]:
     """Sum each set of tags in one thread. `names` are its functions as they are spelled."""
-    matches = [_matches(names, tags) for tags in wanted]
+    matches = [tag_matches(names, tags) for tags in wanted]
     sums: list[list[SubjectSum]] = [[] for _ in wanted]
     if not any(match.any() for match in matches):
         return sums
@@ -85,5 +85,5 @@ def spelled_names(history: History, date: dt.date, thread: str) -> pa.Array:
     return whole(table["name"])
 
 
-def _matches(names: pa.Array, tags: Tags) -> Mask:
+def tag_matches(names: pa.Array, tags: Tags) -> Mask:
     return reduce(np.logical_or, (tagged(names, tag) for tag in tags), np.zeros(len(names), np.bool_))

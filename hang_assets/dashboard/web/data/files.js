@@ -1,6 +1,6 @@
 // Fetching the site's files. Paths are relative, so any prefix works.
 
-import { readBlocks } from "./blocks.js";
+import { joinBlocks, readBlocks } from "./blocks.js";
 
 /** @import { Month } from "../types.js" */
 
@@ -13,7 +13,7 @@ export class PageError extends Error {}
 /** The data did not arrive, so another try may help. */
 export class LoadError extends PageError {}
 
-/** @type {Map<string, {blocks: Promise<any[]>, bytes: number}>} */
+/** @type {Map<string, {content: Promise<any>, bytes: number}>} */
 const kept = new Map();
 
 /** @param {string} path It is under dashboard/. @param {RequestCache} cache */
@@ -37,31 +37,31 @@ export function damaged(path) {
   };
 }
 
-/** A folder's files never change, so the most recently used are kept. @param {string} path */
-function blocksAt(path) {
+/** A folder's files never change, so the most recently used are kept. @param {string} path @param {(blocks: any[]) => any} shape */
+function contentAt(path, shape) {
   async function load() {
     const content = await (await fetchFile(path)).arrayBuffer().catch(damaged(path));
     file.bytes = content.byteLength;
-    return readBlocks(content).catch(damaged(path));
+    return readBlocks(content).then(shape).catch(damaged(path));
   }
-  /** @type {{blocks: Promise<any[]>, bytes: number}} */
-  const file = kept.get(path) ?? { blocks: load(), bytes: 0 };
-  file.blocks.catch(() => kept.delete(path));
+  /** @type {{content: Promise<any>, bytes: number}} */
+  const file = kept.get(path) ?? { content: load(), bytes: 0 };
+  file.content.catch(() => kept.delete(path));
   kept.delete(path);
   kept.set(path, file);
   let bytes = 0;
   for (const [other, own] of [...kept].reverse()) if ((bytes += own.bytes) > MOST_KEPT_BYTES) kept.delete(other);
-  return file.blocks;
+  return file.content;
 }
 
-/** Load a file that is one block. @param {{folder: string}} owner @param {string} name */
-export async function folderFile({ folder }, name) {
-  return (await blocksAt(`${folder}/${name}.bin`))[0];
+/** Load a file that is one table. @param {{folder: string}} owner @param {string} name */
+export function folderFile({ folder }, name) {
+  return contentAt(`${folder}/${name}.bin`, joinBlocks);
 }
 
 /** Load the file of a month that holds a function. It has a block for each day. @param {Month} month @param {number} id */
 export function shardBlocks({ folder, shards }, id) {
-  return blocksAt(`${folder}/history-${shardOf(id, shards)}.bin`);
+  return contentAt(`${folder}/history-${shardOf(id, shards)}.bin`, (blocks) => blocks);
 }
 
 /** This follows `shard_of` in dashboard/files/history_files.py. @param {number} id @param {number} shards */

@@ -2,20 +2,23 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 
 from hang_assets.bugs.watching import read_bugs
-from hang_assets.history.known_bugs import KnownBug, tagged
-from hang_assets.stacks.columns import Mask, numbers, whole
+from hang_assets.dashboard.files.keyed_sums import KeyedSums, RunningSums
+from hang_assets.history.known_bugs import KnownBug
+from hang_assets.stacks.columns import Mask, numbers
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.warehouse import tables
+from hang_assets.warehouse.findings.tag_sums import spelled_names, tag_matches
 from hang_assets.warehouse.history import History
+from hang_assets.warehouse.pieces import StoredPiece
+from hang_assets.workers import map_in_threads
 
 _MOST_HOTSPOTS = 12
 
@@ -48,21 +51,26 @@ def site_bugs(history: History) -> list[dict[str, Any]]:
 def _sightings(
     history: History, date: dt.date, thread: str, bugs: Sequence[KnownBug]
 ) -> Iterator[tuple[str, _Sighting]]:
-    def column(table: tables.Table, name: str) -> pa.Array:
-        rows: pa.Table = history.table(date, thread, table, [name])
-        return whole(rows[name])
-
-    names = column(tables.FUNCTIONS, "name")
-    nothing: Mask = np.zeros(len(names), np.bool_)
-    matches = {bug.id: reduce(np.logical_or, (tagged(names, tag) for tag in bug.tags), nothing) for bug in bugs}
-    any_match = reduce(np.logical_or, matches.values())
-    if not any_match.any():
+    names = spelled_names(history, date, thread)
+    matches = {bug.id: match for bug in bugs if (match := tag_matches(names, tuple(bug.tags))).any()}
+    if not matches:
         return
-    stacks = Ragged.from_arrow(column(tables.SIGNATURES, "functions"))
-    stacks = stacks.filter(any_match.take(stacks.values))
-    hotspots, weights = (numbers(column(tables.SIGNATURE_HOTSPOTS, name)) for name in ("hotspot", "weight"))
-    for id, match in matches.items():
-        if (holds := stacks.row_sums(match.take(stacks.values)) > 0).any():
-            ids, rows = np.unique(hotspots[holds], return_inverse=True)
-            heaviest = ids[np.argsort(-np.bincount(rows, weights[holds]), kind="stable")[:_MOST_HOTSPOTS]]
-            yield id, _Sighting(int(weights[holds].sum()), date, history.threads[thread], heaviest.tolist())
+    by_hotspot = {id: RunningSums() for id in matches}
+    pieces, workers = history.pieces(date, thread), history.dataset.workspace.workers
+    for piece in map_in_threads(partial(_tagged_hotspots, matches), pieces, workers):
+        for id, sums in piece.items():
+            by_hotspot[id].add(sums)
+    for id, running in by_hotspot.items():
+        hotspots, amounts = running.total()
+        if len(hotspots):
+            heaviest = hotspots[np.argsort(-amounts["weight"], kind="stable")[:_MOST_HOTSPOTS]]
+            yield id, _Sighting(int(amounts["weight"].sum()), date, history.threads[thread], heaviest.tolist())
+
+
+def _tagged_hotspots(matches: Mapping[str, Mask], piece: StoredPiece) -> dict[str, KeyedSums]:
+    """For each bug, sum by hotspot the stacks that hold a function which it matches."""
+    stacks = Ragged.from_arrow(piece.read(tables.SIGNATURES, ["functions"])["functions"])
+    stacks = stacks.filter(np.logical_or.reduce(list(matches.values())).take(stacks.values))
+    hotspots, weights = map(numbers, piece.read(tables.SIGNATURE_HOTSPOTS, ["hotspot", "weight"]).columns)
+    holds = {id: stacks.row_sums(match.take(stacks.values)) > 0 for id, match in matches.items()}
+    return {id: KeyedSums(hotspots[own], {"weight": weights[own]}).summed() for id, own in holds.items()}

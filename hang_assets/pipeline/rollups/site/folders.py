@@ -7,29 +7,26 @@ import datetime as dt
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 import msgspec
-import numpy as np
-import pyarrow as pa
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from hang_assets.dashboard.files.blocks import SITE_FORMAT, block
-from hang_assets.dashboard.files.day_files import day_files
+from hang_assets.dashboard.files.day_files import write_day_files
 from hang_assets.dashboard.files.history_files import DAY_HISTORY, month_files
-from hang_assets.dashboard.files.thread_day import DAY_COLUMNS, ThreadDay
+from hang_assets.dashboard.files.whole_tables import WHOLE_COLUMNS, WholeTables
 from hang_assets.dashboard.questions import Answerer, PublishedAnswer
 from hang_assets.pipeline.rollups.site.answers import published_answers
 from hang_assets.pipeline.rollups.site.labels import LabelledDay
-from hang_assets.stacks.call_tree import paths_to
-from hang_assets.stacks.columns import numbers, sum_by
+from hang_assets.spill import spilling
 from hang_assets.storage.atomic import replacing_folder
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
-from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import map_overlapping
 
 CONTENTS_FILE = "contents.json"
 ANSWERS_FILE = "answers.json"
@@ -70,7 +67,7 @@ class SiteFolders:
         workspace = self.history.dataset.workspace
         wanted = [(thread, date) for thread in self.history.threads for date in self.dates_of(thread)]
         missing = [day for day in wanted if not self._keep(self.day_name(*day))]
-        for done, _ in enumerate(map_in_threads(lambda day: self._write_day(*day), missing, workspace.workers), 1):
+        for done, _ in enumerate(map_overlapping(lambda day: self._write_day(*day), missing, workspace.workers), 1):
             self.written += 1
             workspace.progress("Publishing the site", done, len(missing))
 
@@ -122,24 +119,27 @@ class SiteFolders:
         return contents.sizes.items() <= found.items()
 
     def _write_day(self, thread: str, date: dt.date) -> None:
-        rows = {table: self.history.table(date, thread, table, columns) for table, columns in DAY_COLUMNS.items()}
-        day = ThreadDay(_level_by_level(rows), self.history.dataset.rules, self.days[date].numbering)
-        weights = sum_by(day.cells.label_set, day.cells.weight, len(day.label_sets))
-        self._write(self.day_name(thread, date), day_files(date, day), weights.tolist())
+        history, name = self.history, self.day_name(thread, date)
+        rows = {table: history.table(date, thread, table, columns) for table, columns in WHOLE_COLUMNS.items()}
+        whole = WholeTables(rows, history.dataset.rules, self.days[date].numbering)
+        # Clients' hashes are spilled, so that file is not in the site.
+        with replacing_folder(self._path(name)) as draft, spilling(history.dataset.store.root) as spill:
+            pieces, workers = history.pieces(date, thread), history.dataset.workspace.workers
+            self._finish(name, draft, write_day_files(date, whole, pieces, partial(_append, draft), spill, workers))
 
-    def _write(self, name: str, files: Iterable[tuple[str, bytes]], set_weights: Iterable[int] = ()) -> None:
+    def _write(self, name: str, files: Iterable[tuple[str, bytes]]) -> None:
         with replacing_folder(self._path(name)) as draft:
-            sizes = {file: (draft / file).write_bytes(content) for file, content in files}
-            self.contents[name] = Contents(sizes, list(set_weights))
-            write_json(draft / CONTENTS_FILE, self.contents[name])
+            for file, content in files:
+                _append(draft, file, content)
+            self._finish(name, draft, [])
+
+    def _finish(self, name: str, draft: Path, set_weights: list[int]) -> None:
+        self.contents[name] = Contents(
+            {path.name: path.stat().st_size for path in sorted(draft.iterdir())}, set_weights
+        )
+        write_json(draft / CONTENTS_FILE, self.contents[name])
 
 
-def _level_by_level(rows: dict[tables.Table, pa.Table]) -> dict[tables.Table, pa.Table]:
-    """The page's tree has its nodes in order of depth."""
-    nodes, prefix = rows[tables.NODES], numbers(rows[tables.NODES]["prefix"])
-    order = np.argsort(paths_to(np.arange(len(prefix)), prefix).lengths, kind="stable")
-    rank = np.append(np.argsort(order), -1)
-    return rows | {
-        tables.NODES: nodes.set_column(0, "prefix", [rank[prefix]]).take(order),
-        tables.SIGNATURES: pa.table({"node": rank[numbers(rows[tables.SIGNATURES]["node"])]}),
-    }
+def _append(folder: Path, name: str, content: bytes) -> None:
+    with (folder / name).open("ab") as file:
+        file.write(content)

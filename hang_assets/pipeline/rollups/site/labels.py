@@ -28,7 +28,7 @@ class LabelledDay:
 
 def labelled_days(history: History) -> dict[dt.date, LabelledDay]:
     def era(date: dt.date) -> str:
-        return f"{history.bases[date].kind} {history.bases[date].rules}"
+        return history.bases[date].era
 
     days = {}
     for name, group in groupby(sorted(history.days, key=era), era):

@@ -15,7 +15,7 @@ export function calleeBoxes(tree, nodes, weights, withNoise) {
   const groups = new Map();
   const waiting = [...nodes];
   for (let node; (node = waiting.pop()) !== undefined;) {
-    for (let callee = tree.firstCallee[node]; callee < tree.firstCallee[node + 1]; callee++) {
+    for (let callee = node + 1; callee < tree.end[node]; callee = tree.end[callee]) {
       if (!weights[callee]) continue;
       if (withNoise || !isNoise(tree, callee)) addTo(groups, tree, callee, weights[callee]);
       else waiting.push(callee);

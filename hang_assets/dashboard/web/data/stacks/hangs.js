@@ -18,9 +18,9 @@ export async function loadHangs(day) {
 }
 
 /** Given how many items each owner has in turn, give each item's owner. @param {Column} lengths @param {number} items */
-export function owners(lengths, items, first = 0) {
+function owners(lengths, items) {
   const found = new Uint32Array(items);
-  for (let owner = 0, at = first; owner < lengths.length; owner++) {
+  for (let owner = 0, at = 0; owner < lengths.length; owner++) {
     for (const end = at + lengths[owner]; at < end; at++) found[at] = owner;
   }
   return found;

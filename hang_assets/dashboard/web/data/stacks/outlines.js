@@ -1,7 +1,7 @@
 // The difference between two sides' call trees. It is made of each day's outline, which is the heavy part of its tree.
 
 import { sum } from "../../format.js";
-import { firstCallees, ROOT } from "./tree.js";
+import { ROOT, subtreeEnds } from "./tree.js";
 
 /** @import { ChangeBox, OutlineFile } from "../../types.js" */
 /**
@@ -11,16 +11,16 @@ import { firstCallees, ROOT } from "./tree.js";
  * @property {boolean[]} isChosen This is by label set.
  * @property {number} divisor It turns a stored weight into its part of the side's rate.
  */
-/** @typedef {{file: OutlineFile, side: number, rates: Float64Array, firstCallee: Uint32Array}} RatedTree */
+/** @typedef {{file: OutlineFile, side: number, rates: Float64Array, end: Uint32Array}} RatedTree */
 
 /** @param {string} name @param {Outline[]} outlines */
 export function differenceRoot(name, outlines) {
   const trees = outlines.map(({ file, side, isChosen, divisor }) => {
-    const rates = new Float64Array(file.callees.length);
+    const rates = new Float64Array(file.caller.length);
     file.node.forEach(
       (node, cell) => (rates[node] += isChosen[file.label_set[cell]] ? file.weight[cell] / divisor : 0),
     );
-    return { file, side, rates, firstCallee: firstCallees(file.callees) };
+    return { file, side, rates, end: subtreeEnds(file.caller) };
   });
   return boxOf(
     0,
@@ -38,7 +38,7 @@ function boxOf(id, name, nodes) {
     /** @type {Map<number, {name: string, nodes: [RatedTree, number][]}>} */
     const groups = new Map();
     for (const [tree, node] of nodes) {
-      for (let callee = tree.firstCallee[node]; callee < tree.firstCallee[node + 1]; callee++) {
+      for (let callee = node + 1; callee < tree.end[node]; callee = tree.end[callee]) {
         if (!tree.rates[callee]) continue;
         const row = tree.file.function[callee];
         const group = groups.get(tree.file.id[row]) ?? { name: tree.file.name[row], nodes: [] };

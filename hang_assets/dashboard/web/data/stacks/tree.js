@@ -1,7 +1,7 @@
-// A day's call tree. Node 0 is the root, which has no function, and every node comes after its caller.
+// A day's call tree. Node 0 is the root, which has no function, and nodes are in depth-first order.
 
 import { folderFile } from "../files.js";
-import { owners, sumByStack } from "./hangs.js";
+import { sumByStack } from "./hangs.js";
 
 /** @import { Column, Frame, FunctionsFile, Hangs, ThreadDay, Tree, TreeFile } from "../../types.js" */
 /** @import { Rows } from "./hangs.js" */
@@ -19,12 +19,7 @@ const searchTexts = new WeakMap();
 export async function loadTree(day) {
   /** @type {[TreeFile, FunctionsFile]} */
   const [file, functions] = await Promise.all([folderFile(day, "tree"), folderFile(day, "functions")]);
-  const tree = prepared.get(file) ?? {
-    ...file,
-    functions: withNames(functions),
-    caller: owners(file.callees, file.callees.length, ROOT + 1),
-    firstCallee: firstCallees(file.callees),
-  };
+  const tree = prepared.get(file) ?? { ...file, ...links(file), functions: withNames(functions) };
   prepared.set(file, tree);
   return tree;
 }
@@ -35,12 +30,29 @@ function withNames(functions) {
   return { ...functions, name: name.map((own, row) => (typeof own === "number" ? spelling[row].slice(0, own) : own)) };
 }
 
-/** A node's callees run from its own entry to the next node's. @param {Column} counts */
-export function firstCallees(counts) {
-  const firsts = new Uint32Array(counts.length + 1);
-  firsts[ROOT] = ROOT + 1;
-  for (let node = 0; node < counts.length; node++) firsts[node + 1] = firsts[node] + counts[node];
-  return firsts;
+/** Walk the stacks in their order, to find each node's caller and each stack's last node. @param {TreeFile} file */
+function links({ kept, added, flags }) {
+  const [caller, node] = [new Uint32Array(flags.length), new Uint32Array(added.length)];
+  const path = [ROOT];
+  for (let signature = 0, next = ROOT + 1; signature < added.length; signature++) {
+    let depth = kept[signature];
+    for (const end = next + added[signature]; next < end; next++) {
+      caller[next] = path[depth];
+      path[++depth] = next;
+    }
+    node[signature] = path[depth];
+  }
+  return { caller, node, end: subtreeEnds(caller) };
+}
+
+/** Find the node after each one's subtree. That is its caller's next callee, if there is one. @param {Column} caller */
+export function subtreeEnds(caller) {
+  const ends = new Uint32Array(caller.length);
+  for (let node = caller.length - 1; node >= ROOT; node--) {
+    ends[node] ||= node + 1;
+    ends[caller[node]] ||= ends[node];
+  }
+  return ends;
 }
 
 /** Mark the functions whose name or lib holds some text, in any letter case. @param {FunctionsFile} functions @param {string} text */
