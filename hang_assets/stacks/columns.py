@@ -154,6 +154,14 @@ def distinct_by(groups: Ints, values: Ints, group_count: int) -> Ints:
     return np.bincount(pairs[run_starts(pairs)] // span, minlength=group_count)
 
 
+def mixed(values: Digests) -> Digests:
+    """Spread each value's bits over all 64, in place."""
+    values ^= values >> np.uint64(31)
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(29)
+    return values
+
+
 def run_starts(values: Numbers) -> Mask:
     """Mark where a value differs from the one before it."""
     starts = np.ones(len(values), np.bool_)

@@ -9,7 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from hang_assets.stacks.columns import Digests, Ints, encode, encode_rows, encode_sorted, numbers, run_starts, whole
+from hang_assets.stacks.columns import (
+    Digests,
+    Ints,
+    encode,
+    encode_rows,
+    encode_sorted,
+    mixed,
+    numbers,
+    run_starts,
+    whole,
+)
 from hang_assets.stacks.ragged import Ragged
 
 FRAME_SEPARATOR = "\x1e"
@@ -126,13 +136,10 @@ def text_digests(texts: pa.Array) -> Digests:
 
 def placed_digests(function_digests: Digests, steps_from_leaf: Ints) -> Digests:
     """Return what a frame adds to its stack's digest, which is the sum over its frames, modulo 2**64."""
-    mixed = steps_from_leaf.astype(np.uint64)
-    mixed *= np.uint64(0x9E3779B97F4A7C15)
-    mixed += function_digests
-    mixed ^= mixed >> np.uint64(31)
-    mixed *= np.uint64(0xBF58476D1CE4E5B9)
-    mixed ^= mixed >> np.uint64(29)
-    return mixed
+    placed = steps_from_leaf.astype(np.uint64)
+    placed *= np.uint64(0x9E3779B97F4A7C15)
+    placed += function_digests
+    return mixed(placed)
 
 
 def key_digests(signatures: Ragged, functions: Functions) -> Digests:

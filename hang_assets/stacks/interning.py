@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import NONE, Ints, Numbers, decode, encode, run_starts
+from hang_assets.stacks.columns import NONE, Ints, Numbers, decode, encode, mixed, run_starts
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -63,3 +63,33 @@ def _merged(known: Numbers, waiting: list[Numbers]) -> Numbers:
     values = np.concatenate([known, *waiting])
     values.sort()
     return values[run_starts(values)]
+
+
+class KeyIndex:
+    """It finds rows among distinct keys by their hash, which is several times faster than a binary search."""
+
+    def __init__(self, keys: Ints) -> None:
+        self._keys, self._bits = keys, (2 * len(keys) + 1).bit_length()
+        self._rows = np.full(2**self._bits, NONE, np.int32)
+        rows, slots = np.arange(len(keys), dtype=np.int32), self._slots(keys)
+        while len(rows):
+            is_free = self._rows[slots] == NONE
+            self._rows[slots[is_free]] = rows[is_free]
+            unplaced = self._rows[slots] != rows
+            rows, slots = rows[unplaced], (slots[unplaced] + 1) % len(self._rows)
+
+    def rows(self, keys: Ints) -> Ints:
+        """Return the row of each key. Raise KeyError for one that is not among those indexed."""
+        slots = self._slots(keys)
+        rows = self._rows.take(slots).astype(np.intp)
+        missed = np.flatnonzero(self._keys.take(rows) != keys)
+        while len(missed):
+            if (rows[missed] == NONE).any():
+                raise KeyError("a key was not indexed")
+            slots[missed] += 1
+            rows[missed] = self._rows.take(slots[missed], mode="wrap")
+            missed = missed[self._keys.take(rows[missed]) != keys[missed]]
+        return rows
+
+    def _slots(self, keys: Ints) -> Ints:
+        return (mixed(keys.astype(np.uint64)) >> np.uint64(64 - self._bits)).view(np.int64)

@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +60,15 @@ def test_slabs_cover_every_row(monkeypatch):
     assert len(slabs) > 1
     assert all(slab.to_lists() == lists[part] for part, slab in slabs)
     assert Ragged.concat([slab for _, slab in slabs]).to_lists() == lists
+
+
+@given(st.sets(st.integers(0, 40) | st.integers(0, 2**63 - 2), min_size=1))
+def test_an_index_finds_each_key_and_no_other(keys):
+    keys = np.array(list(keys), np.int64)
+    index = interning.KeyIndex(keys)
+    assert index.rows(keys[::-1]).tolist() == list(range(len(keys)))[::-1]
+    with pytest.raises(KeyError):
+        index.rows(np.array([keys.max() + 1]))
 
 
 def test_distinct_numbers_outlast_merges(monkeypatch):

@@ -145,4 +145,6 @@ def _index_columns(
 
 
 def _buckets(weights: Ints) -> Ints:
-    return np.searchsorted(DURATION_EDGES_MS * MICROSECONDS_PER_MS, weights, side="right")
+    # So few edges are compared faster one by one than searched.
+    edges = np.ceil(DURATION_EDGES_MS * MICROSECONDS_PER_MS).astype(np.int64)
+    return sum(((weights >= edge).view(np.int8) for edge in edges), np.zeros(len(weights), np.int8))

@@ -28,15 +28,18 @@ class Answers:
     """For each text, this has its functions' files and lines, or is null."""
     revisions: list[str | None]
     """For each module, this says what source it was built from."""
-    are_new: bool = False
-    """They differ from the earlier answers, and so need storing."""
+    new_for: tuple[list[Module], Ints, Ints] | None = None
+    """If they differ from the earlier answers, and so need storing, this has their addresses."""
 
     @property
     def in_gap(self) -> Mask:
-        gaps: Mask = np.append(numbers(pc.equal(self.texts, "")), False)[self.text_of_address]
+        rows, texts = encode(self.texts)
+        gaps: Mask = np.append(numbers(pc.equal(texts, ""))[rows], False)[self.text_of_address]
         return gaps
 
-    def to_table(self, modules: list[Module], module_of: Ints, offsets: Ints) -> pa.Table:
+    def to_table(self) -> pa.Table:
+        assert self.new_for
+        modules, module_of, offsets = self.new_for
         columns = {"offset": offsets}
         of_module = {field: [getattr(module, field) for module in modules] for field in Module._fields}
         for name, texts in (of_module | {"revision": self.revisions}).items():
@@ -74,7 +77,11 @@ def resolve_addresses(job: Job, modules: list[Module], module_of: Ints, offsets:
             log.info("Modules that had no symbols still have none: %s", error)
             return None
 
-    text_of_address, texts, places = known.text_of_address.copy(), [known.texts], [known.places]
+    text_of_address, texts, places = (
+        known.text_of_address.copy(),
+        [known.texts.cast(pa.large_string())],
+        [known.places.cast(pa.large_string())],
+    )
     text_count, revisions = len(known.texts), list(known.revisions)
     answers = map_in_threads(ask, questions, job.stores.useful_threads)
     for done, (rows, answer) in enumerate(zip(questions, answers, strict=True), start=1):
@@ -86,11 +93,12 @@ def resolve_addresses(job: Job, modules: list[Module], module_of: Ints, offsets:
             text_count += len(answer.chains)
             revisions[module_of[rows[0]]] = answer.revision
 
-    merged, *distinct = _distinct_pairs(*(pa.chunked_array(column, pa.large_string()) for column in (texts, places)))
     are_new = (
         len(texts) > 1 or not same_stores or not asked_before.all() or len(job.earlier.addresses or ()) > len(offsets)
     )
-    return Answers(np.append(merged, NONE)[text_of_address], distinct[0], distinct[1], revisions, are_new)
+    merged, *distinct = _distinct_pairs(*(pa.chunked_array(column, pa.large_string()) for column in (texts, places)))
+    new_for = (modules, module_of, offsets) if are_new else None
+    return Answers(np.append(merged, NONE)[text_of_address], distinct[0], distinct[1], revisions, new_for)
 
 
 def _distinct_pairs(texts: pa.ChunkedArray, places: pa.ChunkedArray) -> tuple[Ints, pa.Array, pa.Array]:
@@ -98,8 +106,11 @@ def _distinct_pairs(texts: pa.ChunkedArray, places: pa.ChunkedArray) -> tuple[In
     (text_rows, distinct_texts), (place_rows, distinct_places) = encode(texts), encode(places)
     rows, given = np.full(len(text_rows), NONE, np.int32), np.flatnonzero(text_rows != NONE)
     rows[given], examples = encode_rows(text_rows[given], place_rows[given] + 1)
-    pairs = decode(text_rows[given[examples]], distinct_texts), decode(place_rows[given[examples]], distinct_places)
-    return rows, pairs[0].cast(pa.large_string()), pairs[1].cast(pa.large_string())
+    return (
+        rows,
+        decode(text_rows[given[examples]], distinct_texts),
+        decode(place_rows[given[examples]], distinct_places),
+    )
 
 
 def _earlier(table: pa.Table | None, modules: list[Module], module_of: Ints, offsets: Ints) -> tuple[Answers, Mask]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hang_assets.pipeline.daily.processing.addresses import resolve_addresses
+from hang_assets.pipeline.daily.processing.addresses import Answers, resolve_addresses
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.named_frames import NamedFrames, frame_texts, resolve_named_frames
 from hang_assets.sources.tables import OFFSET_BITS
@@ -14,7 +14,7 @@ from hang_assets.spill import SpilledRows
 from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, index_ranges, numbers
 from hang_assets.stacks.functions import FRAME_SEPARATOR, UNSYMBOLICATED, Functions, split_places
 from hang_assets.stacks.identity import identify
-from hang_assets.stacks.interning import Numbering, distinct_numbers, number_texts
+from hang_assets.stacks.interning import KeyIndex, Numbering, distinct_numbers, number_texts
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import Calls
@@ -26,8 +26,7 @@ from hang_assets.workers import map_in_threads
 class DayFrames:
     """A raw frame expands to a *chain*: its function, then each function inlined at that address."""
 
-    keys: Ints
-    """There is one for each of the day's frames, and they are sorted."""
+    index: KeyIndex
     keys_of_part: list[SpilledRows]
     chain_of_frame: Ints
     chains: Ragged
@@ -44,26 +43,19 @@ class DayFrames:
     """A frame that looks minified counts towards the symbol coverage, and has a symbol if `is_mapped`."""
     is_mapped: Mask
     named: NamedFrames
-    new_addresses: pa.Table | None
-    """These are the answers to store, unless the earlier ones stand."""
 
     def of_part(self, part: int) -> Ints:
         """Return the day's frame for each of a part's own."""
-        keys = self.keys_of_part[part].read()["key"]
-        # Sorted keys are found several times faster, since each search begins where the last one ended.
-        order = np.argsort(keys)
-        frames = np.empty(len(keys), np.intp)
-        frames[order] = self.keys.searchsorted(keys[order])
-        return frames
+        return self.index.rows(self.keys_of_part[part].read()["key"])
 
 
-def symbolicate_frames(job: Job) -> DayFrames:
+def symbolicate_frames(job: Job) -> tuple[DayFrames, Answers]:
     keys, keys_of_part, modules, texts = _distinct_frames(job)
     module_of, offsets = (keys >> OFFSET_BITS).astype(np.int32), keys & (2**OFFSET_BITS - 1)
     is_address = np.array([bool(module.debug_id) for module in modules], np.bool_)[module_of]
 
-    addresses = modules, module_of[is_address], offsets[is_address]
-    answers, named = resolve_addresses(job, *addresses), resolve_named_frames(job, texts)
+    answers = resolve_addresses(job, modules, module_of[is_address], offsets[is_address])
+    named = resolve_named_frames(job, texts)
     module_missing, unresolved = np.zeros((2, len(offsets)), np.bool_)
     module_missing[is_address] = answers.text_of_address == NONE
     unresolved[is_address] = (answers.text_of_address == NONE) | answers.in_gap
@@ -78,14 +70,14 @@ def symbolicate_frames(job: Job) -> DayFrames:
     lib_of_module, libs = encode(pa.array([job.rules.lib(module.debug_name) for module in modules], pa.string()))
     chain_of_frame, chains, calls = _chains(
         text_of_frame,
-        pa.concat_arrays([named.texts, answers.texts]),
-        pa.concat_arrays([named.places, answers.places]),
+        _split(named.texts, answers.texts),
+        _split(named.places, answers.places),
         lib_of_module[module_of],
         libs,
         job.rules,
     )
-    return DayFrames(
-        keys,
+    frames = DayFrames(
+        KeyIndex(keys),
         keys_of_part,
         chain_of_frame,
         chains,
@@ -99,8 +91,8 @@ def symbolicate_frames(job: Job) -> DayFrames:
         needs_map,
         is_mapped,
         named,
-        answers.to_table(*addresses) if answers.are_new else None,
     )
+    return frames, answers
 
 
 def _distinct_frames(job: Job) -> tuple[Ints, list[SpilledRows], list[Module], list[str]]:
@@ -134,14 +126,29 @@ def _frame_keys(frames: pa.Table, named: pa.Array, modules: Numbering[Module], t
     return keys
 
 
+def _split(named: pa.Array, answered: pa.Array) -> tuple[Ragged, pa.Array]:
+    """Split the joined texts of the named frames and of the answers into rows of their distinct parts."""
+    answer_rows, answers = encode(answered)
+    split = pc.split_pattern(pa.chunked_array([named, answers]), FRAME_SEPARATOR)
+    part_rows, parts = encode(pc.list_flatten(split))
+    # A null text finds the empty row that is added last.
+    texts = Ragged.of(np.append(numbers(pc.list_value_length(split)), 0), part_rows)
+    rows = np.where(answer_rows == NONE, len(texts) - 1, answer_rows + len(named))
+    return texts.take(np.append(np.arange(len(named)), rows)), parts
+
+
 def _chains(
-    text_of_frame: Ints, texts: pa.Array, places: pa.Array, lib_of_frame: Ints, libs: pa.Array, rules: Rules
+    text_of_frame: Ints,
+    name_parts: tuple[Ragged, pa.Array],
+    place_parts: tuple[Ragged, pa.Array],
+    lib_of_frame: Ints,
+    libs: pa.Array,
+    rules: Rules,
 ) -> tuple[Ints, Ragged, Calls]:
-    split_texts, split_text_places = (pc.split_pattern(column, FRAME_SEPARATOR) for column in (texts, places))
-    lengths = numbers(split_texts.value_lengths())
-    (name_rows, names), (known_rows, known_places) = encode(split_texts.flatten()), encode(split_text_places.flatten())
-    place_rows = np.full(len(name_rows), len(known_places))
-    place_rows[np.repeat(numbers(places.is_valid()), lengths)] = known_rows
+    (text_names, names), (text_places, known_places) = name_parts, place_parts
+    lengths, name_rows = text_names.lengths, text_names.values
+    place_rows = np.full(len(name_rows), len(known_places), np.int32)
+    place_rows[text_names.spread(text_places.lengths > 0)] = text_places.values
     files, lines = split_places(pa.concat_arrays([known_places, pa.array([""], known_places.type)]))
 
     chain_of_frame, examples = encode_rows(text_of_frame, lib_of_frame)
@@ -162,4 +169,6 @@ def _chains(
     function_of = function_of_spelling[spelling_of]
     depths = index_ranges(np.zeros(len(chains), np.int64), chains.lengths)
     call_of, examples = encode_rows(function_of, depths)
-    return chain_of_frame, Ragged(chains.offsets, call_of), Calls(functions, function_of[examples], depths[examples])
+    # Chains that differ only in their lines are one from here on, which leaves fewer distinct stacks.
+    merged, chains = Ragged(chains.offsets, call_of).distinct()
+    return merged[chain_of_frame], chains, Calls(functions, function_of[examples], depths[examples])

@@ -66,12 +66,12 @@ class HangReader:
         self._job, self._frames = job, frames
         functions, chains = frames.calls.functions, frames.chains
         named = ~Pattern(names=(UNSYMBOLICATED,)).matches(functions)
-        marks = job.rules.is_own(functions) * (_OWN + named * _RESOLVED)
-        self._marks = marks[frames.calls.function[chains.values[chains.starts]]]
-        minified = np.flatnonzero(frames.needs_map)
-        self._marks[frames.chain_of_frame[minified]] = _OWN + frames.is_mapped[minified] * _RESOLVED
+        is_own, first_functions = job.rules.is_own(functions), frames.calls.function[chains.values[chains.starts]]
+        self._is_own = is_own[first_functions][frames.chain_of_frame] | frames.needs_map
+        self._is_resolved = (is_own & named)[first_functions][frames.chain_of_frame]
+        self._is_resolved[frames.needs_map] = frames.is_mapped[frames.needs_map]
         self._has_event_loop = chains.row_sums(trimmer.event_loop[chains.values]) > 0
-        self.used_frames = np.zeros(len(frames.keys), np.bool_)
+        self.used_frames = np.zeros(len(frames.chain_of_frame), np.bool_)
         """It marks the frames of the hangs that have been read, and that count."""
 
     def read(self, number: int) -> PartHangs:
@@ -87,7 +87,8 @@ class HangReader:
         self.used_frames[day_frames[used]] = True
 
         platform_of_hang, platforms = encode(hangs["platform"])
-        marks = sum_by(platform_of_hang, stacks.row_sums(self._marks[chain_of_frame].take(values)), len(platforms))
+        marks = self._is_own[day_frames] * _OWN + self._is_resolved[day_frames] * _RESOLVED
+        marks = sum_by(platform_of_hang, stacks.row_sums(marks.take(values)), len(platforms))
         shown = redact if self._job.rules.names.redact else str
         for platform, both in zip(platforms.to_pylist(), marks.tolist(), strict=True):
             notes.own_frames[shown(platform)] += both % _RESOLVED

@@ -32,7 +32,7 @@ from hang_assets.warehouse.records import (
     write_record,
 )
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import map_overlapping
+from hang_assets.workers import alongside, map_overlapping
 
 MAX_THREADS = 64
 """Each thread gets its own files. Firefox reports three."""
@@ -71,10 +71,11 @@ def _process(
             workspace.workers,
             workspace.progress,
         )
-        frames = symbolicate_frames(job)
-    store_answers(dataset, date, job.earlier, frames)
+        frames, answers = symbolicate_frames(job)
     tables.SYMBOL_FILES.write(folder, used_symbol_files(frames))
-    day = sort_into_runs(job, frames)
+    with alongside(partial(store_answers, dataset, date, job.earlier, frames, answers), job.workers):
+        del answers  # They are large, and are freed once they are stored.
+        day = sort_into_runs(job, frames)
 
     threads = sorted(day.by_thread, key=lambda name: (name not in rules.threads, -day.totals(name).weight, name))
     record.rejected = dict(day.notes.rejected)

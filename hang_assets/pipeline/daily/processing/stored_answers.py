@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import DamagedFileError, HangAssetsError
+from hang_assets.pipeline.daily.processing.addresses import Answers
 from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.job import EarlierAnswers
 from hang_assets.stacks.columns import Mask
@@ -30,7 +31,9 @@ def read_answers(dataset: Dataset, date: dt.date) -> EarlierAnswers:
     return EarlierAnswers(addresses, mapped_frames, sources == dataset.symbols_fingerprint.encode())
 
 
-def store_answers(dataset: Dataset, date: dt.date, earlier: EarlierAnswers, frames: DayFrames) -> None:
+def store_answers(
+    dataset: Dataset, date: dt.date, earlier: EarlierAnswers, frames: DayFrames, answers: Answers
+) -> None:
     """Raise instead, if the earlier answers are lost and the stores no longer have them."""
     folder, named = dataset.store.day(tables.SYMBOLS.name, date), frames.named
     if earlier.addresses is None:
@@ -42,9 +45,9 @@ def store_answers(dataset: Dataset, date: dt.date, earlier: EarlierAnswers, fram
         tables.MAPPED_FRAMES.write(folder, named.answers)
     else:
         tables.MAPPED_FRAMES.path(folder).unlink(missing_ok=True)
-    if frames.new_addresses is not None:
+    if answers.new_for:
         metadata = {_SOURCES: dataset.symbols_fingerprint}
-        tables.SYMBOLS.write(folder, frames.new_addresses.replace_schema_metadata(metadata))
+        tables.SYMBOLS.write(folder, answers.to_table().replace_schema_metadata(metadata))
 
 
 def used_symbol_files(frames: DayFrames) -> pa.Table:
