@@ -34,10 +34,10 @@ class DaySums:
 
     @staticmethod
     def of(index: pa.Table, scatter: pa.Table) -> "DaySums":
-        """Read a table whose columns are the id, `platform` and sums, and a parallel one that may have no rows."""
-        ids, platform, *_ = index.columns
-        platform = whole(platform)
-        columns = {name: numbers(index[name]) for name in index.column_names[2:]}
+        """Read a table of ids, platforms and sums, and a parallel one that may have no rows."""
+        id_column = "hotspot" if "hotspot" in index.column_names else "function_id"
+        ids, platform = index[id_column], whole(index["platform"])
+        columns = {name: numbers(index[name]) for name in index.column_names if name not in (id_column, "platform")}
         columns |= {name: numbers(scatter[name]) for name in scatter.column_names if len(scatter)}
         return DaySums(numbers(ids), numbers(platform.indices), platform.dictionary.to_pylist(), columns)
 
