@@ -1,7 +1,8 @@
-"""Measure what the monitor costs: to import, to start, and on a loop that runs 20,000 callbacks a second.
+"""Measure what the monitor costs: to import, to start, and in all on a loop that runs 20,000 callbacks a second.
 
-Each callback spins for a fixed time by the clock, since the speed of real work differs between processes by more than
-the monitor costs. Its cost is the time that it adds between callbacks, and the CPU time of its own threads.
+Every figure is CPU time, of all threads, so other programs hardly disturb it. Each callback spins for a fixed CPU time,
+since the speed of real work differs between processes by more than the monitor costs. What a process uses beyond that
+is compared between pairs of runs, with the monitor and without.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import hang_monitor
 
 CALLBACKS_PER_SECOND = 20_000
 SPIN_SECONDS = 45e-6
+"""The loop's own work fills the rest of each callback's 50 microseconds."""
 TASKS = 10
 LOOPS: dict[str, Callable[[], asyncio.AbstractEventLoop]] = {
     "asyncio": asyncio.SelectorEventLoop,
@@ -27,36 +29,36 @@ LOOPS: dict[str, Callable[[], asyncio.AbstractEventLoop]] = {
 }
 _STARTING = """
 import sys, time
-before = time.perf_counter()
+before = time.process_time()
 import hang_monitor
-imported = time.perf_counter()
+imported = time.process_time()
 import asyncio
-has_asyncio = time.perf_counter()
+has_asyncio = time.process_time()
 hang_monitor.start(sys.argv[1])
-print([imported - before, time.perf_counter() - has_asyncio])
+print([imported - before, time.process_time() - has_asyncio])
 """
 
 
-def run_loop(loop: str, callbacks: int) -> list[float]:
-    """Return the time between the callbacks, and the CPU time of all other threads."""
+def seconds_beyond_spinning(loop: str, callbacks: int) -> float:
     spun = 0.0
 
-    async def task() -> None:
+    async def task(steps: int) -> None:
         nonlocal spun
-        for _ in range(callbacks // TASKS):
-            start = time.perf_counter()
-            while (now := time.perf_counter()) < start + SPIN_SECONDS:
+        for _ in range(steps):
+            start = time.thread_time()
+            while (now := time.thread_time()) < start + SPIN_SECONDS:
                 pass
             spun += now - start
             await asyncio.sleep(0)
 
-    async def tasks() -> None:
-        await asyncio.gather(*(task() for _ in range(TASKS)))
+    async def tasks(steps: int) -> None:
+        await asyncio.gather(*(task(steps) for _ in range(TASKS)))
 
     with asyncio.Runner(loop_factory=LOOPS[loop]) as runner:
-        wall, others = time.perf_counter(), time.process_time() - time.thread_time()
-        runner.run(tasks())
-        return [time.perf_counter() - wall - spun, time.process_time() - time.thread_time() - others]
+        runner.run(tasks(10))  # The monitor's threads start with the first callback.
+        spun, before = 0.0, time.process_time()
+        runner.run(tasks(callbacks // TASKS))
+        return time.process_time() - before - spun
 
 
 def measured(*arguments: object) -> list[float]:
@@ -64,34 +66,27 @@ def measured(*arguments: object) -> list[float]:
     return figures
 
 
-def medians(runs: list[list[float]]) -> list[float]:
-    return [statistics.median(column) for column in zip(*runs, strict=True)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1, help="the length of one run")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--pairs", type=int, default=9)
     parser.add_argument("--child", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
-    callbacks = round(given.seconds * CALLBACKS_PER_SECOND)
     if given.child:
         loop, *folder = given.child
         if folder:
             hang_monitor.start(folder[0])
-        print(run_loop(loop, callbacks))
+        print([seconds_beyond_spinning(loop, round(given.seconds * CALLBACKS_PER_SECOND))])
         return
     with tempfile.TemporaryDirectory() as reports:
-        importing, starting = medians([measured("-c", _STARTING, reports) for _ in range(given.runs)])
+        starts = [measured("-c", _STARTING, reports) for _ in range(given.pairs)]
+        importing, starting = map(statistics.median, zip(*starts, strict=True))
         print(f"import {1000 * importing:.1f} ms; start, with asyncio already imported, {1000 * starting:.1f} ms")
         for loop in LOOPS:
             child = (__file__, "--seconds", given.seconds, "--child", loop)
-            pairs = [measured(*child) + measured(*child, reports) for _ in range(given.runs)]
-            between, _, watched_between, threads = (seconds / given.seconds for seconds in medians(pairs))
-            print(
-                f"{loop}: the monitor adds {watched_between - between:.2%} between callbacks, "
-                f"and its threads use {threads:.2%} of a core"
-            )
+            costs = [(measured(*child, reports)[0] - measured(*child)[0]) / given.seconds for _ in range(given.pairs)]
+            low, cost, high = statistics.quantiles(costs)
+            print(f"{loop}: the monitor costs {cost:.2%} in all; half of the pairs gave {low:.2%} to {high:.2%}")
 
 
 if __name__ == "__main__":

@@ -61,12 +61,12 @@ class CpuSurvey:
     """A survey has the CPU time that each thread had used a moment ago."""
 
     def __init__(self) -> None:
-        self._due = 0.0
+        self.due = 0.0
         self._seconds: dict[threading.Thread, float] = {}
 
     def refresh(self, now: float) -> None:
-        if now >= self._due:
-            self._due, self._seconds = now + _SURVEY_SECONDS, _cpu_seconds()
+        if now >= self.due:
+            self.due, self._seconds = now + _SURVEY_SECONDS, _cpu_seconds()
 
     def busier_than(self, thread: threading.Thread, at_least: float) -> threading.Thread | None:
         """Return the thread that has since used the most, if that is `at_least` seconds and far more than `thread`."""

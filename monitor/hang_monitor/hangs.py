@@ -26,9 +26,10 @@ class Hang(NamedTuple):
 class Trace:
     """A trace is what has been seen of one task."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, tick: Tick) -> None:
         self.task = task
-        self.seconds = 0.0
+        # The tick before this one passed over the task if it was young.
+        self.seconds = min(max(tick.start - task[0], 0), _YOUNG_SECONDS)
         """The task has run this long, without the time for which it is not to blame."""
         self.is_debugged = False
         self._seconds_by_stack: dict[Stack, float] = defaultdict(float)
@@ -58,12 +59,19 @@ class HangFinder:
         self.trace: Trace | None = None
         self._threshold = threshold
 
+    def is_quiet(self, tick: Tick) -> bool:
+        """Say whether the marks alone show that there is nothing to follow, as they do at nearly every tick."""
+        watched, task = self.watched, self.watched.task
+        if self.trace or watched.long_tasks:
+            return False
+        return tick.end - task[0] < _YOUNG_SECONDS if task else not watched.loop_frame
+
     def advance(self, tick: Tick, task: Task | None, frame: FrameType | None) -> Iterator[Hang]:
         """Yield the hangs that ended during the tick. `task` is the one that the thread was in, at `frame`."""
         watched = self.watched
         while watched.long_tasks and watched.long_tasks[0][1] <= tick.end:
             ended, end, annotations = watched.long_tasks.popleft()
-            trace = self.trace if self.trace and self.trace.task is ended else Trace(ended)
+            trace = self.trace if self.trace and self.trace.task is ended else Trace(ended, tick)
             trace.extend(tick, end)
             yield from self._as_hang(trace, annotations)
             if trace is self.trace:
@@ -82,7 +90,7 @@ class HangFinder:
                 yield from self._as_hang(self.trace, {})
             self.trace = None
         if task:
-            self.trace = self.trace or Trace(task)
+            self.trace = self.trace or Trace(task, tick)
             is_young = tick.end - task[0] < _YOUNG_SECONDS
             stack = () if is_young else read_stack(frame, above=task[2] or watched.loop_frame)
             self.trace.extend(tick, tick.end, stack)

@@ -51,10 +51,6 @@ class WatchedThread:
                 self.annotations = {}
 
 
-class _PerThread(threading.local):
-    watched: WatchedThread | None = None
-
-
 class WatchedThreads:
     """Each thread is watched from its first mark on. `enrol` is called in that thread."""
 
@@ -63,10 +59,10 @@ class WatchedThreads:
         self.forget()
 
     def forget(self) -> None:
-        self._local = _PerThread()
+        self._local = threading.local()  # A subclass, which could have a default, is slower to read.
 
     def current(self) -> WatchedThread:
-        watched = self._local.watched = self._local.watched or self._enrol()
+        watched = self._local.watched = getattr(self._local, "watched", None) or self._enrol()
         return watched
 
     def marking(self, call: Callable[[Any], object]) -> Callable[[object], None]:
@@ -76,7 +72,10 @@ class WatchedThreads:
         """
 
         def run(callback: object) -> None:
-            watched = self._local.watched or self.current()
+            try:
+                watched = self._local.watched
+            except AttributeError:
+                watched = self.current()
             if watched.task:
                 watched.end()
             start = perf_counter()

@@ -20,8 +20,8 @@ LONGEST_REPORT_SECONDS = 3600
 MAX_HANGS = 100
 
 # Each waking takes the GIL from the program, so the watcher is slow until it finds a task that has run for a while.
-_SLOW_INTERVAL, _SLOW_TICKS_PER_THRESHOLD = 0.05, 3
-_FAST_INTERVAL = 0.01
+_SLOW_INTERVAL, _SLOW_TICKS_PER_THRESHOLD = 0.05, 2.5
+_FAST_INTERVAL, _SUSPICIOUS_SHARE_OF_THRESHOLD = 0.01, 0.25
 
 
 class Watcher:
@@ -64,6 +64,8 @@ class Watcher:
     def _sample(self, tick: Tick) -> None:
         self._report.seconds += tick.end - tick.start - tick.paused
         finders = self._finders[:]
+        if not tick.gil_was_held and tick.end < self._survey.due and all(own.is_quiet(tick) for own in finders):
+            return
         tasks = [finder.watched.task for finder in finders]
         needs_frames = tick.gil_was_held or any(tasks) or any(finder.watched.loop_frame for finder in finders)
         frames = innermost_frames() if needs_frames else {}
@@ -80,7 +82,8 @@ class Watcher:
             if not is_alive and not watched.long_tasks:
                 self._finders.remove(finder)
         self._survey.refresh(tick.end)
-        is_suspicious = any(finder.trace and finder.trace.seconds >= _FAST_INTERVAL for finder in finders)
+        suspicious = _SUSPICIOUS_SHARE_OF_THRESHOLD * self._threshold
+        is_suspicious = any(finder.trace and finder.trace.seconds >= suspicious for finder in finders)
         self._ticker.interval = min(_FAST_INTERVAL, self._slow_interval) if is_suspicious else self._slow_interval
 
     def _held_by_another(self, tick: Tick, watched: WatchedThread, frames: dict[int, FrameType]) -> Hang | None:
