@@ -39,6 +39,8 @@ DETECTABLE_RATIO, _POWER_SIGMAS = 1.5, 0.84
 """A change counts as detectable if a function that gets this much heavier shows four times in five."""
 _SHARES = np.geomspace(1e-4, 1, 200)
 _MOST_RECORDINGS = 10_000
+_LARGEST_SURE_EVENT = 0.01
+"""An event that is a larger share of its recording may be a sum of many samples."""
 
 
 class ComparedChange(Struct, kw_only=True):
@@ -157,15 +159,17 @@ def _steps(window: Window, onset: int, evidence: Evidence, settings: FindingSett
 
 def _cautious_clumping(cells: Cells, totals: Floats, clumping: Floats, sigmas: Floats) -> Floats:
     """Widen a scatter that only a few recordings show. The noise of counting samples is known without them."""
-    days = cells.window.days
+    days, weights, counts = cells.window.days, cells["weight"], cells["count"].sum(axis=(1, 2))
+    # A function that has one sample in each recording shows no scatter, by luck.
+    smallest_event = divide(weights.sum(axis=(1, 2)), counts)[counts > 0].min(initial=np.inf)
+    usual_recording = totals.sum() / max(sum(day.basis.pings for day in days), 1)
+    least = min(smallest_event, _LARGEST_SURE_EVENT * usual_recording)
     if not (freedom := sum(min(day.basis.pings, BATCHES) - 1 for day in days)):
         return clumping
     widening = widening_for(np.full(len(clumping), float(freedom)), sigmas)
-    weights = cells["weight"]
-    counting = divide(
-        (weights * counting_scatter(divide(weights, totals))).sum(axis=(1, 2)), cells["count"].sum(axis=(1, 2))
-    )
-    return np.minimum(clumping * widening, counting + np.maximum(clumping - counting, 0) * widening)
+    counting = divide((weights * counting_scatter(divide(weights, totals))).sum(axis=(1, 2)), counts)
+    widened = np.minimum(clumping * widening, counting + np.maximum(clumping - counting, 0) * widening)
+    return np.asarray(np.maximum(widened, least))
 
 
 def _least_sigmas(shares: Floats) -> Floats:

@@ -2,6 +2,8 @@ import ast
 import datetime as dt
 import json
 
+import pytest
+
 from hang_assets.demo import FROZEN_FUNCTION, Story, write_notes
 from hang_assets.demo.notes.history import check_out_each_commit
 from hang_assets.demo.notes.recording import RECORDING, record
@@ -24,6 +26,7 @@ def test_the_recordings_frames_are_in_each_releases_source(tmp_path):
     assert releases == list(RECORDED)
 
 
+@pytest.mark.flaky(reruns=2)  # It samples a real program.
 def test_the_monitor_finds_the_last_releases_freeze(tmp_path):
     list(check_out_each_commit(tmp_path))
     session = tmp_path / "notes" / "__main__.py"

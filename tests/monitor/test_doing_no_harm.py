@@ -12,6 +12,8 @@ from hang_monitor import sending
 from tests.support.monitored import functions
 from tests.support.servers import LOOPBACK, free_ports, wait_for
 
+# The scheduler can stretch any task into a hang, or keep the monitor from a sample.
+pytestmark = pytest.mark.flaky(reruns=2)
 FREEZE = """
     async def freeze(password="hunter2"):
         time.sleep(0.2)

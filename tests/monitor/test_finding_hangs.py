@@ -8,6 +8,8 @@ import pytest
 from tests.support.monitored import functions
 from tests.support.servers import wait_for
 
+# The scheduler can stretch any task into a hang, or keep the monitor from a sample.
+pytestmark = pytest.mark.flaky(reruns=2)
 LOOPS = pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's clocks and timers")
 

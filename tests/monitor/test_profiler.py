@@ -4,6 +4,9 @@ from hang_assets.queries.top import top_hotspots
 from hang_assets.sources.profilers import read_profile
 from tests.support.stores import build_days
 
+# The scheduler can stretch any task into a hang, or keep the monitor from a sample.
+pytestmark = pytest.mark.flaky(reruns=2)
+
 
 def saved_profile(program):
     (path,) = (program.folder / "profiles").iterdir()

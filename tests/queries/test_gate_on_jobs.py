@@ -44,3 +44,8 @@ def test_a_longer_run_of_the_same_code_is_no_change(tmp_path):
     short = [(140, 41, 38, 30), (152, 39, 44, 32), (131, 37, 40, 29)]
     long = [(690, 205, 190, 31), (745, 198, 214, 28), (702, 191, 203, 33)]  # The last function only starts it up.
     assert changes(record(tmp_path / "short", short), record(tmp_path / "long", long)) == []
+
+
+def test_a_stray_sample_in_each_recording_is_no_change(tmp_path):
+    before, after = [(30, 31, 0), (29, 31, 0)], [(30, 30, 1), (29, 31, 1)]
+    assert changes(record(tmp_path / "before", before), record(tmp_path / "after", after)) == []

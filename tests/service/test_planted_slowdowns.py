@@ -27,9 +27,9 @@ def shell(line, folder):
             id="go",
         ),
         pytest.param(
-            "javac -d . {programs}/Shop.java",
-            "java -XX:StartFlightRecording=settings=profile,filename={file} -cp . Shop {rounds}",
-            "Shop.applyDiscount",
+            "javac -d . {programs}/Checkout.java",
+            "java -XX:StartFlightRecording=settings=profile,filename={file} -cp . Checkout {rounds}",
+            "Checkout.applyDiscount",
             id="jvm",
         ),
         pytest.param(

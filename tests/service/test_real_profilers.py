@@ -48,12 +48,20 @@ def test_a_busy_node_server_has_only_its_one_long_task(tmp_path):
     assert int(hang.split()[-1]) / 1000 == pytest.approx(longest[0], rel=0.25)
 
 
+def checkout_program(slowdown):
+    """The steps are many and take short turns, so that a busy machine slows them all alike."""
+    work = {f"step_{number}": 30_000 for number in range(8)} | {"price_basket": 45_000 * slowdown}
+    steps = "".join(f"def {name}():\n    for n in range({count}):\n        n * n\n" for name, count in work.items())
+    return f"{steps}for _ in range(120):\n    {'(), '.join(work)}()\n"
+
+
 def test_py_spy_before_and_after_a_planted_slowdown(tmp_path):
     for number in range(6):
-        for side, arguments in (("before", []), ("after", ["slow"])):
+        for side, slowdown in (("before", 1), ("after", 4)):
             file = tmp_path / side / f"{number}.json"
             file.parent.mkdir(exist_ok=True)
-            program = [sys.executable, PROGRAMS / "shop.py", *arguments]
+            (tmp_path / "shop.py").write_text(checkout_program(slowdown))
+            program = [sys.executable, tmp_path / "shop.py"]
             # py-spy's exit status races with that of its child, so the file says whether it worked.
             subprocess.run(["py-spy", "record", "-f", "speedscope", "-o", file, "--", *program], check=False)
             assert file.exists()
