@@ -66,7 +66,7 @@ def sum_hotspots(columns: Columns, traits: Traits, clients: int) -> HotspotSums:
             {"hotspot": columns["hotspot"][examples]} | _sums(hotspot_of_hang, len(examples), hangs, has_durations)
         ),
         pa.table(cells | cell_sums),
-        pa.table(index),
+        pa.table(cells | index),
         cell_of_hang,
         loud,
     )
