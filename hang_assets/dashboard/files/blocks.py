@@ -8,12 +8,12 @@ day's tree and hangs have a block for each piece of the day, and the page joins 
 """
 
 import struct
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import orjson
+from isal import isal_zlib
 
 from hang_assets.stacks.columns import Numbers
 
@@ -22,7 +22,8 @@ SITE_FORMAT = 6
 
 _LENGTH = struct.Struct("<I")
 _ALIGNMENT = 8
-_FASTEST = 1
+_LEVEL = 2
+"""At this level ISA-L packs as tightly as zlib at its fastest, in a quarter of the time."""
 
 
 def block(**values: object) -> bytes:
@@ -35,7 +36,7 @@ def block(**values: object) -> bytes:
         }
     )
     pieces = [_LENGTH.pack(len(header)) + header, *(column.tobytes() for column in columns.values())]
-    compressed = zlib.compress(b"".join(piece + bytes(-len(piece) % _ALIGNMENT) for piece in pieces), _FASTEST)
+    compressed = isal_zlib.compress(b"".join(piece + bytes(-len(piece) % _ALIGNMENT) for piece in pieces), _LEVEL)
     return _LENGTH.pack(len(compressed)) + compressed
 
 
@@ -48,7 +49,7 @@ def split_blocks(file: bytes) -> Iterator[memoryview]:
 
 
 def read_block(encoded: bytes | memoryview) -> dict[str, Any]:
-    content = zlib.decompress(encoded[_LENGTH.size :])
+    content = isal_zlib.decompress(encoded[_LENGTH.size :])
     at = _LENGTH.size + _LENGTH.unpack_from(content)[0]
     header = orjson.loads(content[_LENGTH.size : at])
     values: dict[str, Any] = header["values"]

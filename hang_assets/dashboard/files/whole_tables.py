@@ -13,7 +13,7 @@ from hang_assets.stacks.rules.schema import FOREIGN_CLASS
 from hang_assets.warehouse import tables
 
 WHOLE_COLUMNS = {
-    tables.FUNCTIONS: ["name", "lib", "file", "line"],
+    tables.FUNCTIONS: ["name", "lib", "file", "line", "noise_class"],
     tables.FUNCTION_IDS: ["function_id", "name"],
     tables.HOTSPOTS: ["hotspot", "name", "lib", "clients", "top_sender_weight"],
 }
@@ -23,14 +23,19 @@ _DEPENDENCY = "dependency"
 class WholeTables:
     """Here a hotspot is its row in `hotspots`, and an id is its row in `ids`."""
 
-    def __init__(self, rows: dict[tables.Table, pa.Table], rules: Rules, label_sets: LabelSets) -> None:
+    def __init__(
+        self, rows: dict[tables.Table, pa.Table], rules: Rules, label_sets: LabelSets, has_same_rules: bool
+    ) -> None:
+        """Without `has_same_rules`, the day was built with other rules, whose classes of noise have other numbers."""
         self.label_sets, self.hotspots = label_sets, rows[tables.HOTSPOTS]
         self.hotspot_ids = numbers(self.hotspots["hotspot"])
         self.functions = Functions.from_table(rows[tables.FUNCTIONS])
         self.function_ids = numbers(rows[tables.FUNCTION_IDS]["function_id"])
         self.function_names = rows[tables.FUNCTION_IDS]["name"]
         self.ids, self.id_of_function = np.unique(self.function_ids, return_inverse=True)
-        self.noise_names, self.noise_classes = rules.noise_class_names(), rules.noise_classes(self.functions)
+        self.noise_names = rules.noise_class_names()
+        stored_classes = numbers(rows[tables.FUNCTIONS]["noise_class"])
+        self.noise_classes = stored_classes if has_same_rules else rules.noise_classes(self.functions)
         self.leaf_names = ["", *self.noise_names, _DEPENDENCY]
 
         is_noise = self.noise_classes != NONE

@@ -121,7 +121,8 @@ class SiteFolders:
     def _write_day(self, thread: str, date: dt.date) -> None:
         history, name = self.history, self.day_name(thread, date)
         rows = {table: history.table(date, thread, table, columns) for table, columns in WHOLE_COLUMNS.items()}
-        whole = WholeTables(rows, history.dataset.rules, self.days[date].numbering)
+        has_same_rules = history.days[date].rules == history.dataset.rules_fingerprint
+        whole = WholeTables(rows, history.dataset.rules, self.days[date].numbering, has_same_rules)
         # Clients' hashes are spilled, so that file is not in the site.
         with replacing_folder(self._path(name)) as draft, spilling(history.dataset.store.root) as spill:
             pieces, workers = history.pieces(date, thread), history.dataset.workspace.workers
