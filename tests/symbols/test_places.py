@@ -95,6 +95,11 @@ def test_a_folder_may_hold_a_file_as_a_server_sent_it(tmp_path):
         stores.resolve(module, np.array([0x300]))
 
 
+def test_spaces_at_the_ends_of_lines_do_not_hide_the_revision(tmp_path):
+    with write_symbols(tmp_path, *(f"{record}  " for record in RECORDS)).open("rb") as file:
+        assert look_up(file, np.array([0x100])).revision == f"{REPOSITORY}:{REVISION}"
+
+
 @settings(max_examples=40)
 @given(st.lists(st.lists(st.integers(1, 5000), min_size=1, max_size=40), min_size=1, max_size=4), st.randoms())
 def test_bisection_finds_what_reading_every_record_would(places, functions, random):

@@ -17,7 +17,7 @@ _FILE = r"FILE (?P<id>\d{1,9}) (?P<path>[^\r\n]*)"
 _LINE = rf"(?P<address>{HEX}) (?P<size>{HEX}) (?P<line>\d{{1,9}}) (?P<file>\d{{1,9}})"
 # An older form has no file, and so an odd number of words after the line.
 _CALL = rf"INLINE \d+ (?P<line>\d{{1,9}}) (?P<file>\d{{1,9}}) \d+(?: {HEX} {HEX})+ *\r?(?:\n|$)"
-_IN_REPOSITORY = r"(?P<repository>(?:hg|git):[\w.-]+(?:/[\w.-]+)*):(?P<path>[^:]+):(?P<revision>[0-9a-f]{7,64})$"
+_IN_REPOSITORY = r"(?P<repository>(?:hg|git):[\w.-]+(?:/[\w.-]+)*):(?P<path>[^:]+):(?P<revision>[0-9a-f]{7,64}) *$"
 _TOOLCHAIN = "git:github.com/rust-lang/"
 _GENERATED = re.compile(r"s3:[\w-]+:[0-9a-f]+/([^:]+):")
 
