@@ -18,8 +18,8 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.settings import DatasetSettings, UploadKind
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.origins import Origin
+from hang_assets.sources.pings.cutting import PADDING, Span, cut_into_pieces, read_span
 from hang_assets.sources.pings.quarantine import BadPingError
-from hang_assets.sources.pings.records import PADDING, Span, cut_into_pieces, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.profiles import date_fault

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from hang_assets.errors import MissingExtraError
 from hang_assets.settings import SAMPLE_SLICES, BigQuerySettings
-from hang_assets.sources.pings.records import PIECE_BYTES, Records
+from hang_assets.sources.pings.cutting import PIECE_BYTES, PingTexts
 from hang_assets.storage.buckets import ServiceError
 
 EMULATOR_VARIABLE = "BIGQUERY_EMULATOR_HOST"
@@ -79,7 +79,7 @@ def require_client() -> None:
         raise MissingExtraError("Reading from BigQuery", "bigquery") from None
 
 
-def read_rows(query: DayQuery) -> Iterator[Records]:
+def read_rows(query: DayQuery) -> Iterator[PingTexts]:
     """Stream the result, and write none of it to disk. This may raise ServiceError after some rows."""
     require_client()
     with (
@@ -172,11 +172,11 @@ def _retry() -> Any:
     return DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
 
 
-def _pieces(texts: pa.Array) -> Iterator[Records]:
+def _pieces(texts: pa.Array) -> Iterator[PingTexts]:
     """A page may be several times the size that a worker should take at once."""
     step = max(1, len(texts) * PIECE_BYTES // max(texts.nbytes, 1))
     for start in range(0, len(texts), step):
-        yield Records(texts.slice(start, step).cast(pa.large_binary()).to_pylist())
+        yield PingTexts(texts.slice(start, step).cast(pa.large_binary()).to_pylist())
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from hang_assets.demo import Story
 from hang_assets.demo import write_pings as write_sample_pings
 from hang_assets.pipeline.ingestion import ingest, pieces
 from hang_assets.planning.days import why_out_of_date
-from hang_assets.sources.pings import records
+from hang_assets.sources.pings import cutting
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, published_bytes, totals_by_stack
 
@@ -136,7 +136,7 @@ def test_bytes_do_not_depend_on_order_files_or_workers(tmp_path, monkeypatch):
     random.Random(1).shuffle(rows)
     write_pings(tmp_path / "b/pings/x.jsonl", rows[:200])
     write_pings(tmp_path / "b/pings/y.jsonl", rows[150:])
-    for module in (records, pieces):
+    for module in (cutting, pieces):
         monkeypatch.setattr(module, "PIECE_BYTES", 300_000)
     build_days(tmp_path / "b", workers=2, symbols=[str(tmp_path / "a/symbols")])
     assert len(published_bytes(tmp_path / "a/out")) == 6

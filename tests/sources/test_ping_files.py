@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from hang_assets.pipeline.ingestion import ingest
-from hang_assets.sources.pings import records
+from hang_assets.sources.pings import cutting
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from tests.support.pings import hang, lines, ping, write_pings
 from tests.support.stores import DAY, build_days, daily_file, open_dataset, totals_by_stack
@@ -40,10 +40,10 @@ def quarantine(dataset):
     return [json.loads(line) for path in dataset.store.quarantine.glob("*") for line in path.read_bytes().splitlines()]
 
 
-@pytest.mark.parametrize("piece_bytes", [records.PIECE_BYTES, 333])
+@pytest.mark.parametrize("piece_bytes", [cutting.PIECE_BYTES, 333])
 @pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
 def test_spellings(tmp_path, monkeypatch, content, piece_bytes):
-    monkeypatch.setattr(records, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(cutting, "PIECE_BYTES", piece_bytes)
     write(tmp_path, content)
     dataset = build_days(tmp_path)
     assert (totals_by_stack(daily_file(dataset)), quarantine(dataset)) == (TOTALS, [])
@@ -56,8 +56,8 @@ def test_each_line_belongs_to_one_span_wherever_they_are_cut(tmp_path):
         found = []
         for start in range(0, len(content), size):
             with (tmp_path / "f").open("rb") as file:
-                span = records.Span(start, min(start + size, len(content)))
-                found += [line for block in records.read_span(file, span) for line in block.texts]
+                span = cutting.Span(start, min(start + size, len(content)))
+                found += [line for block in cutting.read_span(file, span) for line in block.texts]
         assert found == content.splitlines()
 
 
@@ -80,7 +80,7 @@ BAD_LINES = {
 
 @pytest.mark.parametrize("compress", [bytes, zstandard.compress])
 def test_a_bad_line_is_quarantined_and_its_neighbours_count(tmp_path, monkeypatch, compress):
-    monkeypatch.setattr(records, "PIECE_BYTES", 2**17)
+    monkeypatch.setattr(cutting, "PIECE_BYTES", 2**17)
     bad = [(reason, line) for reason, own in BAD_LINES.items() for line in own]
     write(tmp_path, compress(lines([bad[0][1], *PINGS[:2], *(line for _, line in bad[1:]), PINGS[2]])))
     dataset = build_days(tmp_path)

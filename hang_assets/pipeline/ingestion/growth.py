@@ -14,7 +14,7 @@ from xxhash import xxh3_64
 from hang_assets.errors import UnreadableInputError
 from hang_assets.pipeline.ingestion.catalog import Catalog
 from hang_assets.pipeline.ingestion.listing import Input, must_be_read_again
-from hang_assets.sources.pings.records import Span, cut_into_pieces
+from hang_assets.sources.pings.cutting import Span, cut_into_pieces
 from hang_assets.storage.locations import stamped_time
 from hang_assets.streams import is_plain
 from hang_assets.warehouse.ingested.input_log import Checkpoint, ReadFile

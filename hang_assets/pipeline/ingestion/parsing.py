@@ -15,10 +15,10 @@ from hang_assets.sources.daily_files import tabulate_daily_file
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.sources.merging import merge_tables
 from hang_assets.sources.origins import Origin
+from hang_assets.sources.pings.cutting import PADDING, PingTexts, Span, read_span
 from hang_assets.sources.pings.hangs import DayPings
 from hang_assets.sources.pings.limits import MAX_PING_BYTES
 from hang_assets.sources.pings.quarantine import BadPingError, QuarantinedLine, quarantined
-from hang_assets.sources.pings.records import PADDING, Records, Span, read_span
 from hang_assets.sources.pings.shapes import PingReader
 from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.profiles import ProfileBatch, ProfileHash, date_fault, profile_date, profile_row
@@ -106,7 +106,7 @@ class _Batch:
         match piece.content:
             case EndOfFile(error):
                 result.ends_file, result.error = True, result.error or error
-            case Records() as records:
+            case PingTexts() as records:
                 self._read_pings(records, entry.origin, result)
             case Span() as span:
                 with entry.file.open() as file:
@@ -134,7 +134,7 @@ class _Batch:
             parts.append(NewPart(summary, identities(tables.pings)))
         return parts
 
-    def _read_pings(self, records: Records, origin: Origin, result: FileResult) -> None:
+    def _read_pings(self, records: PingTexts, origin: Origin, result: FileResult) -> None:
         first = result.lines + 1
         lines = records.first_lines or range(first, first + len(records.texts))
         read: dict[tuple[dt.date, SourceKind], list[int]] = defaultdict(list)
@@ -205,7 +205,7 @@ class _Batch:
         for upload in read_uploads(file):
             origin = Origin.of(entry.id, {}, upload.labels)
             if upload.date is None:
-                self._read_pings(Records([upload.content]), origin, result)
+                self._read_pings(PingTexts([upload.content]), origin, result)
                 continue
             result.lines += 1
             try:

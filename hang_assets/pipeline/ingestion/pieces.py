@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hang_assets.errors import MissingExtraError, UnreadableInputError
 from hang_assets.pipeline.ingestion.listing import Input
 from hang_assets.sources.bigquery import read_rows
-from hang_assets.sources.pings.records import PIECE_BYTES, Records, Span, cut_into_pieces
+from hang_assets.sources.pings.cutting import PIECE_BYTES, PingTexts, Span, cut_into_pieces
 
 MAX_PIECES_PER_BATCH = 1000
 WHOLE_FILE_COST = 8
@@ -29,7 +29,7 @@ class EndOfFile:
 @dataclass(frozen=True)
 class Piece:
     input: Input
-    content: Span | Records | WholeFile | EndOfFile
+    content: Span | PingTexts | WholeFile | EndOfFile
 
 
 def batches(inputs: Iterable[Input]) -> Iterator[list[Piece]]:
@@ -48,7 +48,7 @@ def batches(inputs: Iterable[Input]) -> Iterator[list[Piece]]:
         yield batch
 
 
-def _contents(entry: Input) -> Iterator[Span | Records | WholeFile | EndOfFile]:
+def _contents(entry: Input) -> Iterator[Span | PingTexts | WholeFile | EndOfFile]:
     try:
         if entry.query:
             yield from read_rows(entry.query)

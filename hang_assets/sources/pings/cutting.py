@@ -14,7 +14,7 @@ from hang_assets.streams import is_plain, open_content
 
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**18
 _FOREIGN_LINES = 5000
 """A stray log or symbol file is refused after so many, and not copied into quarantine line by line."""
 _OBJECT_START = re.compile(rb'\{\s*"')
@@ -38,7 +38,9 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Records:
+class PingTexts:
+    """Each text should be one ping: a line, or an object that spans lines."""
+
     texts: list[bytes]
     first_lines: list[int] | None = None
     """Each starts at this line of the file. It is None when they are simply the file's next lines."""
@@ -48,7 +50,7 @@ class Records:
         return sum(map(len, self.texts))
 
 
-def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
+def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | PingTexts]:
     plain = is_plain(file.read(4))
     file.seek(0)
     head = open_content(file).read(_HEAD_BYTES).lstrip()
@@ -60,18 +62,18 @@ def cut_into_pieces(file: BinaryIO, size: int) -> Iterator[Span | Records]:
         yield from _documents(content)
     elif not plain:
         while lines := list(chain.from_iterable(_read_lines(content, PIECE_BYTES))):
-            yield Records(lines)
+            yield PingTexts(lines)
     else:
         yield from (Span(start, min(start + PIECE_BYTES, size)) for start in range(0, size, PIECE_BYTES))
 
 
-def read_span(file: BinaryIO, span: Span) -> Iterator[Records]:
+def read_span(file: BinaryIO, span: Span) -> Iterator[PingTexts]:
     """Yield a few lines at a time, so that they are parsed while they are still in the processor's cache."""
     start = span.start
     if start:
         file.seek(start - 1)
         start += _skip_line(file, span.size + 1) - 1
-    return map(Records, _read_lines(file, span.end - start))
+    return map(PingTexts, _read_lines(file, span.end - start))
 
 
 def _spans_lines(head: bytes) -> bool:
@@ -111,7 +113,7 @@ def _skip_line(file: BinaryIO, most: int) -> int:
     return skipped
 
 
-def _documents(content: BinaryIO) -> Iterator[Records]:
+def _documents(content: BinaryIO) -> Iterator[PingTexts]:
     """Find the outermost objects of a JSON text by their braces, so that the text is never held whole."""
     text, line, open_arrays = b"", 1, 0
     while block := content.read(PIECE_BYTES // 3):
@@ -131,11 +133,11 @@ def _documents(content: BinaryIO) -> Iterator[Records]:
         text = text[done:]
         if len(text) > 2 * MAX_PING_BYTES:
             raise UnreadableInputError(f"the ping after line {line} is broken, or past the size limit of 16 MiB")
-        yield Records(texts, first_lines)
+        yield PingTexts(texts, first_lines)
     if b"{" in text or open_arrays + text.count(b"[") != text.count(b"]"):
         raise UnreadableInputError(f"its JSON is cut off or broken after line {line}")
     if stray := text.strip(_BETWEEN_PINGS):
-        yield Records([stray], [line + text.count(b"\n", 0, text.find(stray))])
+        yield PingTexts([stray], [line + text.count(b"\n", 0, text.find(stray))])
 
 
 def _outermost_objects(text: bytes) -> Iterator[tuple[int, int]]:
