@@ -47,7 +47,8 @@ class _Commands(Mapping[str, Any]):
 
 class _Group(TyperGroup):
     def __init__(self, **attributes: Any) -> None:
-        super().__init__(**attributes | {"commands": _Commands()})
+        attributes["commands"] = _Commands()
+        super().__init__(**attributes)
 
 
 @cache

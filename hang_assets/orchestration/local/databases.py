@@ -52,7 +52,7 @@ class LocalInstance(dg.DagsterInstance):
         return {**InstanceRef.config_defaults(base_dir), "storage": storage}
 
 
-class LocalStorage(DagsterStorage[LocalInstance], ConfigurableClass):
+class LocalStorage(DagsterStorage[dg.DagsterInstance], ConfigurableClass):
     """Opening it creates whichever of its three databases is missing."""
 
     def __init__(self, home: DagsterHome, inst_data: ConfigurableClassData | None = None) -> None:

@@ -19,7 +19,7 @@ def _migrations_to(version: int) -> list[Callable[[Store], None]]:
     # Every command opens a store, and few should pay for these imports.
     from hang_assets.warehouse.migrations import format_2, format_2_dagster, format_2_parts, format_2_site
 
-    migrations = {
+    migrations: dict[int, list[Callable[[Store], None]]] = {
         2: [
             format_2.split_settings,
             format_2_parts.convert_ingested,
