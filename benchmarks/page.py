@@ -2,19 +2,17 @@
 
     .venv/bin/python benchmarks/page.py --out hang-data
 
-Every round starts with an empty cache. Times are the page's own, from the user's action to the frame that shows its
-result. Sizes are of the files fetched for it, gzipped as a static host would send them.
+The browser's cache is off. Times are the page's own, from the user's action to the frame that shows its
+result. Sizes are of what `serve` sent for it, headers included. Nothing is worked out on demand, as on a static host.
 """
 
 import argparse
-import gzip
 import shutil
 import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -24,6 +22,7 @@ from hang_assets.pipeline.rollups.dashboard_site import published_site
 from hang_assets.warehouse.workspace import open_workspace
 
 QUIET_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+WEEK = 7
 GLANCE_MS = 1000
 """This long passes between a screen and the next action."""
 REACH_MS = 300
@@ -39,6 +38,7 @@ window.shown = async (selector) => {
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now();
 };
+performance.setResourceTimingBufferSize(10000);
 window.firstScreen = shown("main:not([aria-busy]) tbody tr");
 """
 CLICK = """async ([link, selectors]) => {
@@ -53,10 +53,19 @@ OPEN = """async ([fragment, selector]) => {
 }"""
 DATES = "import('./app/data/site.js').then((module) => module.loadSite()).then((site) => [...site.known.keys()])"
 WHOLE_FUNCTION = "main:has(.flame):has(.history svg)"
+WHOLE_COMPARISON = "main:has(.flame button):not(:has([aria-busy]))"
 TYPE = """async (text) => {
   const started = performance.now();
   Object.assign(document.getElementById("search"), { value: text }).dispatchEvent(new Event("input"));
   return (await shown("main:not(:has([aria-busy]))")) - started;
+}"""
+# It counts what arrived since it was last asked, or since the page was loaded.
+BYTES_SENT = """() => {
+  const entries = performance.getEntriesByType("resource");
+  if (!window.wasCounted) entries.push(...performance.getEntriesByType("navigation"));
+  window.wasCounted = true;
+  performance.clearResourceTimings();
+  return entries.reduce((sum, entry) => sum + entry.transferSize, 0);
 }"""
 
 Timing = tuple[str, float]
@@ -64,6 +73,9 @@ Timing = tuple[str, float]
 
 def timings(page: Page, address: str) -> Iterator[Timing]:
     page.add_init_script(STOPWATCH)
+    session = page.context.new_cdp_session(page)
+    session.send("Network.enable")
+    session.send("Network.setCacheDisabled", {"cacheDisabled": True})
     page.goto(address)
     yield "first screen", page.evaluate("firstScreen")
 
@@ -83,32 +95,32 @@ def timings(page: Page, address: str) -> Iterator[Timing]:
 
     # A store of one day is compared with itself, which takes as long as two days do.
     dates = sorted(page.evaluate(DATES))
-    sides = f"a={dates[0]}&b={dates[0]}" if len(dates) == 1 else ""
-    for step, fragment, selector in (
+    steps = [
         ("its caller, cold", f"#/function?id={caller}", WHOLE_FUNCTION),
         ("flame graph, cold", "#/flame", ".flame button"),
-        ("difference, cold", f"#/compare?{sides}", ".flame button"),
-    ):
+        ("two days compared, cold", f"#/compare?a={dates[-2:][0]}&b={dates[-1]}", WHOLE_COMPARISON),
+    ]
+    if len(dates) >= 2 * WEEK:
+        weeks = f"a={dates[-2 * WEEK]}..{dates[-WEEK - 1]}&b={dates[-WEEK]}..{dates[-1]}"
+        steps.append(("two weeks compared, cold", f"#/compare?{weeks}", WHOLE_COMPARISON))
+    for step, fragment, selector in steps:
         page.goto("about:blank")
         page.goto(address)
         page.evaluate("firstScreen")
+        page.evaluate(BYTES_SENT)
         yield step, page.evaluate(OPEN, [fragment, selector])
 
     # Loaded again, so that the search gains nothing from what the hotspot parsed.
     page.goto("about:blank")
     page.goto(address)
     page.evaluate("firstScreen")
+    page.evaluate(BYTES_SENT)
     yield "list of hotspots", page.evaluate(CLICK, ["#tab-hotspots", ["#search"]])[0]
     page.wait_for_timeout(GLANCE_MS)
     page.locator("#search").focus()
     page.wait_for_timeout(REACH_MS)
     yield "first search", page.evaluate(TYPE, COMMONEST_LETTER)
     yield "slowest later key", max(page.evaluate(TYPE, name[-length:]) for length in range(1, 13))
-
-
-def gzipped_size(site: Path, address: str) -> int:
-    file = site / (urlsplit(address).path.lstrip("/") or "index.html")
-    return file.stat().st_size if file.suffix == ".bin" else len(gzip.compress(file.read_bytes(), 6))
 
 
 def main() -> None:
@@ -123,21 +135,18 @@ def main() -> None:
         sys.exit(str(error))
 
     times: dict[str, list[float]] = defaultdict(list)
-    fetched: dict[str, set[str]] = {}
+    fetched: dict[str, int] = {}
     with serving(site, "127.0.0.1", 0) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET_FLAGS)
-        requests: list[str] = []
         for _ in range(options.rounds):
             with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
-                page.on("request", lambda request: requests.append(request.url))
                 for step, ms in timings(page, address):
                     times[step].append(ms)
-                    fetched[step] = set(requests)
-                    requests.clear()
+                    fetched[step] = page.evaluate(BYTES_SENT)
 
     print(f"{'':<26}{'median':>9}{'best':>9}{'worst':>9}{'fetched':>12}")
     for step, all_ms in times.items():
-        size = sum(gzipped_size(site, request) for request in fetched[step])
+        size = fetched[step]
         figures = "".join(f"{pick(all_ms):>6.0f} ms" for pick in (statistics.median, min, max))
         print(f"{step:<26}{figures}{f'{size / 1000:,.0f} kB' if size else '':>12}")
 

@@ -80,7 +80,7 @@ def test_a_static_host_has_a_findings_verdict_and_the_command_for_any_other(page
     assert panel(page, "Verdict").locator(".verdict").text_content() == verdict(dataset, CALLER, "1.2", "main").text
     page.get_by_label("Verdict since").select_option("1.1")
     expect(panel(page, "Verdict")).to_contain_text("needs hang-assets serve")
-    expect(panel(page, "Verdict").locator("code")).to_contain_text(f"hang-assets verdict '{CALLER}' --since 1.1")
+    expect(panel(page, "Verdict").locator(".command")).to_contain_text(f"hang-assets verdict '{CALLER}' --since 1.1")
 
 
 def test_a_static_host_has_the_changes_of_every_preset_and_release(page, dataset, serve):
@@ -98,7 +98,7 @@ def test_a_static_host_has_the_changes_of_every_preset_and_release(page, dataset
 def test_a_static_host_shows_no_figure_that_only_the_command_can_give(page, dataset, serve):
     visit(page, site := serve(dataset, static=True), "compare?a=region=eu&b=region=us")
     expect(panel(page, "Changes")).to_contain_text("needs hang-assets serve")
-    expect(panel(page, "Changes").locator("code")).to_contain_text("hang-assets diff region=eu region=us")
+    expect(panel(page, "Changes").locator(".command")).to_contain_text("hang-assets diff region=eu region=us")
     expect(page.locator("main .panel")).to_have_count(1)
 
     visit(page, site, "compare?a=2026-04-02&b=2026-04-12")

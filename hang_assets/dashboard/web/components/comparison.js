@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { beforeAndAfter, effectChange, effectInterval, percent, rate, relativeChange, signed } from "../format.js";
-import { badge, figures } from "./panel.js";
+import { badge, figures, withCode } from "./panel.js";
 import { FINDING_TONES } from "./names.js";
 import { table } from "./table.js";
 
@@ -85,7 +85,7 @@ export function causesTable(unit, causes, name) {
     cause.suspects
       ?.slice(0, 1)
       .map(({ commit, summary, reason }) =>
-        h("div", { class: "note" }, `Suspect ${commit.slice(0, 10)} (${summary}) ${reason}.`),
+        h("div", { class: "note" }, `Suspect ${commit.slice(0, 10)} (${summary}) `, withCode(`${reason}.`)),
       ),
   ];
   return table(

@@ -86,6 +86,11 @@ export function breakable(text) {
     .flatMap((part) => (/(::|=)$/.test(part) ? [part, h("span", { class: "break" })] : [part]));
 }
 
+/** Set as code whatever a sentence has in backticks. @param {string} text */
+export function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
+}
+
 /** Say whether an error is about what was asked for, so that trying again would not help. @param {unknown} error @returns {error is PageError} */
 export function isRefusal(error) {
   return error instanceof PageError && !(error instanceof LoadError);

@@ -8,8 +8,8 @@ import { copyButton } from "./controls.js";
 
 /** @param {Site} site @param {string} what It is the subject of a sentence. @param {string[]} words These begin the command. */
 export function needsServe(site, what, words) {
-  const serve = h("b", {}, "hang-assets serve");
-  return commandOffer(site, [`${what} needs `, serve, ", and this copy of the site is static. Or run:"], words);
+  const serve = h("code", {}, "hang-assets serve");
+  return commandOffer(site, [`This copy of the site is static. ${what} needs `, serve, ", or this command:"], words);
 }
 
 /** @param {Site} site @param {import("../dom.js").Child} reason @param {string[]} words */
@@ -19,7 +19,7 @@ export function commandOffer(site, reason, words) {
     "div",
     { class: "stacked" },
     h("p", {}, reason),
-    h("code", {}, command),
+    h("code", { class: "command" }, command),
     h(
       "div",
       {},

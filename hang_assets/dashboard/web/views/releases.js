@@ -107,7 +107,9 @@ export async function view(site) {
     ],
     pageOf(rows),
   );
-  const note = footnote("A change in the whole rate may be chance. The functions that are named changed for good.");
+  const note = footnote(
+    "A change in the whole rate may be chance. The functions that are named are findings, which last.",
+  );
   return { title: TITLE, content: [head, panel({ title: "Newest first" }, list, pager(rows.length), note)] };
 }
 

@@ -40,7 +40,7 @@ export function sidesForm(site, given, presets, usualDate) {
       (labels.size > 0 || label) &&
         select(`${NAMES[at]} is`, [["", "dates"], ...choicesOf([...labels.keys()])], label?.[0] ?? "", choose),
       range
-        ? [date(range, 0), "to", date(range, 1)]
+        ? h("span", { class: "date-range" }, date(range, 0), "to", date(range, 1))
         : select(`${NAMES[at]}, value`, choicesOf(labels.get(label[0]) ?? []), label[1], (value) => (label[1] = value)),
     );
   }

@@ -3,7 +3,7 @@
 import { copyButton, outsideLink } from "../../components/controls.js";
 import { decisionText, findingLink, shortCommit } from "../../components/findings-table.js";
 import { findingBadge, hotspotLink } from "../../components/names.js";
-import { figures, functionName, panel } from "../../components/panel.js";
+import { figures, functionName, panel, withCode } from "../../components/panel.js";
 import { idText } from "../../data/files.js";
 import { sidesAround, sideText } from "../../data/sides.js";
 import { labelTexts, words } from "../../data/site.js";
@@ -93,7 +93,7 @@ function blame({ suspects, commits, owners, file, line, source_url: source }) {
           {},
           outsideLink(webAddress(url ?? ""), h("code", {}, shortCommit(commit))),
           ` ${summary} `,
-          h("div", { class: "note" }, `It ${reason}.`),
+          h("div", { class: "note" }, withCode(`It ${reason}.`)),
         ),
       ),
     ],

@@ -2,7 +2,7 @@
 
 import { copyButton, select } from "../../components/controls.js";
 import { verdictBadge } from "../../components/names.js";
-import { later, panel } from "../../components/panel.js";
+import { breakable, later, panel } from "../../components/panel.js";
 import { needsServe } from "../../components/unanswered.js";
 import { ask } from "../../data/answers.js";
 import { idText } from "../../data/files.js";
@@ -49,7 +49,7 @@ function verdictLines(verdict) {
     "div",
     { class: "stacked" },
     h("div", {}, verdictBadge(verdict)),
-    h("p", { class: "verdict" }, verdict.text),
+    h("p", { class: "verdict" }, breakable(verdict.text)),
     h(
       "div",
       {},

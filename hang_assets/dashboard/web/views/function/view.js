@@ -14,7 +14,7 @@ import { isKnown, loadSlicer } from "../../data/slices.js";
 import { loadStacks, loadSubject } from "../../data/stacks/subject.js";
 import { h } from "../../dom.js";
 import { amount, capitalized, counted, number, percent } from "../../format.js";
-import { sourceAddress } from "../../links.js";
+import { sourceAddress, webAddress } from "../../links.js";
 import { currentRoute, linkWith, param, withoutLabels } from "../../route.js";
 import { bugPanel, taggedTotals } from "./bug.js";
 import { stackPanels } from "./calls.js";
@@ -27,7 +27,7 @@ import { verdictPanel } from "./verdict.js";
 /** @import { History } from "../../data/history.js" */
 /** @import { Slicer } from "../../data/slices.js" */
 /** @import { Subject } from "../../data/stacks/subject.js" */
-/** @import { Scope, Site, Slice, View } from "../../types.js" */
+/** @import { Finding, Scope, Site, Slice, View } from "../../types.js" */
 
 const SKEW = 0.15;
 const MOSTLY = 0.5;
@@ -68,7 +68,7 @@ export async function view(site) {
     h(
       "div",
       { class: "function-head" },
-      head(site, wanted, subject, hasOwnStacks),
+      head(site, wanted, subject, hasOwnStacks, findings),
       date !== wanted && absence(slicer(wanted), date),
       slice.unknown && warning(slice.unknown),
       h("p", { class: "dim" }, summary),
@@ -111,10 +111,14 @@ function absence({ date, missing, unknown }, shown) {
   return h("p", {}, h("b", {}, missing ?? `Not seen on ${date}.`), ` The details are of ${when}.`);
 }
 
-/** @param {Site} site @param {string} date @param {Subject} subject @param {boolean} hasOwnStacks */
-function head(site, date, subject, hasOwnStacks) {
-  const { id, name, lib, file, line, scope } = subject;
-  const source = sourceAddress(site.index.links.source, subject);
+/** @param {Site} site @param {string} date @param {Subject} subject @param {boolean} hasOwnStacks @param {Finding[]} findings */
+function head(site, date, subject, hasOwnStacks, findings) {
+  const { id, name, lib, scope } = subject;
+  // A finding knows the line on which its function is defined, and a stack only a line that was running.
+  const found = findings.find((own) => own.function_id === idText(id) && own.file && own.line);
+  const [file, line] = [found?.file ?? subject.file, found?.line ?? subject.line];
+  const source =
+    webAddress(found?.source_url ?? "") ?? sourceAddress(site.index.links.source, { ...subject, file, line });
   const place = file && (line ? `${file}:${line}` : file);
   const note = [
     [lib, idText(id)].filter(Boolean).join(" · "),
