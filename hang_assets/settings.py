@@ -300,6 +300,6 @@ def _with_dates(value: Any) -> Any:
 
 def _date(key: str, value: object) -> dt.date:
     try:
-        return parse_date(re.split("[ T]", str(value).strip())[0])
+        return parse_date(re.sub(r"[ T]\d\d?:.*", "", str(value).strip()))
     except UsageError as error:
         raise UsageError(f"`{key}`: {error}") from None

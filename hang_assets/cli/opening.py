@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hang_assets.cli.printing import complain
+from hang_assets.cli.printing import complain, note
 from hang_assets.warehouse.migrations import awaits_rebuild
 from hang_assets.warehouse.workspace import Dataset, Workspace, open_workspace
 
@@ -20,6 +20,14 @@ def open_store(out: Path | None, config: Path | None) -> Workspace:
             for failure in finish_upgrade(replace(workspace, progress=progress)):
                 complain(failure)
     return workspace
+
+
+def chosen_dataset(workspace: Workspace, name: str | None) -> Dataset:
+    """Return the dataset that `--dataset` names, or else the first. Say which that is, if there are others."""
+    chosen, *others = chosen_datasets(workspace, name)
+    if others:
+        note(f"This is {chosen.name}. With --dataset, there is also: {', '.join(other.name for other in others)}.")
+    return chosen
 
 
 def chosen_datasets(workspace: Workspace, name: str | None) -> list[Dataset]:

@@ -28,5 +28,5 @@ FORMATS = tuple(_WRITERS)
 def export_profile(profile: Profile, format: str) -> bytes:
     """Raise UsageError for an unknown format, and for a profile too large for HPROF's 32-bit counts."""
     if format not in _WRITERS:
-        raise UsageError(f"there is no export format '{format}'; choose from: {', '.join(FORMATS)}")
+        raise UsageError(f"There is no export format {format!r}. There is: {', '.join(FORMATS)}.")
     return _WRITERS[format](profile)

@@ -30,13 +30,15 @@ def verdict(
     thread: str | None = None,
     where: Sequence[str] = (),
 ) -> Verdict:
-    """`subject` is a hotspot id, a function or a part of its name, a bug, or `[bhr:TEXT]`.
+    """`subject` is a hotspot's or finding's id, a function or a part of its name, a bug, or `[bhr:TEXT]`.
 
     `since` is a date or a release, and defaults to a bug's `fixed_in`.
     """
     history, subject = History(dataset), subject.strip()
     history.newest()
     thread = history.thread_named(thread) if thread else None
+    findings = read_findings(dataset)
+    subject = next((finding.function for finding in findings if finding.id == subject and finding.function), subject)
     bug = next((bug for bug in known_bugs(dataset) if bug.id == bug_id(subject)), None)
     is_unknown_bug = not bug and (bug_id(subject).isdecimal() or (is_url(subject) and "show_bug" in subject))
     unknown_bug = f"Bug {bug_id(subject)} is not known. List it under [[bugs]] in the settings, with its tags."
@@ -53,7 +55,7 @@ def verdict(
     history = narrowed(history, wanted, _days_around(matching_days(history, wanted), first_day))
     if not history.days or (isinstance(since, str) and since not in history.releases):
         raise UsageError(f"No recording of {since} has {wanted}.")
-    verdicts = Verdicts(history, since, thread, read_findings(dataset))
+    verdicts = Verdicts(history, since, thread, findings)
     tags = tuple(bug.tags if bug else whiteboard_tags(subject))
     if bug or tags:
         judged = verdicts.of_tags(f"bug {bug.id}" if bug else subject, tags)

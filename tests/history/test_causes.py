@@ -63,6 +63,15 @@ def test_callees_too_rare_to_show_are_one_finding_in_their_caller(tmp_path):
     assert outline(built(tmp_path)[1]) == [("regression", "sync", 7)]
 
 
+def test_a_handler_that_calls_two_shared_helpers_more_is_named_and_not_the_loop(tmp_path):
+    def handlers(day):
+        calls = {"validate": 600 if day >= ONSET else 100, "render": 200, "search": 200, "export": 200}
+        return STEADY | {f"main;serve;{name};{helper}": calls[name] for name in calls for helper in ("encode", "copy")}
+
+    write_days(tmp_path, handlers, range(9))
+    assert outline(built(tmp_path)[1]) == [("regression", "validate", ONSET)]
+
+
 def test_the_end_of_a_dip_is_no_regression_unless_it_overshoots(tmp_path):
     def dips(day):
         low = 6 <= day < 14

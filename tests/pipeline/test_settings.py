@@ -44,6 +44,7 @@ def test_flags_override_the_file_which_overrides_what_is_remembered(tmp_path):
         ('[datasets."../x"]\npings = "a"', "dataset's name"),
         ('pings = "a"\n[datasets.firefox]\nsymbols = "b"', "move pings under"),
         ('pings = "a"\nprofiles = "b"', "cannot share a dataset"),
+        ('[[bugs]]\nid = 1\ntags = ["a"]\nfixed_in = "1 April 2026"', "'1 April 2026' is not a date"),
         ('[[bugs]]\nid = 1\ntags = ["a"]\nfixed_in = "01/04/2026"', "toml: `fixed_in`: '01/04/2026' is not a date"),
         ('pings = ""', "path is empty"),
         ('bugzilla_url = "bugzilla.mozilla.org"', "write `bugzilla_url` as"),

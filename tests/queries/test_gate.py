@@ -97,6 +97,15 @@ def test_a_side_that_is_not_whole_never_passes(tmp_path, base, files, message):
         invoke("diff", base, tmp_path / "new", "--fail-over", "5%")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["1.2", "1.3"], "write release=1.2"), ([".", ".", "--thread", "worker"], "--thread cannot choose")],
+)
+def test_a_diff_that_cannot_be_as_meant_says_why(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        invoke("diff", *arguments)
+
+
 def test_releases_lead_from_a_diff_and_a_finding_to_the_commit(tmp_path):
     clone = Clone(tmp_path / "clone")
     source = "".join(f"def {name}():\n    do_{name}()\n" for name in WORK)
@@ -112,7 +121,8 @@ def test_releases_lead_from_a_diff_and_a_finding_to_the_commit(tmp_path):
     (change,) = answer("diff", "release=v1", "release=V2", *out)["changes"]
     assert [one["commit"] for one in change["suspects"]] == [one.commit for one in finding.suspects] == [cause]
     assert change["owners"] == finding.owners == ["@acme/app", "lead@example.org"]
-    assert answer("verdict", "work3", "--since", "v2", *out)["verdict"] == "worse"
+    for subject in ("work3", finding.id):
+        assert answer("verdict", subject, "--since", "v2", *out)["verdict"] == "worse"
     assert len(answer("diff", "release=v1", record(tmp_path / "new", slower=2), *out)["changes"]) == 1
     assert f"suspect {cause[:10]}" in invoke("findings", "--fail-over", "5%", *out, status=3).stdout
 
@@ -121,3 +131,6 @@ def test_releases_lead_from_a_diff_and_a_finding_to_the_commit(tmp_path):
     triaged = (*out, "--config", tmp_path / "triage.toml")
     assert "work3" not in invoke("findings", "--fail-over", "5%", *triaged).stdout
     assert "tied to bug 7" in invoke("findings", "--all", *triaged).stdout
+
+    (tmp_path / "two.toml").write_text('[datasets.web]\nprofiles = "new"\n')
+    assert "This is app. With --dataset" in invoke("top", *out, "--config", tmp_path / "two.toml").stderr

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_dataset, open_store
 from hang_assets.cli.options import BuildDate, Config, DatasetName, HangThreshold, MeasureName, Out, Thread, Where
 from hang_assets.cli.printing import note, warn
 from hang_assets.errors import UsageError
@@ -61,7 +61,7 @@ def export(
 
     workspace = open_store(out, config)
     _check_output(output, [*local_inputs(workspace), config or Path(os.environ.get(CONFIG_VARIABLE, SETTINGS_FILE))])
-    profile = stored_profile(workspace.dataset(dataset), date, thread, hotspot, where or ())
+    profile = stored_profile(chosen_dataset(workspace, dataset), date, thread, hotspot, where or ())
     _deliver(export_profile(profile, to), to, output)
 
 

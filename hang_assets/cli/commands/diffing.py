@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hang_assets.cli.commands.findings import fail_if_over
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_dataset, open_store
 from hang_assets.cli.options import (
     AsJson,
     Config,
@@ -27,6 +27,7 @@ from hang_assets.queries import diff as diffs
 from hang_assets.queries.destination import check_destination, local_inputs, write_destination
 from hang_assets.queries.diffing.folders import reading_settings
 from hang_assets.queries.diffing.sides import parse_side
+from hang_assets.sources.profiles import PROFILE_THREAD
 
 
 def diff(
@@ -56,7 +57,7 @@ def diff(
     out: Out = None,
     config: Config = None,
 ) -> None:
-    """Show what changed between two dates, ranges, labels or folders of profiles.
+    """Show what changed between two dates, labels or folders.
 
     Two folders need no store. --measure, --hang-threshold-ms, --rules and --symbols say how to read them.
     """
@@ -74,6 +75,8 @@ def diff(
         check_destination(html, [side for side in (before, after) if isinstance(side, Path)])
     compared: list[diffs.DiffSides] = []
     if isinstance(before, Path) and isinstance(after, Path):
+        if thread and thread.lower() != PROFILE_THREAD:
+            raise UsageError(f"The threads of profiles are pooled as {PROFILE_THREAD}, so --thread cannot choose one.")
         result = diffs.diff_folders(
             [before, after], reading_settings(config, dataset, flags), limit, where or (), fail_over, compared.append
         )
@@ -85,7 +88,7 @@ def diff(
         if html:
             check_destination(html, local_inputs(workspace))
         result = diffs.diff(
-            workspace.dataset(dataset), before, after, thread, limit, where or (), fail_over, compared.append
+            chosen_dataset(workspace, dataset), before, after, thread, limit, where or (), fail_over, compared.append
         )
 
     if html:

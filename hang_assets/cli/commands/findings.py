@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hang_assets.bugs.watching import read_bugs
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_dataset, open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, FailOver, Out, Thread
 from hang_assets.cli.printing import complain, note, print_json, warn
 from hang_assets.cli.reports.findings import print_findings
@@ -39,7 +39,7 @@ def findings(
 
     JSON has every finding, however old.
     """
-    history = History(open_store(out, config).dataset(dataset))
+    history = History(chosen_dataset(open_store(out, config), dataset))
     newest = history.newest()
     threads = ("", history.thread_named(thread)) if thread else ("", *history.threads)
     found = [finding for finding in read_findings(history.dataset) if finding.thread in threads]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_dataset, open_store
 from hang_assets.cli.options import AsJson, BuildDate, Config, DatasetName, Out, Thread, Where
 from hang_assets.cli.printing import note, print_json
 from hang_assets.cli.reports.top import print_top
@@ -23,7 +23,7 @@ def top(
     config: Config = None,
 ) -> None:
     """List a day's heaviest hotspots."""
-    chosen = open_store(out, config).dataset(dataset)
+    chosen = chosen_dataset(open_store(out, config), dataset)
     hotspots = top_hotspots(chosen, date, thread, limit, where or ())
     if as_json:
         print_json(hotspots)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hang_assets.cli.opening import open_store
+from hang_assets.cli.opening import chosen_dataset, open_store
 from hang_assets.cli.options import AsJson, Config, DatasetName, Out, Thread, Where
 from hang_assets.cli.printing import print_json
 from hang_assets.queries import verdict as verdicts
@@ -15,7 +15,8 @@ def verdict(
     subject: Annotated[
         str,
         typer.Argument(
-            metavar="FUNCTION_OR_BUG", help="A function or a part of its name, a hotspot id, a bug, or [bhr:TEXT]."
+            metavar="FUNCTION_OR_BUG",
+            help="A function or a part of its name, a hotspot's or finding's id, a bug, or [bhr:TEXT].",
         ),
     ],
     since: Annotated[
@@ -36,7 +37,7 @@ def verdict(
 
     It is fixed, reduced, moved, unchanged, worse, or too early to tell. The text is for pasting into a bug.
     """
-    judged = verdicts.verdict(open_store(out, config).dataset(dataset), subject, since, thread, where or ())
+    judged = verdicts.verdict(chosen_dataset(open_store(out, config), dataset), subject, since, thread, where or ())
     if as_json:
         print_json(judged)
     else:

@@ -57,11 +57,12 @@ def rate_cells(rates: RateChange, diff: Diff) -> dict[str, str]:
 
 def basis_text(diff: Diff) -> str:
     a, b = (
-        f"{recordings:,} {diff.recordings}" + (f" of {counted(len(dates), 'build date')}" if dates else "")
+        counted(recordings, diff.recordings.removesuffix("s"))
+        + (f" of {counted(len(dates), 'build date')}" if dates else "")
         for recordings, dates in (
             (diff.before_recordings, diff.before_dates),
             (diff.after_recordings, diff.after_dates),
         )
     )
-    power = "" if diff.detectable is None else f" A change of {diff.detectable:.1%} of the total would have shown."
+    power = "" if diff.detectable is None else f" It takes a change of {diff.detectable:.1%} of the total to show."
     return f"A is {a}, and B is {b}. Rates are per {per_text(diff.per)}.{power}"

@@ -19,9 +19,14 @@ def responsible_caller(around: Surroundings, subject: Subject) -> int | None:
 
     before:  mail > compile 100                      after:  mail > compile 100
                                                              check > compile 100    `check` is responsible
+
+    One handler that calls several helpers more makes them all grow alike, so the walk goes past it, to the loop that
+    calls every handler. The callers that the walk passed over are therefore tried first.
     """
-    joint, ids = around.joint(subject), list(around.callers(subject))
-    held = joint.callers.of(ids)
+    joint, outer = around.joint(subject), around.callers(subject)
+    passed = [id for id, share in around.callers().items() if share < COVERING and id not in {subject.id, *outer}]
+    ids = [*passed, *outer]
+    held = np.vstack([joint.functions.of(passed), joint.callers.of(list(outer))])
     own, callers, rests = (around.joint_shifts(sides) for sides in (joint.total[None], held, joint.total - held))
     explains = (callers.gain >= COVERING * own.gain) & (callers.lighter <= SHARED * own.lighter)
     explains &= split_deviance(held[:, 0], joint.total[0], held[:, 1], joint.total[1]) >= (

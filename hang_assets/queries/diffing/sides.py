@@ -15,6 +15,7 @@ from hang_assets.history.judging import DAYS_EACH_SIDE
 from hang_assets.queries.diffing.hotspot_changes import COLUMNS
 from hang_assets.queries.label_filter import LabelFilter, label_filter
 from hang_assets.queries.narrowing import matching_days, narrowed
+from hang_assets.stacks.labels import RELEASE
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
 from hang_assets.workers import map_in_threads
@@ -61,6 +62,8 @@ def parse_side(text: str) -> Wanted | Path:
         if (path := Path(text).expanduser()).exists() and text.strip():
             return path
         if re.fullmatch(r"[\d\s./:-]*\d\s*", text):
+            if re.fullmatch(r"\d+(\.\d+)+", text):
+                raise UsageError(f"{error} For a release, write {RELEASE}={text}.") from None
             raise
         raise UsageError(f"{text!r} is no date, range or key=value, and there is no such file or folder.") from error
 
