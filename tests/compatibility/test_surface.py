@@ -8,17 +8,24 @@ import msgspec
 import typer
 
 import hang_assets
+import hang_monitor
 from hang_assets.alerts.events import Event
 from hang_assets.cli.app import app
+from hang_assets.collector.app import collector_app
+from hang_assets.collector.datasets import Datasets
+from hang_assets.collector.tokens import upload_token
 from hang_assets.history.finding import Finding
 from hang_assets.history.judging.verdict import Verdict
 from hang_assets.queries.diff import Diff
 from hang_assets.queries.status import DayStatus, Stragglers
 from hang_assets.queries.top import TopHotspot
 from hang_assets.settings import Settings
+from hang_assets.sources.pings.reports import REPORT_FORMAT
 from hang_assets.stacks.measures import MEASURES
 from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.stacks.rules import Rules
+from hang_assets.warehouse.format import prepare_store
+from hang_monitor.__main__ import _parser as monitor_parser
 
 PACKAGE = Path(hang_assets.__file__).parent
 JSON = {
@@ -39,12 +46,25 @@ def commands():
             yield f"command {name} {spelled}" + (" (required)" if parameter.required else "")
 
 
+def monitor_flags():
+    for action in monitor_parser()._actions:
+        yield from (f"monitor {flag}" for flag in action.option_strings if action.dest != "help")
+
+
+def routes(out):
+    datasets = Datasets(out, None)
+    prepare_store(datasets.store)
+    return [f"route {route.path_format}" for route in collector_app(datasets, upload_token(datasets.store)).routes]
+
+
 def python_names():
     functions = {name: getattr(hang_assets, name) for name in hang_assets.__all__ if name != "leaf_grouping"}
     functions |= {
         f"leaf_grouping.{n}": getattr(hang_assets.leaf_grouping, n) for n in hang_assets.leaf_grouping.__all__
     }
     functions |= {f"ProfileProcessor.{n}": f for n, f in vars(hang_assets.ProfileProcessor).items() if n[0] != "_"}
+    functions |= {f"hang_monitor.{name}": getattr(hang_monitor, name) for name in hang_monitor.__all__}
+    functions |= {f"hang_monitor.Profiler.{n}": f for n, f in vars(hang_monitor.Profiler).items() if n[0] != "_"}
     for name, function in functions.items():
         parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
         yield f"python {name}{inspect.Signature(parameters)}"
@@ -71,6 +91,13 @@ def dagster_names(out):
         yield from (f"{kind} {item.name}" for item in getattr(definitions, f"{kind}s"))
 
 
+def optional_checks(folder):
+    """These checks exist only where a dataset's settings ask for them."""
+    (folder / "more.toml").write_text('[datasets.app]\npings = "a"\nbudget = 1\n[datasets.cpu]\nprofiles = "b"\n')
+    graph = hang_assets.build_definitions(out=folder / "more", config=folder / "more.toml").resolve_asset_graph()
+    return {f"check firefox/{key.asset_key.path[-1]} {key.name}" for key in graph.asset_check_keys}
+
+
 def surface(out):
     models = {"settings": Settings, "rules": Rules} | {f"json {name}": model for name, model in JSON.items()}
     source = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
@@ -78,6 +105,10 @@ def surface(out):
         *commands(),
         *python_names(),
         *dagster_names(out),
+        *optional_checks(out),
+        *monitor_flags(),
+        *routes(out / "collected"),
+        f"format {REPORT_FORMAT}",
         *(line for name, model in models.items() for line in keys(name, msgspec.inspect.type_info(model))),
         *(f"settings.datasets.measure = {name}" for name in MEASURES),
         *(f"preset {path.stem}" for path in PACKAGE.glob("stacks/rules/presets/*.toml")),
