@@ -1,4 +1,4 @@
-"""Hang Assets as users get it: from a wheel or a git URL, into a new environment, and run from another folder.
+"""Both distributions as users get them: from a wheel or a git URL, into a new environment, and run from another folder.
 
 These need a package index, so they are kept out of tests/. The git URL gives the last commit. Nothing is pinned.
 """
@@ -24,6 +24,7 @@ pytestmark = pytest.mark.service
 ROOT = Path(__file__).parents[1]
 TRACE = ROOT / "tests/fixtures/profiles/two_heaps.pftrace"
 READ_TRACE = ["convert", TRACE, "--to", "folded"]
+FREEZING_PROGRAM = "import asyncio, time\nasync def freeze(): time.sleep(0.5)\nasyncio.run(freeze())"
 
 
 @dataclass
@@ -56,25 +57,25 @@ def uv(*arguments, cwd):
     subprocess.run([program("uv"), "--quiet", *arguments], cwd=cwd, check=True)
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    """By way of the source archive, as a release would be built."""
-    folder = tmp_path_factory.mktemp("dist")
-    uv("build", "--out-dir", folder, ROOT, cwd=folder)
+def build(project, folder):
+    """Build a wheel by way of the source archive, as a release would be built."""
+    uv("build", "--out-dir", folder, project, cwd=folder)
     (wheel,) = folder.glob("*.whl")
     return wheel
 
 
-@pytest.fixture
-def install(wheel, tmp_path):
-    def install(source, extras):
-        url = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
-        uv("venv", "--seed", "--python", sys.executable, "env", cwd=tmp_path)
-        uv("pip", "install", "--python", "env", f"hang-assets{extras} @ {url}", cwd=tmp_path)
-        (tmp_path / "elsewhere").mkdir()
-        return Install(tmp_path / "env" / "bin", tmp_path / "elsewhere")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return build(ROOT, tmp_path_factory.mktemp("dist"))
 
-    return install
+
+def install(requirement, folder):
+    """Every dependency must come as a wheel, so no compiler is needed."""
+    ours = ["--no-binary", requirement.split()[0].partition("[")[0]] if "git+" in requirement else []
+    uv("venv", "--seed", "--python", sys.executable, "env", cwd=folder)
+    uv("pip", "install", "--python", "env", "--only-binary", ":all:", *ours, requirement, cwd=folder)
+    (folder / "elsewhere").mkdir()
+    return Install(folder / "env" / "bin", folder / "elsewhere")
 
 
 def run_one_ping(installed):
@@ -106,42 +107,64 @@ def test_the_wheel_holds_every_file_of_the_package(wheel):
         assert set(tracked.stdout.splitlines()) <= set(archive.namelist())
 
 
-@pytest.mark.parametrize(("source", "extras"), [("wheel", ""), ("git", "[all]")])
-def test_it_runs_demo_run_ui_and_serve(install, source, extras):
-    installed = install(source, extras)
-    site, ui, second_site, second_ui = free_ports(4)
-    with installed.serving("demo", "--port", site, "--ui-port", ui, port=ui):
-        assert_serves_the_dashboard(site)
+def assert_ui_and_serve_work(installed):
+    site, ui = free_ports(2)
+    with installed.serving("ui", "--port", ui, port=ui):
         assert_serves_our_assets(ui)
-    run_one_ping(installed)
-    with installed.serving("ui", "--port", second_ui, port=second_ui):
-        assert_serves_our_assets(second_ui)
-    with installed.serving("serve", "--port", second_site, port=second_site):
-        assert_serves_the_dashboard(second_site)
+    with installed.serving("serve", "--port", site, port=site):
+        assert_serves_the_dashboard(site)
 
 
-def test_all_brings_every_extra(install):
-    installed = install("wheel", "[all]")
-    run_one_ping(installed)
-    assert installed.run(*READ_TRACE).stdout
-    modules = "hang_assets.orchestration.cluster, dagster_postgres, redis, s3fs, gcsfs, google.cloud.bigquery_storage"
-    installed.run("-c", f"import {modules}, symbolic.proguard", name="python")
-
-
-def test_a_missing_extra_names_a_command_that_installs_it(install):
-    installed = install("git", "")
-    run_one_ping(installed)
+def assert_missing_extras_are_named(installed):
     (installed.folder / "bigquery.toml").write_text('[bigquery]\nbilling_project = "billed"\n')
+    frame = {"functionName": "a", "url": "file:///app/esbuild.js", "lineNumber": 0, "columnNumber": 0}
+    nodes = [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2]}, {"id": 2, "callFrame": frame}]
+    profile = {"nodes": nodes, "startTime": 0, "endTime": 3000, "samples": [2, 2], "timeDeltas": [1000, 1000]}
+    (installed.folder / "minified.cpuprofile").write_text(json.dumps(profile))
     needs = {
         "bigquery": ["run", "--config", "bigquery.toml"],
         "gcs": ["run", "--pings", "gs://hangs"],
         "s3": ["run", "--pings", "s3://hangs"],
+        "maps": ["diff", "minified.cpuprofile", "minified.cpuprofile", "--symbols", ROOT / "tests/fixtures/maps"],
         "perfetto": READ_TRACE,
     }
     for extra, arguments in needs.items():
         complaint = " ".join(installed.run(*arguments, status=2).stderr.split())
         assert f"In a clone of Hang Assets, run: pip install '.[{extra}]'" in complaint
 
+
+def test_the_wheel_runs_the_demo_and_names_each_extra_that_it_lacks(wheel, tmp_path):
+    installed = install(f"hang-assets @ {wheel.as_uri()}", tmp_path)
+    assert installed.run("--version").stdout.split() == ["hang-assets", wheel.name.split("-")[1]]
+    site, ui = free_ports(2)
+    with installed.serving("demo", "--port", site, "--ui-port", ui, port=ui):
+        assert_serves_the_dashboard(site)
+        assert_serves_our_assets(ui)
+    run_one_ping(installed)
+    assert_missing_extras_are_named(installed)
+
     subprocess.run([installed.programs / "pip", "install", "--quiet", ".[perfetto]"], cwd=ROOT, check=True)
 
     assert installed.run(*READ_TRACE).stdout
+
+
+def test_the_git_url_with_every_extra_runs_and_serves(tmp_path):
+    installed = install(f"hang-assets[all] @ git+{ROOT.as_uri()}", tmp_path)
+    run_one_ping(installed)
+    assert_ui_and_serve_work(installed)
+    assert installed.run(*READ_TRACE).stdout
+    modules = "hang_assets.orchestration.cluster, dagster_postgres, redis, s3fs, gcsfs, google.cloud.bigquery_storage"
+    installed.run("-c", f"import {modules}, symbolic.proguard", name="python")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_monitor_comes_alone_and_reports_a_hang(tmp_path, source):
+    url = (
+        build(ROOT / "monitor", tmp_path).as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}#subdirectory=monitor"
+    )
+    installed = install(f"hang-monitor @ {url}", tmp_path)
+    added = {path.name.partition("-")[0] for path in tmp_path.glob("env/lib/*/site-packages/*.dist-info")}
+    assert added - {"pip", "setuptools", "wheel", "packaging"} == {"hang_monitor"}
+    (installed.folder / "app.py").write_text(FREEZING_PROGRAM)
+    installed.run("-m", "hang_monitor", "--to", "hangs", "app.py", name="python")
+    assert '"function":"freeze"' in "".join(path.read_text() for path in installed.folder.glob("hangs/*"))

@@ -8,10 +8,11 @@ import os
 import shutil
 import tarfile
 from pathlib import Path
+from unittest import mock
 
 from hang_assets.collector.tokens import upload_token
 from hang_assets.warehouse.paths import Store
-from tests.support.collector import collecting
+from tests.support.collector import TOKEN, collecting
 from tests.support.pings import report, report_hang, uuid, write_symbols
 from tests.support.profile_stories import write_profiles
 from tests.support.repositories import Clone
@@ -86,7 +87,8 @@ def make_store():
         command("run", cwd=FOLDER)
         command("forget", "--client", uuid(FORGOTTEN_CLIENT), "--yes", cwd=FOLDER)
         upload(collector, 3, "load", 300)  # No run has taken this one.
-    upload_token(Store(out))
+    with mock.patch("secrets.token_hex", return_value=TOKEN):
+        upload_token(Store(out))
     return out
 
 

@@ -16,7 +16,7 @@ EXTRAS = PROJECT["optional-dependencies"]
 USED_INDIRECTLY = {
     "dagster-postgres": ("postgres:", "deploy/dagster.yaml"),
     "dagster-webserver": ("dagster-webserver", "deploy/compose.yaml"),
-    "python-multipart": (".form(", "hang_assets/collector/app.py"),
+    "python-multipart": ("MultiPartParser(", "hang_assets/collector/app.py"),
 }
 _IMPORT = re.compile(r'(?m)^ *from ([\w.]+) import |^ *import ([\w.]+)(?: as \w+)?(?:  #.*)?$|"(tree_sitter_\w+)\.')
 
