@@ -1,5 +1,6 @@
 import datetime as dt
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,12 @@ tune_process()
 skip_syncing()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Do not import a folder of tests that is named for a mark which is left out."""
+    is_left_out = f"not {collection_path.name}" in config.getoption("markexpr").split(" and ")
+    return True if is_left_out and collection_path.parent == Path(__file__).parent else None
 
 
 @pytest.fixture(autouse=True, scope="session")

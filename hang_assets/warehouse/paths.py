@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hang_assets.settings import DEFAULT_DATASET
@@ -19,7 +20,7 @@ class Store:
     def site(self) -> Path:
         return self.root / "site"
 
-    @property
+    @cached_property
     def warehouse(self) -> Path:
         return self.root / "warehouse"
 
@@ -104,7 +105,7 @@ class DatasetStore:
     store: Store
     name: str
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return self.store.warehouse / self.name
 
@@ -270,7 +271,7 @@ class DatasetStore:
 
     def day(self, table: str, date: dt.date) -> Path:
         """The name is in Hive's style, so that DuckDB and pandas get the date as a column."""
-        return self.root / table / f"build_date={date}"
+        return self.root.joinpath(table, f"build_date={date}")
 
     def days(self, table: str) -> list[dt.date]:
         folders = (self.root / table).glob("build_date=????-??-??")

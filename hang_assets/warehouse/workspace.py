@@ -68,7 +68,7 @@ class Workspace:
     def __hash__(self) -> int:
         return hash(self.settings.out)
 
-    @property
+    @cached_property
     def store(self) -> Store:
         return Store(Path(self.settings.out))
 
@@ -129,7 +129,7 @@ class Dataset:
     def settings(self) -> DatasetSettings:
         return self.workspace.settings.datasets[self.name]
 
-    @property
+    @cached_property
     def store(self) -> DatasetStore:
         return DatasetStore(self.workspace.store, self.name)
 

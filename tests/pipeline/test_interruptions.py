@@ -1,6 +1,5 @@
 """A build stopped just before any one of its renames, the only moments at which what is stored changes."""
 
-import itertools
 import json
 import shutil
 
@@ -10,14 +9,16 @@ from hang_assets.pipeline.ingestion import ingest
 from hang_assets.pipeline.rollups.timeseries import publish_current
 from hang_assets.planning.days import why_out_of_date
 from hang_assets.warehouse.history import History
-from tests.support.kills import FINISHED, STOPPED, fill_disk, kill, stopped_at_rename
+from tests.support.kills import left_by_a_full_disk, left_by_kills
 from tests.support.pings import hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, open_dataset, published_bytes
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize(("redo", "stop", "stride"), [(False, kill, 2), (True, kill, 1), (True, fill_disk, 3)])
-def test_the_next_run_finishes_the_job(tmp_path, redo, stop, stride):
+@pytest.mark.parametrize(
+    ("redo", "stops", "stride"), [(False, left_by_kills, 2), (True, left_by_kills, 1), (True, left_by_a_full_disk, 3)]
+)
+def test_the_next_run_finishes_the_job(tmp_path, redo, stops, stride):
     out, before = tmp_path / "out", tmp_path / "before"
     write_symbols(tmp_path / "symbols", "FUNC 0 10 0 Work()")
     write_pings(tmp_path / "pings/a.jsonl", [ping(hang("a", 1), hang("b", 1))])
@@ -31,12 +32,9 @@ def test_the_next_run_finishes_the_job(tmp_path, redo, stop, stride):
     final = published_bytes(out)
     assert json.loads(final["hangs_main_current.json"])["leafGroups"]["Gecko"][0]["totalCount"] == 2 + redo
 
-    for rename_number in itertools.count(step=stride):
-        shutil.rmtree(out)
-        shutil.copytree(before, out)
-        if (status := stopped_at_rename(rename_number, stop, lambda: build_days(tmp_path))) == FINISHED:
-            break
-        assert status == STOPPED
+    shutil.rmtree(out)
+    before.rename(out)
+    for rename_number in stops(lambda: build_days(tmp_path), out, stride):
         files = published_bytes(out)
         assert files.keys() >= earlier.keys()
         assert all(content in (earlier.get(name), final[name]) for name, content in files.items())
@@ -45,6 +43,6 @@ def test_the_next_run_finishes_the_job(tmp_path, redo, stop, stride):
         if why_out_of_date(dataset, dataset.manifest(), DAY):
             build_days(tmp_path)
         publish_current(History(dataset))
-        assert published_bytes(out) == final
+        assert published_bytes(out) == final, rename_number
         assert sorted(path.name for path in dataset.store.published.iterdir()) == list(final)
     assert rename_number > 20

@@ -3,7 +3,9 @@
 import errno
 import itertools
 import os
+import shutil
 from pathlib import Path
+from unittest import mock
 
 FINISHED, STOPPED = 0, 9
 
@@ -29,3 +31,32 @@ def stopped_at_rename(rename_number, stop, work):
     except BaseException:  # noqa: BLE001
         os._exit(1)
     os._exit(FINISHED)
+
+
+def left_by_kills(work, out, stride):
+    """Put in `out`, in turn, what a kill before one of the work's renames would leave: the files as they then stand."""
+    renames, copies, replace = itertools.count(), [], Path.replace
+
+    def copy_and_replace(path, target):
+        if (number := next(renames)) % stride == 0:
+            copies.append((number, shutil.copytree(out, out.with_name(f"killed-{number}"))))
+        return replace(path, target)
+
+    with mock.patch.object(Path, "replace", copy_and_replace):
+        work()
+    for number, copy in copies:
+        shutil.rmtree(out)
+        copy.rename(out)
+        yield number
+
+
+def left_by_a_full_disk(work, out, stride):
+    """Put in `out`, in turn, what the work leaves when the disk is full from one of its renames on."""
+    before = shutil.copytree(out, out.with_name("full-disk"))
+    for number in itertools.count(step=stride):
+        shutil.rmtree(out)
+        shutil.copytree(before, out)
+        if (status := stopped_at_rename(number, fill_disk, work)) == FINISHED:
+            return
+        assert status == STOPPED
+        yield number

@@ -16,6 +16,8 @@ _CONTEXT.set_forkserver_preload(
         *(f"hang_assets.cli.commands.{module}" for module in COMMANDS.values()),
         "hang_assets.orchestration.local.materializing",
         "dagster._core.execution.execute_in_process",
+        "numpy.ma",
+        "upath.core",
     ]
 )
 

@@ -1,7 +1,7 @@
 """Keep Dagster's records in SQLite as it keeps them in Postgres: in one event log, over connections that stay open.
 
 Dagster's own SQLite storage makes a database for each run, and a new SQLAlchemy engine for each query. That costs
-several times what a small day does, and leaves a file for every run. The tables and the queries here are Dagster's.
+several times what a small day does, and leaves a file for every run. The tables here are Dagster's own.
 """
 
 import json
@@ -140,6 +140,12 @@ class _Events(SqlEventLogStorage):
 
     def _has_asset_key_col_on_connection(self, conn: sql.Connection, column_name: str) -> bool:
         return column_name in self._asset_columns
+
+    def has_dynamic_partition(self, partitions_def_name: str, partition_key: str) -> bool:
+        """Answer without building a query, since Dagster asks this twenty times in a day's run."""
+        query = "SELECT 1 FROM dynamic_partitions WHERE partitions_def_name = ? AND partition = ?"
+        with self._engine.connect() as connection:
+            return connection.exec_driver_sql(query, (partitions_def_name, partition_key)).first() is not None
 
     def upgrade(self) -> None:
         with self._engine.begin() as connection:
