@@ -55,11 +55,12 @@ class Cursors:
     def _bytes(self, ahead: int = 0) -> NDArray[np.uint8]:
         """Return the byte so far ahead of each cursor, or zero past the end of the text."""
         text = self._text[ahead:]
-        if self.positions.max(initial=0) < len(text):
+        try:
             return text.take(self.positions)
-        found, within = np.zeros(len(self.positions), np.uint8), self.positions < len(text)
-        found[within] = text.take(self.positions[within])
-        return found
+        except IndexError:
+            found, within = np.zeros(len(self.positions), np.uint8), self.positions < len(text)
+            found[within] = text.take(self.positions[within])
+            return found
 
     def _are_among(self, characters: bytes) -> Mask:
         found = self._bytes()

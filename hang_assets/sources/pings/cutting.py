@@ -14,7 +14,7 @@ from hang_assets.streams import is_plain, open_content
 
 PIECE_BYTES = 24 * 2**20
 _HEAD_BYTES = 2**20
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**20
 _FOREIGN_LINES = 5000
 """A stray log or symbol file is refused after so many, and not copied into quarantine line by line."""
 _OBJECT_START = re.compile(rb'\{\s*"')

@@ -19,6 +19,7 @@ from hang_assets.symbols.breakpad.text import HEX, WORD_ENDS, SymbolText, matche
 
 _INLINE = rf"INLINE (?P<depth>\d{{1,3}}) -?\d+ (?P<rest>\d{{1,16}}(?: {HEX})+) *\r?(?:\n|$)"
 _ORIGIN = b"INLINE_ORIGIN "
+_NO_ROWS = np.empty(0, np.int64)
 
 
 def find_inlines(
@@ -27,18 +28,22 @@ def find_inlines(
     """Return each inline's offset (as a row), its origin's line and its own line, by offset and then depth."""
     hit = np.unique(function_of_offset[function_of_offset != NONE])
     if not len(hit):
-        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+        return _NO_ROWS, _NO_ROWS, _NO_ROWS
     ends = next_line(outline.functions, hit, len(text))
 
     def read_section(start: int, end: int) -> tuple[Ints, ...]:
         own = slice(np.searchsorted(ends, start, side="right"), np.searchsorted(hit, end))
         lines = _inline_lines(text, np.maximum(hit[own], start), np.minimum(ends[own], end))
+        if not len(lines):
+            return (_NO_ROWS,) * 4
         rows, depths, origin_ids, lines = _covered_offsets(text, lines, offsets)
         is_own = function_of_offset[rows] == hit[np.searchsorted(hit, lines) - 1]
         return rows[is_own], depths[is_own], origin_ids[is_own], lines[is_own]
 
     sections = text.by_section(read_section, int(hit[0]), int(ends[-1]))
     rows, depths, origin_ids, lines = map(np.concatenate, zip(*sections, strict=True))
+    if not len(rows):  # Most of a day's modules are the system's, and have no inlines.
+        return _NO_ROWS, _NO_ROWS, _NO_ROWS
     origins = _origin_lines(text, origin_ids, 0, outline.header_end)
     unknown = origins == NONE
     origins[unknown] = _origin_lines(text, origin_ids[unknown], outline.header_end, len(text))

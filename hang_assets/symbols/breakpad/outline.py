@@ -93,6 +93,8 @@ def _symbols(text: SymbolText, lines: Ints, keyword: bytes, has_size: bool) -> S
 
 def _near(symbols: Symbols, offsets: Ints) -> Symbols:
     """Keep the symbols that cover an offset, or are the last before one."""
+    if not len(symbols.lines):
+        return symbols
     _, addresses, sizes = ordered = symbols.by_address()
     reach = np.maximum(addresses + sizes, np.append(addresses[1:], 2**63 - 1))
     kept = ordered.take(np.searchsorted(offsets, addresses) < np.searchsorted(offsets, reach))
