@@ -82,7 +82,7 @@ def spelled_as(typed: str, known: Collection[str], wanted: str) -> str:
 
 def _known_labels(history: History) -> dict[str, dict[str, None]]:
     """Gather each key's values, in the order in which they were first seen."""
-    history.newest()
+    history.newest()  # It refuses a dataset with no built day.
     known: dict[str, dict[str, None]] = defaultdict(dict)
     for date, day in history.days.items():
         for platform in sorted(day.platform_counts.keys() - {UNKNOWN_PLATFORM}):

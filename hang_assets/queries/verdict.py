@@ -35,7 +35,7 @@ def verdict(
     `since` is a date or a release, and defaults to a bug's `fixed_in`.
     """
     history, subject = History(dataset), subject.strip()
-    history.newest()
+    history.newest()  # It refuses a dataset with no built day.
     thread = history.thread_named(thread) if thread else None
     findings = read_findings(dataset)
     subject = next((finding.function for finding in findings if finding.id == subject and finding.function), subject)
