@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from hang_assets.blame.onset import Onset
 from hang_assets.history.reporting.attribution import Bounds
 from hang_assets.stacks.columns import Floats, encode, encode_rows, encode_sorted, numbers, sum_by
-from hang_assets.stacks.ragged import Ragged
+from hang_assets.stacks.interning import KeyIndex
 from hang_assets.warehouse import tables
 
 PLAUSIBLE = 4.0
@@ -50,27 +50,34 @@ def plausible_splits(weights: Floats, squares: Floats, others: Floats, splits: l
 def _build_sums(onset: Onset, date: dt.date) -> list[tuple[str, float, float, float]]:
     """Sum a day by build, without the loud clients, as findings do."""
     history, finding = onset.history, onset.finding
-
-    def table(table: tables.Table, *columns: str) -> pa.Table:
-        return history.table(date, finding.thread, table, columns)
-
-    pings = history.pings(date, ["key", "build_id"])
-    if not pings or pings["build_id"].null_count == len(pings) or not history.summary(date, finding.thread):
+    pings = history.pings(date, ["key", "build_id", "client"])
+    loud = history.table(date, finding.thread, tables.LOUD_HANGS)
+    if not pings or pings["build_id"].null_count == len(pings) or loud is None:
         return []
-    stacks = Ragged.from_arrow(table(tables.SIGNATURES, "functions")["functions"])
-    hangs = table(tables.HANGS, "signature", "platform", "weight", "count", "client", "ping_key")
-    hangs = hangs.append_column("build_id", pings["build_id"].take(pc.index_in(hangs["ping_key"], pings["key"])))
-    counts = numbers(hangs["build_id"].is_valid()).copy()
-    counts[numbers(table(tables.LOUD_HANGS, "row")["row"])] = False
-    if finding.platform:
-        counts &= numbers(pc.equal(hangs["platform"].cast(pa.string()), finding.platform))
-    if not len(hangs := hangs.filter(counts)):
-        return []
+    index, is_function = KeyIndex(numbers(pings["key"]).view(np.int64)), onset.function_rows(date)
+    weights, others, has_hangs = np.zeros((3, len(pings)))
+    for piece in history.pieces(date, finding.thread):
+        stacks, hangs = (
+            piece.read_signatures(),
+            piece.read_hangs(["signature", "platform", "weight", "count", "ping_key"]),
+        )
+        counts = np.ones(len(hangs), np.bool_)
+        counts[piece.own_hangs(numbers(loud["row"]))] = False
+        if finding.platform:
+            counts &= numbers(pc.equal(hangs["platform"].cast(pa.string()), finding.platform))
+        hangs = hangs.filter(counts)
+        holds = (stacks.row_sums(is_function.take(stacks.values)) > 0)[numbers(hangs["signature"])]
+        ping_of_hang = index.rows(numbers(hangs["ping_key"]).view(np.int64))
+        np.add.at(weights, ping_of_hang, numbers(hangs["weight"]).astype(np.float64) * holds)
+        np.add.at(others, ping_of_hang, numbers(hangs["count"]) * ~holds)
+        has_hangs[ping_of_hang] = True
 
-    holds = (stacks.row_sums(onset.function_rows(date).take(stacks.values)) > 0)[numbers(hangs["signature"])]
-    build_of_hang, builds = encode_sorted(hangs["build_id"])
-    sender_of_hang, examples = encode_rows(build_of_hang, encode(pc.coalesce(hangs["client"], hangs["ping_key"]))[0])
-    by_sender = sum_by(sender_of_hang, numbers(hangs["weight"]) * holds, len(examples)).astype(np.float64)
-    weights, squares = (sum_by(build_of_hang[examples], amounts, len(builds)) for amounts in (by_sender, by_sender**2))
-    others = sum_by(build_of_hang, numbers(hangs["count"]) * ~holds, len(builds))
-    return list(zip(builds.to_pylist(), weights.tolist(), squares.tolist(), others.tolist(), strict=True))
+    kept = (has_hangs > 0) & numbers(pings["build_id"].is_valid())
+    if not len(pings := pings.filter(kept)):
+        return []
+    build_of_ping, builds = encode_sorted(pings["build_id"])
+    sender_of_ping, examples = encode_rows(build_of_ping, encode(pc.coalesce(pings["client"], pings["key"]))[0])
+    by_sender = sum_by(sender_of_ping, weights[kept], len(examples))
+    sums = [sum_by(build_of_ping[examples], amounts, len(builds)) for amounts in (by_sender, by_sender**2)]
+    sums.append(sum_by(build_of_ping, others[kept], len(builds)))
+    return list(zip(builds.to_pylist(), *(column.tolist() for column in sums), strict=True))

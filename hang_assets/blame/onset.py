@@ -3,9 +3,11 @@
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.history.finding import Finding
@@ -63,14 +65,9 @@ class Onset:
     def calling_files(self) -> list[str | None]:
         """List the files of the function's heaviest stack, from the function outwards."""
         for date in [*self.days_after, *reversed(self.days_before)]:
-            if (rows := self.function_rows(date)).any() and (
-                profile := self.history.profile(date, self.finding.thread)
-            ):
-                stacks = profile.signatures
-                at = stacks.last_where(rows.take(stacks.values))
-                heaviest = np.where(at >= 0, profile.weights, -1).argmax()
-                callers = stacks.values[stacks.starts[heaviest] : at[heaviest] + 1][::-1]
-                return list(profile.functions.take(callers).places()[0].to_pylist())
+            if (rows := self.function_rows(date)).any():
+                pieces = self.history.profile_pieces(date, self.finding.thread, ["weight"])
+                return max((_heaviest_callers(piece, rows) for piece in pieces), key=itemgetter(0))[1]
         return []
 
     @cached_property
@@ -84,14 +81,28 @@ class Onset:
         return (bad[1], good[2], bad[2]) if len(good) == len(bad) == 3 and good[1] == bad[1] else None
 
     def profiles(self, is_after: bool) -> Iterator[ThreadProfile]:
-        """Yield one side's stacks. A day that has releases from both sides is split between them."""
+        """Yield one side's stacks, piece by piece. A day that has releases from both sides is split between them."""
         releases = self.finding.releases
         order = list(self.history.releases)
         bad = set(order[order.index(releases.first_bad) :]) if releases and releases.first_bad in order else None
         for date in self.days_after if is_after else self.days_before:
-            if not (profile := self.history.profile(date, self.finding.thread)):
-                continue
-            rows, texts = encode(profile.hangs["labels"])
-            is_bad = [labels_from_text(text).get(RELEASE) in (bad or ()) for text in texts.to_pylist()]
-            is_own = np.array([*is_bad, False])[rows] == is_after
-            yield replace(profile, hangs=profile.hangs.filter(is_own)) if bad and is_own.any() else profile
+            on_this_side = partial(_is_on_side, bad_releases=bad or set(), is_after=is_after)
+            is_split = bad and on_this_side(self.history.label_sets(date)).any()
+            for piece in self.history.profile_pieces(date, self.finding.thread, ["weight", "labels"]):
+                yield replace(piece, hangs=piece.hangs.filter(on_this_side(piece.hangs))) if is_split else piece
+
+
+def _is_on_side(table: pa.Table, bad_releases: set[str], is_after: bool) -> Mask:
+    rows, texts = encode(table["labels"])
+    is_bad = [labels_from_text(text).get(RELEASE) in bad_releases for text in texts.to_pylist()]
+    return np.asarray(np.array([*is_bad, False])[rows] == is_after)
+
+
+def _heaviest_callers(profile: ThreadProfile, functions: Mask) -> tuple[int, list[str | None]]:
+    """Return the weight of the heaviest stack that holds one of the functions, or -1, and its files from there out."""
+    stacks = profile.signatures
+    at = stacks.last_where(functions.take(stacks.values))
+    weights = np.where(at >= 0, profile.weights, -1)
+    heaviest = weights.argmax()
+    callers = stacks.values[stacks.starts[heaviest] : at[heaviest] + 1][::-1]
+    return int(weights[heaviest]), profile.functions.take(callers).places()[0].to_pylist()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from hang_assets.history.causes.evidence import DayStacks, Evidence, ThreadDay, quiet_hangs
+from hang_assets.history.causes.evidence import DayFunctions, DayPiece, DayStacks, Evidence, ThreadDay, quiet_hangs
 from hang_assets.history.denominators import DayBasis
 from hang_assets.history.rates.exposure import DayHotspots, with_exposure
 from hang_assets.history.rates.sums import DaySums
@@ -58,7 +58,7 @@ class Cohort:
 
 
 class SummedThread:
-    """This is a `ThreadDay` that is held in memory."""
+    """This is a `ThreadDay` that is held in memory, as one piece."""
 
     def __init__(self, profile: ThreadProfile, rules: Rules, traits: Traits, label_sets: pa.Table) -> None:
         self._profile, self._label_sets = profile, label_sets
@@ -76,11 +76,16 @@ class SummedThread:
     def function_ids(self) -> Ints:
         return numbers(self.summary.function_ids["function_id"])
 
+    def pieces(self) -> Sequence[DayPiece]:
+        return [self]
+
     def stacks(self) -> DayStacks:
-        return DayStacks.of(self._profile.signatures, self.summary.function_ids, self.summary.signature_hotspots)
+        return DayStacks.of(
+            self._profile.signatures, DayFunctions.of(self.summary.function_ids), self.summary.signature_hotspots
+        )
 
     def hangs(self, signatures: Mask) -> pa.Table:
-        return quiet_hangs(self._profile.hangs, self.summary.loud_hangs, signatures)
+        return quiet_hangs(self._profile.hangs, numbers(self.summary.loud_hangs["row"]), signatures)
 
     def label_sets(self) -> pa.Table:
         return self._label_sets

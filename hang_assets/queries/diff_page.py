@@ -13,7 +13,8 @@ from hang_assets.queries.diff import Diff, DiffSides, Side
 from hang_assets.queries.diffing.sides import StoredSide
 from hang_assets.queries.site_answers import page_change
 from hang_assets.stacks.call_tree import ROOT, merge_into_tree, path_ends
-from hang_assets.stacks.columns import encode, numbers
+from hang_assets.stacks.columns import numbers
+from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse import tables
 
@@ -42,14 +43,15 @@ def _outlines(side: Side, thread: str) -> Iterator[bytes]:
     for cohort in side.cohorts():
         if thread not in cohort.threads:
             continue
-        stacks = cohort.threads[thread].stacks()
-        weights = stacks.amounts["weight"]
+        pieces = [piece.stacks() for piece in cohort.threads[thread].pieces()]
+        signatures, functions = Ragged.concat([piece.signatures for piece in pieces]), pieces[0].functions
+        weights = np.concatenate([piece.amounts["weight"] for piece in pieces])
         if isinstance(side, StoredSide):
             # The totals beside the flame graph count the loud clients too.
             whole: pa.Table = side.history.table(cohort.day.date, thread, tables.SIGNATURE_HOTSPOTS, ["weight"])
             weights = numbers(whole["weight"])
-        prefix, function, paths = merge_into_tree(stacks.signatures)
-        tree = TreeSums(prefix, function, path_ends(paths), encode(stacks.function_ids)[0])
+        prefix, function, paths = merge_into_tree(signatures)
+        tree = TreeSums(prefix, function, path_ends(paths), functions.id_rows)
         nodes, outline = np.arange(len(prefix)), Outline(1)
         outline.add(0, WeighedNodes(nodes, prefix, function, tree.by_node(weights), nodes == ROOT))
-        yield outline.block(stacks.function_ids, stacks.names)
+        yield outline.block(functions.ids, functions.names)

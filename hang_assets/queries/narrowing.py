@@ -2,9 +2,9 @@
 
 import datetime as dt
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ from hang_assets.stacks.labels import PLATFORM
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
+from hang_assets.warehouse.pieces import StoredPiece
 from hang_assets.warehouse.records import Coverage, HistoryRecord, RawRecord, ThreadSummary, Totals
 from hang_assets.workers import map_in_threads
 
@@ -98,6 +99,14 @@ class _MatchingDays(History):
 
 
 @dataclass(frozen=True)
+class _NarrowedPiece(StoredPiece):
+    read_table: Callable[[tables.Table, Sequence[str] | None], pa.Table]
+
+    def read(self, table: tables.Table, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.read_table(table, columns)
+
+
+@dataclass(frozen=True)
 class _NarrowedHistory(_MatchingDays):
     dates: frozenset[dt.date]
 
@@ -118,6 +127,16 @@ class _NarrowedHistory(_MatchingDays):
         assert rows is not None
         schema = pa.schema(map(table.schema.field, columns or table.schema.names))
         return rows.select(schema.names).cast(schema)
+
+    def pieces(self, date: dt.date, thread: str) -> list[StoredPiece]:
+        """The matching hangs were summed whole, so they are one piece."""
+        if not self.summary(date, thread):
+            return []
+        pieces = self.whole.pieces(date, thread)
+        first, last = pieces[0], pieces[-1]
+        ranges = range(last.signatures.stop), range(last.nodes.stop), range(last.hangs.stop)
+        read = partial(self.table, date, thread)
+        return [_NarrowedPiece(first.folder, 0, *ranges, first.shared_nodes, first.shared_functions, read)]
 
     def profile(self, date: dt.date, thread: str) -> ThreadProfile | None:
         return self._matching_profile(date, thread) if self.summary(date, thread) else None

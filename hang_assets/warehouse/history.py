@@ -2,7 +2,7 @@
 
 import datetime as dt
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
@@ -23,13 +23,14 @@ from hang_assets.history.rates.window import DayExposure, HistoryDay, Window
 from hang_assets.history.releases import order_releases
 from hang_assets.history.reporting import readiness
 from hang_assets.history.reporting.triage import apply_triage
+from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.thread_profile import ThreadProfile
 from hang_assets.storage.files import fingerprint, read_derived_json, write_json
 from hang_assets.warehouse.findings.evidence import StoredThread
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.pieces import StoredPiece, list_pieces, read_thread_profile
 from hang_assets.warehouse.records import RESULTS_VERSION, HistoryRecord, RawRecord, ThreadSummary, read_record
-from hang_assets.warehouse.tables import LABEL_SETS, PINGS, Table
+from hang_assets.warehouse.tables import FUNCTIONS, LABEL_SETS, PINGS, Table
 from hang_assets.warehouse.workspace import Dataset
 
 _PLAIN_DAYS = 7
@@ -145,7 +146,9 @@ class History:
     def _thread_day(self, date: dt.date, thread: str) -> StoredThread | None:
         if not self.summary(date, thread):
             return None
-        return StoredThread(partial(self.table, date, thread), partial(self.label_sets, date))
+        return StoredThread(
+            partial(self.table, date, thread), partial(self.pieces, date, thread), partial(self.label_sets, date)
+        )
 
     @cached_property
     def unknown_platforms(self) -> dict[dt.date, dict[str, str]]:
@@ -225,6 +228,13 @@ class History:
     def pieces(self, date: dt.date, thread: str) -> list[StoredPiece]:
         folder = self._folder(date, thread)
         return list_pieces(folder) if folder else []
+
+    def profile_pieces(self, date: dt.date, thread: str, columns: Sequence[str]) -> Iterator[ThreadProfile]:
+        """Yield the profile piece by piece, with some columns of its hangs."""
+        if functions := self.table(date, thread, FUNCTIONS):
+            shared = Functions.from_table(functions)
+            for piece in self.pieces(date, thread):
+                yield ThreadProfile(thread, shared, piece.read_signatures(), piece.read_hangs(["signature", *columns]))
 
     def pings(self, date: dt.date, columns: Sequence[str] | None = None) -> pa.Table | None:
         """Return the recordings that the day's sums are of, or None if `raw_pings` has been built anew since."""

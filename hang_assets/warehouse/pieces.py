@@ -37,6 +37,21 @@ class StoredPiece:
         """Return its rows. The row numbers in their columns are those of the whole thread."""
         return table.read(self.folder, columns, self.number)
 
+    def read_signatures(self) -> Ragged:
+        return Ragged.from_arrow(self.read(SIGNATURES, ["functions"])["functions"])
+
+    def read_hangs(self, columns: Sequence[str]) -> pa.Table:
+        """Return some columns of its hangs, with `signature` as a row of this piece."""
+        hangs = self.read(HANGS, columns)
+        if "signature" not in columns:
+            return hangs
+        own_rows = numbers(hangs["signature"]) - np.int32(self.signatures.start)
+        return hangs.set_column(columns.index("signature"), "signature", pa.array(own_rows))
+
+    def own_hangs(self, rows: Ints) -> Ints:
+        """Of some rows of the thread's hangs, return those that are in this piece, as rows of it."""
+        return rows[(rows >= self.hangs.start) & (rows < self.hangs.stop)] - self.hangs.start
+
 
 def list_pieces(folder: Path) -> list[StoredPiece]:
     table = PIECES.read(folder).to_pydict()
@@ -47,20 +62,15 @@ def list_pieces(folder: Path) -> list[StoredPiece]:
 
 def open_thread(folder: Path, name: str, workers: int) -> ThreadPieces:
     pieces, functions = list_pieces(folder), FUNCTIONS.read(folder)
-
-    def read_signatures(piece: int) -> Ragged:
-        return Ragged.from_arrow(pieces[piece].read(SIGNATURES, ["functions"])["functions"])
-
-    def read_hangs(piece: int, columns: Sequence[str]) -> pa.Table:
-        hangs = pieces[piece].read(HANGS, columns)
-        if "signature" not in columns:
-            return hangs
-        own_rows = numbers(hangs["signature"]) - np.int32(pieces[piece].signatures.start)
-        return hangs.set_column(columns.index("signature"), "signature", pa.array(own_rows))
-
     is_noise = numbers(functions["noise_class"]) != NONE
     return ThreadPieces(
-        name, Functions.from_table(functions), is_noise, len(pieces), read_signatures, read_hangs, workers
+        name,
+        Functions.from_table(functions),
+        is_noise,
+        len(pieces),
+        lambda piece: pieces[piece].read_signatures(),
+        lambda piece, columns: pieces[piece].read_hangs(columns),
+        workers,
     )
 
 

@@ -11,11 +11,14 @@ In this tree `render` regressed by 40 ms. All four functions above it or below i
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.stacks.columns import NONE, Floats, Ints, encode, sum_by
+from hang_assets.history.summing.inclusive import each_once
+from hang_assets.stacks.columns import NONE, Floats, Ints, Mask, encode, sum_by
+from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.naming import hotspot_name
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
@@ -43,6 +46,25 @@ class ChangedFunction:
     is_caller: bool
 
 
+class _NamedFunctions(NamedTuple):
+    """The pieces of a day share their functions, so this is worked out once for them all."""
+
+    functions: Functions
+    spelled: list[str]
+    rows: Ints
+    names: list[str]
+    """These are the distinct ones of `spelled`, and `rows` point to them."""
+    is_noise: Mask
+    is_dependency: Mask
+
+    @staticmethod
+    def of(functions: Functions, rules: Rules) -> "_NamedFunctions":
+        spelled = [hotspot_name(name) for name in functions.names.to_pylist()]
+        rows, names = encode(pa.array(spelled, pa.large_string()))
+        marks = rules.noise_classes(functions) != NONE, rules.dependencies.matches(functions)
+        return _NamedFunctions(functions, spelled, rows, names.to_pylist(), *marks)
+
+
 @dataclass
 class NeighbourSums:
     """These are the sums, over one side's stacks, of the functions that share a stack with the changed one."""
@@ -56,14 +78,15 @@ class NeighbourSums:
     """This is the part of `shared` in which the function is the nearest caller that is the application's own."""
     places: dict[str, tuple[str | None, int | None]] = field(default_factory=dict)
     dependencies: set[str] = field(default_factory=set)
+    _named: _NamedFunctions | None = None
 
     def add(self, profile: ThreadProfile, rules: Rules) -> None:
+        """Add a profile, or a piece of one."""
         functions, stacks, weights = profile.functions, profile.signatures, profile.weights
-        spelled = [hotspot_name(name) for name in functions.names.to_pylist()]
-        rows, distinct = encode(pa.array(spelled, pa.large_string()))
-        names = distinct.to_pylist()
-        is_noise, is_dependency = rules.noise_classes(functions) != NONE, rules.dependencies.matches(functions)
-        is_changed = np.array([name == self.function for name in spelled], np.bool_).take(stacks.values)
+        if not self._named or self._named.functions is not functions:
+            self._named = _NamedFunctions.of(functions, rules)
+        _, spelled, rows, names, is_noise, is_dependency = self._named
+        is_changed = (rows == (names.index(self.function) if self.function in names else NONE)).take(stacks.values)
         # Frames that no occurrence of the changed function precedes are above it.
         seen = np.cumsum(is_changed)
         is_above = seen == stacks.spread(np.append(0, seen)[stacks.starts])
@@ -115,11 +138,8 @@ def changed_functions(before: NeighbourSums, after: NeighbourSums, ratio: float 
 
 def _inclusive(stacks: Ragged, weights: Ints, functions: int) -> Floats:
     """Sum the weight of the stacks that hold each function. Recursion counts once."""
-    sums = np.zeros(functions)
-    for rows, slab in stacks.slabs():
-        pairs = np.unique(slab.spread(np.arange(len(slab), dtype=np.int64)) * functions + slab.values)
-        sums += np.bincount(pairs % functions, weights[rows][pairs // functions], functions)
-    return sums
+    held = Ragged.concat([each_once(slab) for _, slab in stacks.slabs()])
+    return sum_by(held.values, held.spread(weights.astype(np.float64)), functions)
 
 
 def _count(counter: Counter[str], names: list[str], amounts: Iterable[float]) -> None:

@@ -1,9 +1,9 @@
 """Evidence is what findings need to know of one thread's days. The warehouse reads it as it is asked for."""
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -14,37 +14,52 @@ from hang_assets.history.rates.peers import PEERS, Peers
 from hang_assets.history.rates.steps import Subject
 from hang_assets.history.rates.sums import ONLY_ID, DaySums
 from hang_assets.history.rates.window import Statistic, Window
-from hang_assets.stacks.columns import Floats, Ints, Mask, numbers, whole
+from hang_assets.stacks.columns import Floats, Ints, Mask, encode, numbers, whole
 from hang_assets.stacks.ragged import Ragged
 
 HANG_COLUMNS = ("signature", "platform", "labels", "annotations", "client", "weight", "count")
-_MAPPED_DAYS, _DAYS_OF_STACKS = 512, 8
+_MAPPED_DAYS, _DAYS_OF_STACKS, _PIECES_OF_STACKS = 512, 8, 40
 _Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
-class DayStacks:
-    signatures: Ragged
-    """Their values are rows of the next four columns, root first."""
-    function_ids: Ints
+class DayFunctions:
+    """Each column has a row for each function of a thread's day. Several may share an id."""
+
+    ids: Ints
     names: pa.Array
     is_noise: Mask
     is_dependency: Mask
+
+    @staticmethod
+    def of(table: pa.Table) -> "DayFunctions":
+        marks = (numbers(table[name]) for name in ("is_noise", "is_dependency"))
+        return DayFunctions(numbers(table["function_id"]), whole(table["name"]), *marks)
+
+    @cached_property
+    def id_rows(self) -> Ints:
+        return encode(self.ids)[0]
+
+
+@dataclass(frozen=True)
+class DayStacks:
+    """These are the stacks of one piece of a thread's day."""
+
+    signatures: Ragged
+    """Their values are rows of `functions`, root first."""
+    functions: DayFunctions
     hotspots: Ints
     amounts: dict[Statistic, Floats]
     """These two run parallel to the signatures. Loud hangs are left out."""
 
     @staticmethod
-    def of(signatures: Ragged, function_ids: pa.Table, signature_hotspots: pa.Table) -> "DayStacks":
+    def of(signatures: Ragged, functions: DayFunctions, signature_hotspots: pa.Table) -> "DayStacks":
         def quiet(name: str) -> Floats:
             return (numbers(signature_hotspots[name]) - numbers(signature_hotspots[f"loud_{name}"])).astype(np.float64)
 
         return DayStacks(
             signatures,
-            numbers(function_ids["function_id"]),
-            whole(function_ids["name"]),
-            numbers(function_ids["is_noise"]),
-            numbers(function_ids["is_dependency"]),
+            functions,
             numbers(signature_hotspots["hotspot"]),
             {"weight": quiet("weight"), "count": quiet("count")},
         )
@@ -53,10 +68,17 @@ class DayStacks:
         """Mark the signatures that count for a subject."""
         if not subject.is_inclusive:
             return np.asarray(self.hotspots == subject.id)
-        positions = np.flatnonzero((self.function_ids == subject.id).take(self.signatures.values))
+        positions = np.flatnonzero((self.functions.ids == subject.id).take(self.signatures.values))
         holds = np.zeros(len(self.signatures), np.bool_)
         holds[self.signatures.offsets.searchsorted(positions, side="right") - 1] = True
         return holds
+
+
+class DayPiece(Protocol):
+    def stacks(self) -> DayStacks: ...
+
+    def hangs(self, signatures: Mask) -> pa.Table:
+        """Return the HANG_COLUMNS of the marked signatures' hangs, without the loud ones."""
 
 
 class ThreadDay(Protocol):
@@ -70,19 +92,16 @@ class ThreadDay(Protocol):
     def name(self, hotspot: int) -> str: ...
 
     def function_ids(self) -> Ints:
-        """Return what `stacks` has as such, without reading the stacks."""
+        """Return what its stacks have as such, without reading them."""
 
-    def stacks(self) -> DayStacks: ...
-
-    def hangs(self, signatures: Mask) -> pa.Table:
-        """Return the HANG_COLUMNS of the marked signatures' hangs, without the loud ones."""
+    def pieces(self) -> Sequence[DayPiece]: ...
 
     def label_sets(self) -> pa.Table: ...
 
 
-def quiet_hangs(hangs: pa.Table, loud_rows: pa.Table, signatures: Mask) -> pa.Table:
+def quiet_hangs(hangs: pa.Table, loud_rows: Ints, signatures: Mask) -> pa.Table:
     wanted = signatures[numbers(hangs["signature"])]
-    wanted[numbers(loud_rows["row"])] = False
+    wanted[loud_rows] = False
     return hangs.select(HANG_COLUMNS).filter(wanted)
 
 
@@ -93,7 +112,8 @@ class Evidence:
         self.day = day
         self.hotspots: Lookup = self._cached(_MAPPED_DAYS, lambda own: own.hotspots())
         self.functions: Lookup = self._cached(_MAPPED_DAYS, lambda own: own.functions())
-        self.stacks = self._cached(_DAYS_OF_STACKS, lambda own: own.stacks())
+        self._pieces = pieces = self._cached(_DAYS_OF_STACKS, lambda own: own.pieces())
+        self._stacks = lru_cache(_PIECES_OF_STACKS)(lambda date, number: (pieces(date) or ())[number].stacks())
 
     def _cached(self, days: int, read: Callable[[ThreadDay], _Read]) -> Callable[[dt.date], _Read | None]:
         day = self.day
@@ -113,9 +133,14 @@ class Evidence:
     def cells(self, window: Window, subject: Subject) -> Cells:
         return Cells.gather(window, self.lookup(subject.is_inclusive), [subject.id])
 
+    def stacks(self, date: dt.date) -> Iterator[DayStacks]:
+        """Yield a day's stacks, piece by piece."""
+        return (self._stacks(date, number) for number in range(len(self._pieces(date) or ())))
+
     def hangs(self, date: dt.date, subject: Subject) -> pa.Table | None:
-        day, stacks = self.day(date), self.stacks(date)
-        return day.hangs(stacks.of_subject(subject)) if day and stacks else None
+        pieces = zip(self._pieces(date) or (), self.stacks(date), strict=True)
+        hangs = [piece.hangs(stacks.of_subject(subject)) for piece, stacks in pieces]
+        return pa.concat_tables(hangs).unify_dictionaries() if hangs else None
 
     def peers(self, window: Window, is_inclusive: bool, statistic: Statistic) -> Peers:
         """Return the heaviest of the last day. A function that holds most of the thread is no peer of another."""

@@ -1,12 +1,12 @@
 """Sum what else stands in one subject's stacks, on the days just before and after an onset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hang_assets.history.causes.evidence import DayStacks
+from hang_assets.history.causes.evidence import DayFunctions, DayStacks
 from hang_assets.history.rates.steps import Subject
 from hang_assets.history.rates.window import Statistic
 from hang_assets.stacks.columns import NONE, Floats, Ints, encode_rows
@@ -38,17 +38,19 @@ class JointSums:
     """A function counts here where it stands nearer the root than the subject does."""
     distances: Amounts
     """Each caller's amounts are multiplied by how many frames it stands from the subject."""
-    days: Sequence[DayStacks]
+    days: Sequence[DayFunctions]
 
     @staticmethod
-    def gather(subject: Subject, sides: Sequence[Sequence[DayStacks]], statistic: Statistic) -> "JointSums":
+    def gather(subject: Subject, sides: Sequence[Iterable[DayStacks]], statistic: Statistic) -> "JointSums":
         parts: list[list[tuple[Ints, Floats]]] = [[], [], [], []]
-        for side, days in enumerate(sides):
-            for day in days:
-                for part, (ids, amounts) in zip(parts, _day_sums(subject, day, statistic), strict=True):
-                    part.append((ids, np.outer(amounts, np.arange(2) == side)))
+        days: list[DayFunctions] = []
+        for side, pieces in enumerate(sides):
+            for piece in pieces:
+                for part, (ids, amounts) in zip(parts, _piece_sums(subject, piece, statistic), strict=True):
+                    part[:] = [_merged([*part, (ids, np.outer(amounts, np.arange(2) == side))])]
+                if not days or days[-1] is not piece.functions:
+                    days.append(piece.functions)
         hotspots, functions, callers, distances = map(_merged, parts)
-        days = [day for days in sides for day in days]
         return JointSums(hotspots.sides.sum(axis=0), hotspots, functions, callers, distances, days)
 
     def name(self, id: int) -> str:
@@ -63,31 +65,32 @@ class JointSums:
         day, row = self._find(id)
         return bool(day and day.is_dependency[row])
 
-    def _find(self, id: int) -> tuple[DayStacks | None, int]:
+    def _find(self, id: int) -> tuple[DayFunctions | None, int]:
         for day in self.days:
-            if len(rows := np.flatnonzero(day.function_ids == id)):
+            if len(rows := np.flatnonzero(day.ids == id)):
                 return day, int(rows[0])
         return None, NONE
 
 
-def _day_sums(subject: Subject, day: DayStacks, statistic: Statistic) -> list[tuple[Ints, Floats]]:
-    rows = np.flatnonzero(day.of_subject(subject))
-    stacks, amounts = day.signatures.take(rows), day.amounts[statistic][rows]
-    own_position = stacks.last_where((day.function_ids == subject.id).take(stacks.values))
+def _piece_sums(subject: Subject, piece: DayStacks, statistic: Statistic) -> list[tuple[Ints, Floats]]:
+    rows, functions = np.flatnonzero(piece.of_subject(subject)), piece.functions
+    stacks, amounts = piece.signatures.take(rows), piece.amounts[statistic][rows]
+    own_position = stacks.last_where((functions.ids == subject.id).take(stacks.values))
     stack_of_frame = stacks.spread(np.arange(len(stacks)))
     # Going backwards, a function's first frame in a stack is its innermost.
-    frames = np.flatnonzero(~day.is_noise.take(stacks.values))[::-1]
-    numbers = np.unique(day.function_ids, return_inverse=True)[1]
+    frames = np.flatnonzero(~functions.is_noise.take(stacks.values))[::-1]
 
     def summed(frames: Ints, factors: Ints | None = None) -> tuple[Ints, Floats]:
-        firsts = encode_rows(stack_of_frame[frames], numbers[stacks.values[frames]])[1] if len(frames) else frames
+        firsts = (
+            encode_rows(stack_of_frame[frames], functions.id_rows[stacks.values[frames]])[1] if len(frames) else frames
+        )
         weights = amounts[stack_of_frame[frames[firsts]]] * (1 if factors is None else factors[firsts])
-        sums = np.bincount(stacks.values[frames[firsts]], weights, len(day.function_ids))
-        return day.function_ids[sums > 0], sums[sums > 0].astype(np.float64)
+        sums = np.bincount(stacks.values[frames[firsts]], weights, len(functions.ids))
+        return functions.ids[sums > 0], sums[sums > 0].astype(np.float64)
 
     steps = own_position[stack_of_frame[frames]] - frames
     outer = frames[steps > 0]
-    return [(day.hotspots[rows], amounts), summed(frames), summed(outer), summed(outer, steps[steps > 0])]
+    return [(piece.hotspots[rows], amounts), summed(frames), summed(outer), summed(outer, steps[steps > 0])]
 
 
 def _merged(parts: Sequence[tuple[Ints, Floats]]) -> Amounts:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -117,7 +118,7 @@ class Surroundings:
         """Return the sums over the stacks of the step's subject, or of another."""
         subject = subject or self.step.subject
         if subject not in self._joint:
-            sides = [[day for date in self.dates_read(side) if (day := self.evidence.stacks(date))] for side in (0, 1)]
+            sides = [chain.from_iterable(map(self.evidence.stacks, self.dates_read(side))) for side in (0, 1)]
             self._joint[subject] = JointSums.gather(subject, sides, self.statistic)
         return self._joint[subject]
 

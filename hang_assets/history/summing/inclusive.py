@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hang_assets.stacks.columns import Floats, Ints, Numbers, encode_rows, numbers, run_starts, sum_by
+from hang_assets.stacks.columns import Floats, Ints, encode_rows, numbers, run_starts, sum_by
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.thread_profile import ThreadProfile
 
@@ -23,9 +23,9 @@ class InclusiveSums(NamedTuple):
         keys, weights, counts = map(np.concatenate, zip(self, other, strict=True))
         # A stable sort merges two sorted runs in one pass.
         order = np.argsort(keys, kind="stable")
-        firsts = np.flatnonzero(run_starts(keys[order]))
-        sums: list[Numbers] = [np.add.reduceat(own[order], firsts) for own in (weights, counts)]
-        return InclusiveSums(keys[order[firsts]], *sums)
+        is_first = run_starts(keys[order])
+        rows, firsts = np.cumsum(is_first) - 1, order[is_first]
+        return InclusiveSums(keys[firsts], *(sum_by(rows, own[order], len(firsts)) for own in (weights, counts)))
 
     def at(self, keys: Ints) -> "InclusiveSums":
         """Return the same sums for more keys, among which are all of these."""

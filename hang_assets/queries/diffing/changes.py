@@ -1,6 +1,7 @@
 """Give a diff's changes their suspects, where its sides are two releases."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from hang_assets.blame.links import CodeLinks
 from hang_assets.history.comparison import ComparedChange
@@ -56,4 +57,4 @@ def add_suspects(dataset: Dataset, sides: Sequence[StoredSide], changes: Sequenc
 
 def _profiles(side: StoredSide, thread: str) -> Iterator[ThreadProfile]:
     fullest = sorted(side.dates, key=lambda date: side.history.days[date].raw.size)[-_DAYS_FOR_SUSPECTS:]
-    return filter(None, (side.history.profile(date, thread) for date in fullest))
+    return chain.from_iterable(side.history.profile_pieces(date, thread, ["weight"]) for date in fullest)

@@ -3,12 +3,13 @@
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from hang_assets.history.causes.evidence import ThreadDay
+from hang_assets.history.causes.evidence import DayStacks, ThreadDay
 from hang_assets.history.known_bugs import tagged
 from hang_assets.history.rates.sums import SubjectSum
 from hang_assets.stacks.columns import Mask, encode_sorted, numbers, sum_by, whole
@@ -45,11 +46,17 @@ def tag_sums(history: History, date: dt.date, wanted: Iterable[Tags], keep: bool
 
 def heaviest_tagged(history: History, date: dt.date, thread: str, tags: Tags) -> tuple[str, int]:
     """Return the matched function nearest the leaf, and the hotspot, of the heaviest stack that the tags match."""
-    names, stacks = spelled_names(history, date, thread), history.evidence(thread).stacks(date)
-    assert stacks
-    at = stacks.signatures.last_where(tag_matches(names, tags).take(stacks.signatures.values))
-    row = np.where(at >= 0, stacks.amounts["count"], -1).argmax()
-    return hotspot_name(names[stacks.signatures.values[at[row]]].as_py()), int(stacks.hotspots[row])
+    names = spelled_names(history, date, thread)
+    matches = tag_matches(names, tags)
+
+    def heaviest(stacks: DayStacks) -> tuple[float, int, int]:
+        at = stacks.signatures.last_where(matches.take(stacks.signatures.values))
+        counts = np.where(at >= 0, stacks.amounts["count"], -1)
+        row = counts.argmax()
+        return counts[row], np.append(stacks.signatures.values, 0)[at[row]], int(stacks.hotspots[row])
+
+    _, function, hotspot = max(map(heaviest, history.evidence(thread).stacks(date)), key=itemgetter(0))
+    return hotspot_name(names[function].as_py()), hotspot
 
 
 def thread_sums(day: ThreadDay, thread: str, names: pa.Array, wanted: Sequence[Tags]) -> list[list[SubjectSum]]:
@@ -67,17 +74,30 @@ def thread_sums(day: ThreadDay, thread: str, names: pa.Array, wanted: Sequence[T
         elif match.any():
             several.append(at)
     if several:
-        any_match = reduce(np.logical_or, (matches[at] for at in several))
-        signatures = day.stacks().signatures
-        signatures = signatures.filter(any_match.take(signatures.values))
-        hangs = day.hangs(signatures.lengths > 0)
-        for at in several:
-            holds = signatures.row_sums(matches[at].take(signatures.values)) > 0
-            own = hangs.filter(holds[numbers(hangs["signature"])])
-            rows, platforms = encode_sorted(own["platform"])
-            totals = (sum_by(rows, numbers(own[name]), len(platforms)).tolist() for name in ("weight", "count"))
-            sums[at] = [SubjectSum(thread, *row) for row in zip(platforms.to_pylist(), *totals, strict=True)]
+        for at, own in zip(several, _scanned_sums(day, thread, [matches[at] for at in several]), strict=True):
+            sums[at] = own
     return sums
+
+
+def _scanned_sums(day: ThreadDay, thread: str, matches: Sequence[Mask]) -> list[list[SubjectSum]]:
+    """Sum, by platform, the stacks that hold any of each set of functions."""
+    any_match = reduce(np.logical_or, matches)
+    found: list[list[pa.Table]] = [[] for _ in matches]
+    for piece in day.pieces():
+        signatures = piece.stacks().signatures
+        signatures = signatures.filter(any_match.take(signatures.values))
+        hangs = piece.hangs(signatures.lengths > 0)
+        for own, match in zip(found, matches, strict=True):
+            holds = signatures.row_sums(match.take(signatures.values)) > 0
+            own.append(_by_platform(hangs.filter(holds[numbers(hangs["signature"])])))
+    totals = (_by_platform(pa.concat_tables(own)).to_pylist() for own in found)
+    return [[SubjectSum(thread, *row.values()) for row in rows] for rows in totals]
+
+
+def _by_platform(hangs: pa.Table) -> pa.Table:
+    rows, platforms = encode_sorted(hangs["platform"])
+    sums = {name: sum_by(rows, numbers(hangs[name]), len(platforms)) for name in ("weight", "count")}
+    return pa.table({"platform": platforms} | sums)
 
 
 def spelled_names(history: History, date: dt.date, thread: str) -> pa.Array:
