@@ -2,6 +2,7 @@
 
 import pytest
 
+from hang_assets.pipeline.daily.processing import threads
 from hang_assets.pipeline.rollups.findings import build_findings
 from hang_assets.queries.verdict import verdict
 from tests.support.pings import hang, ping, write_pings
@@ -32,7 +33,10 @@ def samples_on(day):
 def story(tmp_path_factory):
     folder = tmp_path_factory.mktemp("causes")
     write_days(folder, samples_on, range(9))
-    return built(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        # Causes are then found across a few pieces of each day, as on a large one.
+        patch.setattr(threads, "PIECE_BYTES", 1500)
+        return built(folder)
 
 
 def named(story, kind):

@@ -96,8 +96,9 @@ def _sums(group_of_hang: Ints, groups: int, hangs: _Hangs, has_durations: bool) 
         "clients": np.bincount(group_of_pair[hangs.sender[examples] < hangs.first_anonymous], minlength=groups),
         "senders": np.bincount(group_of_pair, minlength=groups),
     }
-    for name, values in (("weight", hangs.weight), ("count", hangs.count)):
-        per_sender: Numbers = sum_by(pair_of_hang, values, len(examples))
+    amounts: dict[str, Numbers] = {"weight": hangs.weight, "count": hangs.count}
+    for name, values in amounts.items():
+        per_sender = sum_by(pair_of_hang, values, len(examples))
         columns[name] = np.add.reduceat(per_sender, firsts)
         # Single precision hides the order in which senders happened to be added.
         columns[f"{name}_squares"] = np.add.reduceat(per_sender.astype(np.float64) ** 2, firsts).astype(np.float32)

@@ -20,12 +20,14 @@ class InclusiveSums(NamedTuple):
         return InclusiveSums(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
     def plus(self, other: "InclusiveSums") -> "InclusiveSums":
-        keys, weights, counts = map(np.concatenate, zip(self, other, strict=True))
+        keys = np.append(self.keys, other.keys)
+        weights, counts = np.append(self.weights, other.weights), np.append(self.counts, other.counts)
         # A stable sort merges two sorted runs in one pass.
         order = np.argsort(keys, kind="stable")
         is_first = run_starts(keys[order])
         rows, firsts = np.cumsum(is_first) - 1, order[is_first]
-        return InclusiveSums(keys[firsts], *(sum_by(rows, own[order], len(firsts)) for own in (weights, counts)))
+        sums = (sum_by(rows, own[order], len(firsts)) for own in (weights, counts))
+        return InclusiveSums(keys[firsts], *sums)
 
     def at(self, keys: Ints) -> "InclusiveSums":
         """Return the same sums for more keys, among which are all of these."""
