@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -45,18 +44,6 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], worker
 def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Use this for work that spreads over the cores itself. Two at a time fill each other's serial stretches."""
     return map_in_threads(work, items, min(workers, 2))
-
-
-@contextmanager
-def alongside(work: Callable[[], object], workers: int) -> Iterator[None]:
-    """Do some work on a thread of its own while the block runs, or before the block if there is one worker."""
-    with ThreadPoolExecutor(1) as pool:
-        done = pool.submit(work)
-        del work
-        if workers == 1:
-            done.result()
-        yield
-        done.result()
 
 
 def map_in_processes(

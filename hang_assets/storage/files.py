@@ -47,13 +47,21 @@ def read_table(path: Path, columns: list[str] | None = None, piece: int | None =
         raise DamagedFileError(path, error) from None
 
 
+def count_pieces(path: Path) -> int:
+    return int(_footer(path).num_row_groups)
+
+
 def uncompressed_size(path: Path) -> int:
     """Return about how many bytes a table takes once it is read."""
+    footer = _footer(path)
+    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
+
+
+def _footer(path: Path) -> pq.FileMetaData:
     try:
-        footer = pq.read_metadata(path)
+        return pq.read_metadata(path)
     except pa.ArrowInvalid as error:
         raise DamagedFileError(path, error) from None
-    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
 
 
 @contextmanager

@@ -43,6 +43,7 @@ class SymbolStores:
         self._are_down = False
         self._cores = threading.Semaphore(cores)
         self.useful_threads = max(cores, DOWNLOADS_AT_ONCE) if self._remotes else cores
+        self._downloads = threading.Semaphore(self.useful_threads)
 
     def __bool__(self) -> bool:
         return bool(self._stores)
@@ -98,7 +99,8 @@ class SymbolStores:
         if isinstance(store, Path):
             file = self._open_unpacked(store, module)
         else:
-            file = self._cache.open(module) or self._cache.add(module, partial(_download_symbols, store, module))
+            with self._downloads:
+                file = self._cache.open(module) or self._cache.add(module, partial(_download_symbols, store, module))
         if not file:
             return None
         with file, self._cores:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from hang_assets import spill
-from hang_assets.pipeline.daily.processing import runs, threads
+from hang_assets.pipeline.daily.processing import frames, runs, threads
 from hang_assets.pipeline.rollups.timeseries import publish_timeseries
 from hang_assets.stacks.daily import reading
 from hang_assets.warehouse import tables
@@ -15,6 +15,7 @@ from tests.support.pings import DATE, hang, ping, write_pings, write_symbols
 from tests.support.stores import DAY, build_days, published_bytes
 
 FILES = 3
+BUILDS = [["xul.pdb", digit * 33] for digit in "ABC"]
 SYMBOLS = [
     "INLINE_ORIGIN 0 inner()",
     "FUNC 100 100 0 outer()",
@@ -46,20 +47,26 @@ def add_pings(folder, number, rng):
         return hang(*stack, ms=rng.randrange(128, 900), thread=rng.choice(["Gecko", "Gecko_Child"]), annotations=notes)
 
     pings = [
-        ping(*(any_hang() for _ in range(4)), client=rng.randrange(60), os=rng.choice(["Windows", "Linux"]))
+        ping(
+            *(any_hang() for _ in range(4)),
+            client=rng.randrange(60),
+            os=rng.choice(["Windows", "Linux"]),
+            modules=[rng.choice(BUILDS)],
+        )
         for _ in range(40)
     ]
     loud = ping(*[hang("a", "stuck"), hang("b", "stuck")] * 20, client=99)
     write_pings(folder / f"pings/{number}.jsonl", [*pings, loud])
-    write_symbols(folder / "symbols", *SYMBOLS)
+    for module in BUILDS[:-1]:
+        write_symbols(folder / "symbols", *SYMBOLS, module=module)
     return {}
 
 
 def add_profiles(folder, number, rng):
-    frames = ["main (app.py:1)", "load (app.py:5)", "save (app.py:9)", "<lambda> (app.py:7)", "<lambda> (db.py:3)"]
+    names = ["main (app.py:1)", "load (app.py:5)", "save (app.py:9)", "<lambda> (app.py:7)", "<lambda> (db.py:3)"]
     (day := folder / "profiles" / DATE).mkdir(parents=True, exist_ok=True)
     for host in range(4):
-        stacks = (";".join(rng.choices(frames, k=rng.randrange(1, 5))) for _ in range(25))
+        stacks = (";".join(rng.choices(names, k=rng.randrange(1, 5))) for _ in range(25))
         (day / f"{number}-{host}.folded").write_text("".join(f"{stack} {rng.randrange(1, 99)}\n" for stack in stacks))
     return {"name": "app", "profiles": [str(folder / "profiles")]}
 
@@ -84,6 +91,7 @@ def test_small_pieces_on_disk_give_the_results_of_one_in_memory(tmp_path, monkey
     monkeypatch.setenv("HANG_ASSETS_CLIENT_KEY", "0123456789abcdef" * 2)
     whole, expected = results(tmp_path / "whole", add_input, seed, workers=1)
     monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(frames, "SECTION_ADDRESSES", 2)
     monkeypatch.setattr(runs, "BATCH_BYTES", 100)
     monkeypatch.setattr(threads, "PIECE_BYTES", 3000)
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 100)

@@ -82,8 +82,8 @@ class _Hangs:
 
     @staticmethod
     def of(columns: Columns) -> "_Hangs":
-        senders, distinct = encode(columns["sender"])
-        senders = senders + ~columns["has_client"] * np.int32(len(distinct))
+        rows, distinct = encode(columns["sender"])
+        senders = np.where(columns["has_client"], rows, rows + len(distinct))
         return _Hangs(columns["weight"], columns["count"], senders, len(distinct))
 
 

@@ -33,7 +33,7 @@ def rows_to_json(rows: Ints) -> bytes:
 
 def write_with_uuid(file: BinaryIO, content: Json) -> None:
     """Write an object to a new file, led by a `uuid` that depends on nothing but the rest."""
-    digest = xxhash.xxh3_128()
+    digest = xxhash.xxh3_128(b"{")
     file.write(_opening(digest.hexdigest()))
     for text in _after_opening(content):
         digest.update(text)

@@ -1,30 +1,35 @@
 """Work out what each raw frame stands for, once, however many hangs and parts hold it."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from hang_assets.pipeline.daily.processing.addresses import Answers, resolve_addresses
+from hang_assets.pipeline.daily.processing.addresses import Addresses, Answers, resolve_addresses
+from hang_assets.pipeline.daily.processing.chains import Chains, chains_of, merge_chains
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.named_frames import NamedFrames, frame_texts, resolve_named_frames
 from hang_assets.sources.tables import OFFSET_BITS
 from hang_assets.spill import SpilledRows
-from hang_assets.stacks.columns import NONE, Ints, Mask, encode, encode_rows, index_ranges, numbers
-from hang_assets.stacks.functions import FRAME_SEPARATOR, UNSYMBOLICATED, Functions, split_places
-from hang_assets.stacks.identity import identify
+from hang_assets.stacks.columns import NONE, Ints, Mask, decode, encode, encode_rows, index_ranges, numbers, run_starts
+from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.interning import KeyIndex, Numbering, distinct_numbers, number_texts
 from hang_assets.stacks.ragged import Ragged
-from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.thread_profile import Calls
 from hang_assets.symbols.module import Module
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import map_in_threads, map_overlapping
+
+SECTION_ADDRESSES = 150_000
+"""Modules with about so many addresses in all are resolved together. A larger module is a section alone."""
+
+_LOW_BITS = 2**OFFSET_BITS - 1
 
 
 @dataclass(frozen=True)
 class DayFrames:
-    """A raw frame expands to a *chain*: its function, then each function inlined at that address."""
+    """Each column has a row for each of the day's distinct frames."""
 
     index: KeyIndex
     keys_of_part: list[SpilledRows]
@@ -49,34 +54,45 @@ class DayFrames:
         return self.index.rows(self.keys_of_part[part].read()["key"])
 
 
-def symbolicate_frames(job: Job) -> tuple[DayFrames, Answers]:
+def symbolicate_frames(job: Job, keep_answers: Callable[[pa.Table], None] = lambda answers: None) -> DayFrames:
+    """The stores' answers are handed on a section at a time, since their texts are far larger than their chains."""
     keys, keys_of_part, modules, texts = _distinct_frames(job)
-    module_of, offsets = (keys >> OFFSET_BITS).astype(np.int32), keys & (2**OFFSET_BITS - 1)
+    module_of = (keys >> OFFSET_BITS).astype(np.int32)
+    bounds = module_of.searchsorted(np.arange(len(modules) + 1))
+    libs = pa.array([job.rules.lib(module.debug_name) for module in modules], pa.string()).dictionary_encode()
+    module_missing, unresolved, needs_map, is_mapped = np.zeros((4, len(keys)), np.bool_)
     is_address = np.array([bool(module.debug_id) for module in modules], np.bool_)[module_of]
+    revisions: list[str | None] = [None] * len(modules)
+    stores_are_down = threading.Event()
 
-    answers = resolve_addresses(job, modules, module_of[is_address], offsets[is_address])
-    named = resolve_named_frames(job, texts)
-    module_missing, unresolved = np.zeros((2, len(offsets)), np.bool_)
-    module_missing[is_address] = answers.text_of_address == NONE
-    unresolved[is_address] = (answers.text_of_address == NONE) | answers.in_gap
-    text_of_frame = offsets.astype(np.int32)
-    text_of_frame[is_address] = answers.text_of_address + len(texts)
-    text_of_frame[unresolved] = texts.index(UNSYMBOLICATED)
+    def resolve(section: Ints) -> tuple[Ints, Chains, pa.Table]:
+        sizes = np.diff(bounds)[section]
+        rows = index_ranges(bounds[section], sizes).astype(np.int32)
+        own_modules = [modules[row] for row in section]
+        addresses = Addresses(own_modules, np.repeat(np.arange(len(section)), sizes), keys[rows] & _LOW_BITS)
+        answers = resolve_addresses(job, addresses, stores_are_down)
+        module_missing[rows] = answers.module_missing
+        unresolved[rows] = is_open = answers.module_missing | answers.in_gap
+        for row, revision in zip(section, answers.revisions, strict=True):
+            revisions[row] = revision
+        chains = chains_of(*_shown(answers, is_open), libs.take(module_of[rows]), job.rules)
+        return rows, chains, answers.to_table(addresses)
 
-    needs_map, is_mapped = (
-        np.pad(marks, (0, len(answers.texts)))[text_of_frame] for marks in (named.needs_map, named.is_mapped)
-    )
+    named, rows = resolve_named_frames(job, texts), np.flatnonzero(~is_address)
+    text_rows = keys[rows] & _LOW_BITS
+    needs_map[rows], is_mapped[rows] = named.needs_map[text_rows], named.is_mapped[text_rows]
+    named_columns = named.texts.take(text_rows), named.places.take(text_rows), libs.take(module_of[rows])
+    resolved: list[tuple[Ints, Chains]] = [(rows, chains_of(*named_columns, job.rules))]
+    for own_rows, own_chains, answers in map_overlapping(resolve, _sections(modules, np.diff(bounds)), job.workers):
+        keep_answers(answers)
+        resolved.append((own_rows, own_chains))
+        job.progress("Symbolicating", sum(len(own) for own, _ in resolved), len(keys))
 
-    lib_of_module, libs = encode(pa.array([job.rules.lib(module.debug_name) for module in modules], pa.string()))
-    chain_of_frame, chains, calls = _chains(
-        text_of_frame,
-        _split(named.texts, answers.texts),
-        _split(named.places, answers.places),
-        lib_of_module[module_of],
-        libs,
-        job.rules,
-    )
-    frames = DayFrames(
+    merged, chains, calls = merge_chains([own for _, own in resolved])
+    chain_of_frame = np.empty(len(keys), np.int32)
+    for (own_rows, _), own in zip(resolved, merged, strict=True):
+        chain_of_frame[own_rows] = own
+    return DayFrames(
         KeyIndex(keys),
         keys_of_part,
         chain_of_frame,
@@ -84,7 +100,7 @@ def symbolicate_frames(job: Job) -> tuple[DayFrames, Answers]:
         calls,
         module_of,
         modules,
-        answers.revisions,
+        revisions,
         is_address,
         unresolved,
         module_missing,
@@ -92,7 +108,24 @@ def symbolicate_frames(job: Job) -> tuple[DayFrames, Answers]:
         is_mapped,
         named,
     )
-    return frames, answers
+
+
+def _sections(modules: list[Module], sizes: Ints) -> list[Ints]:
+    """Group the modules that have addresses. They go by name, so that a redo finds a section's answers together."""
+    rows = np.array(
+        sorted((row for row, module in enumerate(modules) if module.debug_id), key=modules.__getitem__), int
+    )
+    section_of = (np.cumsum(sizes[rows]) - sizes[rows] // 2) // SECTION_ADDRESSES
+    return np.split(rows, np.flatnonzero(run_starts(section_of)))[1:]
+
+
+def _shown(answers: Answers, unresolved: Mask) -> tuple[pa.Array, pa.Array]:
+    """Return the answers' texts and places, with one name for all that have no symbol."""
+    (text_rows, texts), (place_rows, places) = encode(answers.texts), encode(answers.places)
+    texts = pa.concat_arrays([texts, pa.array([UNSYMBOLICATED], texts.type)])
+    return decode(np.where(unresolved, len(texts) - 1, text_rows), texts), decode(
+        np.where(unresolved, NONE, place_rows), places
+    )
 
 
 def _distinct_frames(job: Job) -> tuple[Ints, list[SpilledRows], list[Module], list[str]]:
@@ -124,51 +157,3 @@ def _frame_keys(frames: pa.Table, named: pa.Array, modules: Numbering[Module], t
     low_bits = np.where(text_rows == NONE, numbers(frames["offset"]), text_rows)
     keys: Ints = day_modules[module_rows] << OFFSET_BITS | low_bits
     return keys
-
-
-def _split(named: pa.Array, answered: pa.Array) -> tuple[Ragged, pa.Array]:
-    """Split the joined texts of the named frames and of the answers into rows of their distinct parts."""
-    answer_rows, answers = encode(answered)
-    split = pc.split_pattern(pa.chunked_array([named, answers]), FRAME_SEPARATOR)
-    part_rows, parts = encode(pc.list_flatten(split))
-    # A null text finds the empty row that is added last.
-    texts = Ragged.of(np.append(numbers(pc.list_value_length(split)), 0), part_rows)
-    rows = np.where(answer_rows == NONE, len(texts) - 1, answer_rows + len(named))
-    return texts.take(np.append(np.arange(len(named)), rows)), parts
-
-
-def _chains(
-    text_of_frame: Ints,
-    name_parts: tuple[Ragged, pa.Array],
-    place_parts: tuple[Ragged, pa.Array],
-    lib_of_frame: Ints,
-    libs: pa.Array,
-    rules: Rules,
-) -> tuple[Ints, Ragged, Calls]:
-    (text_names, names), (text_places, known_places) = name_parts, place_parts
-    lengths, name_rows = text_names.lengths, text_names.values
-    place_rows = np.full(len(name_rows), len(known_places), np.int32)
-    place_rows[text_names.spread(text_places.lengths > 0)] = text_places.values
-    files, lines = split_places(pa.concat_arrays([known_places, pa.array([""], known_places.type)]))
-
-    chain_of_frame, examples = encode_rows(text_of_frame, lib_of_frame)
-    chains = Ragged.of(lengths, np.arange(len(name_rows))).take(text_of_frame[examples])
-    name_of, lib_of, place_of = (
-        name_rows[chains.values],
-        chains.spread(lib_of_frame[examples]),
-        place_rows[chains.values],
-    )
-    spelling_of, first = encode_rows(name_of, lib_of, place_of)
-    spellings = Functions(
-        names.take(name_of[first]),
-        pa.DictionaryArray.from_arrays(lib_of[first], libs),
-        files.take(place_of[first]),
-        lines.take(place_of[first]),
-    )
-    function_of_spelling, functions = identify(spellings, rules)
-    function_of = function_of_spelling[spelling_of]
-    depths = index_ranges(np.zeros(len(chains), np.int64), chains.lengths)
-    call_of, examples = encode_rows(function_of, depths)
-    # Chains that differ only in their lines are one from here on, which leaves fewer distinct stacks.
-    merged, chains = Ragged(chains.offsets, call_of).distinct()
-    return merged[chain_of_frame], chains, Calls(functions, function_of[examples], depths[examples])

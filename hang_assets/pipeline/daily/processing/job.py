@@ -12,6 +12,7 @@ from hang_assets.stacks.labels import RELEASE, labels_from_text
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.traits import Traits
+from hang_assets.symbols.module import Module
 from hang_assets.symbols.stores import SymbolStores
 from hang_assets.workers import Progress, no_progress
 
@@ -55,7 +56,8 @@ class PartReader:
 class EarlierAnswers:
     """The symbol stores said this when these recordings were last processed."""
 
-    addresses: pa.Table | None = None
+    addresses: Callable[[Sequence[Module]], pa.Table | None] | None = None
+    """It reads a table that has all the answers for some modules."""
     mapped_frames: pa.Table | None = None
     are_from_same_stores: bool = False
 

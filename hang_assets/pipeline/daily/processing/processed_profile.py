@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hang_assets.pipeline.daily.processing.frames import DayFrames, symbolicate_frames
+from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.runs import sort_into_runs
-from hang_assets.pipeline.daily.processing.stored_answers import read_answers, store_answers, used_symbol_files
+from hang_assets.pipeline.daily.processing.stored_answers import read_answers, symbolicate_and_store, used_symbol_files
 from hang_assets.pipeline.daily.processing.storing import store_thread
 from hang_assets.pipeline.daily.processing.threads import cut_thread
 from hang_assets.pipeline.daily.raw_pings import Part, read_parts
@@ -32,7 +32,7 @@ from hang_assets.warehouse.records import (
     write_record,
 )
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import alongside, map_overlapping
+from hang_assets.workers import map_overlapping
 
 MAX_THREADS = 64
 """Each thread gets its own files. Firefox reports three."""
@@ -59,23 +59,14 @@ def _process(
     dataset: Dataset, date: dt.date, parts: list[Part], folder: Path, record: ProcessedRecord, spill: Spill
 ) -> None:
     workspace, rules = dataset.workspace, dataset.rules
-    readers = [_reader(dataset, date, part) for part in parts]
+    readers, earlier = [_reader(dataset, date, part) for part in parts], read_answers(dataset, date)
     with dataset.symbol_stores() as stores:
-        job = Job(
-            readers,
-            rules,
-            record.raw.traits,
-            stores,
-            spill,
-            read_answers(dataset, date),
-            workspace.workers,
-            workspace.progress,
-        )
-        frames, answers = symbolicate_frames(job)
+        job = Job(readers, rules, record.raw.traits, stores, spill, earlier, workspace.workers, workspace.progress)
+        frames = symbolicate_and_store(dataset, date, job)
     tables.SYMBOL_FILES.write(folder, used_symbol_files(frames))
-    with alongside(partial(store_answers, dataset, date, job.earlier, frames, answers), job.workers):
-        del answers  # They are large, and are freed once they are stored.
-        day = sort_into_runs(job, frames)
+    day = sort_into_runs(job, frames)
+    _describe_symbols(dataset, frames, day.used_frames, record)
+    del frames  # They are large, and the threads need none of them.
 
     threads = sorted(day.by_thread, key=lambda name: (name not in rules.threads, -day.totals(name).weight, name))
     record.rejected = dict(day.notes.rejected)
@@ -91,8 +82,11 @@ def _process(
     record.threads = sorted(stored, key=lambda thread: thread.name)
     record.coverage = day.notes.coverage()
     record.revisions = day.notes.revisions()
-    record.symbols = _symbol_summary(dataset, frames, day.used_frames)
-    record.debug_names = _debug_names(rules, frames, day.used_frames)
+
+
+def _describe_symbols(dataset: Dataset, frames: DayFrames, used: Mask, record: ProcessedRecord) -> None:
+    record.symbols = _symbol_summary(dataset, frames, used)
+    record.debug_names = _debug_names(dataset.rules, frames, used)
     # Other sources could name only what has no symbol yet, or what a map may apply to.
     if record.symbols.unresolved or frames.named.maps:
         found = f"{record.symbols.unresolved} missing, {len(frames.named.answers)} mapped"

@@ -31,7 +31,7 @@ def process_profiles(profiles: Sequence[Profile], rules: Rules, stores: SymbolSt
         traits_of("profiles", profiles[0].measure),
         stores or SymbolStores([], Path(), cache_bytes=0, cores=1),
     )
-    frames, _ = symbolicate_frames(job)
+    frames = symbolicate_frames(job)
     for wanted in frames.named.missing_maps:
         log.warning("No symbol store has %s, so its functions stay minified.", wanted.path)
     day = sort_into_runs(job, frames)

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import logging
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import DamagedFileError, HangAssetsError
-from hang_assets.pipeline.daily.processing.addresses import Answers
-from hang_assets.pipeline.daily.processing.frames import DayFrames
-from hang_assets.pipeline.daily.processing.job import EarlierAnswers
+from hang_assets.pipeline.daily.processing.addresses import module_spans
+from hang_assets.pipeline.daily.processing.frames import DayFrames, symbolicate_frames
+from hang_assets.pipeline.daily.processing.job import EarlierAnswers, Job
 from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.functions import UNSYMBOLICATED
+from hang_assets.storage.files import count_pieces
 from hang_assets.symbols.module import Module
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.records import HistoryRecord, ProcessedRecord
@@ -26,28 +29,43 @@ _SOURCES = "sources"
 
 def read_answers(dataset: Dataset, date: dt.date) -> EarlierAnswers:
     folder = dataset.store.day(tables.SYMBOLS.name, date)
-    addresses, mapped_frames = _read(tables.SYMBOLS, folder), _read(tables.MAPPED_FRAMES, folder)
-    sources = (addresses.schema.metadata or {}).get(_SOURCES.encode()) if addresses is not None else None
-    return EarlierAnswers(addresses, mapped_frames, sources == dataset.symbols_fingerprint.encode())
+    pieces_of_module, sources = defaultdict(list), None
+    try:
+        for piece in range(count_pieces(tables.SYMBOLS.path(folder))):
+            # Every column is read, so that damage is found before anything rests on the file.
+            answers = tables.SYMBOLS.read(folder, piece=piece)
+            sources = (answers.schema.metadata or {}).get(_SOURCES.encode())
+            for module in module_spans(answers):
+                pieces_of_module[module].append(piece)
+    except (DamagedFileError, OSError) as error:
+        _note_damage(tables.SYMBOLS.path(folder), error)
+        return EarlierAnswers(None, _read(tables.MAPPED_FRAMES, folder))
+
+    def read(modules: Sequence[Module]) -> pa.Table | None:
+        pieces = sorted({piece for module in modules for piece in pieces_of_module.get(module, ())})
+        found = [tables.SYMBOLS.read(folder, piece=piece) for piece in pieces]
+        return pa.concat_tables(found).combine_chunks() if found else None
+
+    return EarlierAnswers(read, _read(tables.MAPPED_FRAMES, folder), sources == dataset.symbols_fingerprint.encode())
 
 
-def store_answers(
-    dataset: Dataset, date: dt.date, earlier: EarlierAnswers, frames: DayFrames, answers: Answers
-) -> None:
-    """Raise instead, if the earlier answers are lost and the stores no longer have them."""
-    folder, named = dataset.store.day(tables.SYMBOLS.name, date), frames.named
-    if earlier.addresses is None:
-        lost = _once_used(dataset, date, set(map(str, _modules(frames, frames.module_missing))))
-        _refuse_loss(dataset, date, tables.SYMBOLS, _once_named(dataset, date, frames) if lost is None else lost)
-    if earlier.mapped_frames is None:
-        _refuse_loss(dataset, date, tables.MAPPED_FRAMES, _once_used(dataset, date, _maps(frames, answered=False)))
-    if named.answers:
-        tables.MAPPED_FRAMES.write(folder, named.answers)
-    else:
-        tables.MAPPED_FRAMES.path(folder).unlink(missing_ok=True)
-    if answers.new_for:
-        metadata = {_SOURCES: dataset.symbols_fingerprint}
-        tables.SYMBOLS.write(folder, answers.to_table().replace_schema_metadata(metadata))
+def symbolicate_and_store(dataset: Dataset, date: dt.date, job: Job) -> DayFrames:
+    """Raise and store nothing, if the earlier answers are lost and the stores no longer have them."""
+    folder = dataset.store.day(tables.SYMBOLS.name, date)
+    with tables.SYMBOLS.writing(folder, {_SOURCES: dataset.symbols_fingerprint}) as write_piece:
+        # An empty first piece carries the metadata of a day that has no addresses.
+        write_piece(tables.SYMBOLS.schema.empty_table())
+        frames = symbolicate_frames(job, write_piece)
+        if job.earlier.addresses is None:
+            lost = _once_used(dataset, date, set(map(str, _modules(frames, frames.module_missing))))
+            _refuse_loss(dataset, date, tables.SYMBOLS, _once_named(dataset, date, frames) if lost is None else lost)
+        if job.earlier.mapped_frames is None:
+            _refuse_loss(dataset, date, tables.MAPPED_FRAMES, _once_used(dataset, date, _maps(frames, answered=False)))
+        if frames.named.answers:
+            tables.MAPPED_FRAMES.write(folder, frames.named.answers)
+        else:
+            tables.MAPPED_FRAMES.path(folder).unlink(missing_ok=True)
+    return frames
 
 
 def used_symbol_files(frames: DayFrames) -> pa.Table:
@@ -99,8 +117,11 @@ def _refuse_loss(dataset: Dataset, date: dt.date, table: tables.Table, lost: set
 def _read(table: tables.Table, folder: Path) -> pa.Table | None:
     try:
         return table.read(folder)
-    except FileNotFoundError:
+    except (DamagedFileError, OSError) as error:
+        _note_damage(table.path(folder), error)
         return None
-    except (DamagedFileError, OSError):
-        log.warning("%s is damaged, so it is made again.", table.path(folder))
-        return None
+
+
+def _note_damage(path: Path, error: Exception) -> None:
+    if not isinstance(error, FileNotFoundError):
+        log.warning("%s is damaged, so it is made again.", path)
