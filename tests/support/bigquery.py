@@ -167,7 +167,7 @@ def bigquery(monkeypatch):
 
 @contextmanager
 def storage_clients(server, project):
-    """A pair of clients whose Storage API, which is gRPC, is also served from here."""
+    """Make a pair of clients whose Storage API, which is gRPC, is also served from here."""
     schema = pa.schema([("ping", pa.string())])
 
     def create_session(request, context):

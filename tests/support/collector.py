@@ -52,7 +52,7 @@ class Collector:
         return {hotspot.function: hotspot.total for hotspot in top_hotspots(self.build(name), None, None, 99)}
 
     def labels(self, name):
-        """The labels of each recording that counts."""
+        """List the labels of each recording that counts."""
         dataset = self.build(name)
         pings = [read_part(dataset.store, part).pings for part in dataset.manifest().parts]
         return [labels_from_text(text) for table in pings for text in table["labels"].to_pylist()]

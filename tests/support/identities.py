@@ -38,7 +38,7 @@ def processed(*stacks, rules=RULES, stores=None):
 
 
 def named_stacks(*stacks, **options):
-    """The names of each stack's frames, in the order given."""
+    """List the names of each stack's frames, in the order given."""
     profile = processed(*stacks, **options)
     spelled = profile.functions.spell(profile.signatures.take(profile.hangs.sort_by("weight")["signature"].to_numpy()))
     return [[hotspot_name(name) for name, _ in stack] for stack in spelled]

@@ -24,7 +24,6 @@ from hang_assets.pipeline.rollups.site.folders import SiteFolders
 from hang_assets.pipeline.rollups.site.labels import LabelledDay, offered_labels, site_releases
 from hang_assets.pipeline.rollups.site.presets import presets, usual_sides
 from hang_assets.pipeline.rollups.site.trends import TrendSubject, trend_dates, trends
-from hang_assets.sources.kinds import traits_of
 from hang_assets.stacks.naming import hotspot_id, id_text
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.warehouse import tables
@@ -39,12 +38,11 @@ HEAVIEST = 15
 def site_index(folders: SiteFolders, label_sets: str, answers: str) -> SiteIndex:
     history, dataset = folders.history, folders.history.dataset
     shown_day, releases = history.shown_day() if history.days else None, site_releases(history, folders.days)
-    usual_traits = traits_of("profiles" if dataset.settings.holds_profiles else "pings")
     return SiteIndex(
         name=dataset.name,
         unit=dataset.unit,
         scale=weight_per_unit(dataset.unit),
-        traits=history.bases[shown_day].traits if shown_day else usual_traits,
+        traits=history.bases[shown_day].traits if shown_day else dataset.expected_traits,
         links={name: link or "" for name, link in msgspec.structs.asdict(links_with_code(dataset)).items()},
         biases=BIASES,
         duration_edges=DURATION_EDGES_MS.tolist(),
