@@ -73,18 +73,22 @@ def week(tmp_path_factory):
         symbols.shutdown()
 
 
-def start_backfill(week):
-    """Do as the UI does for "Materialize all", once the input is ingested and nothing of it is built or cached."""
+def start_backfill(week, dates=WEEK, daily_only=False):
+    """Do as the UI does for "Materialize all", once the input is ingested and none of the days is built or cached.
+
+    Dagster starts each stage of a backfill on a tick of 30 s, so `daily_only` leaves the rollups to the sensor.
+    """
     query = '{ assetNodeOrError(assetKey: {path: ["firefox", "raw_pings"]}) { ... on AssetNode { partitionKeys } } }'
     wait_for(lambda: week.cluster.ask(query)["partitionKeys"] == WEEK, "the partitions", seconds=300, pause=2)
     shutil.rmtree(week.out / "cache", ignore_errors=True)
-    for date in WEEK:
+    for date in dates:
         remove_day(DatasetStore(Store(week.out), "firefox"), dt.date.fromisoformat(date))
-    assets = [node["assetKey"] for node in week.cluster.ask("{ assetNodes { assetKey { path } } }")]
+    nodes = week.cluster.ask("{ assetNodes { assetKey { path } isPartitioned } }")
+    assets = [node["assetKey"] for node in nodes if node["isPartitioned"] or not daily_only]
     launch = """mutation($params: LaunchBackfillParams!) {
         launchPartitionBackfill(backfillParams: $params) {
             ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }"""
-    answer = week.cluster.ask(launch, params={"assetSelection": assets, "partitionNames": WEEK})
+    answer = week.cluster.ask(launch, params={"assetSelection": assets, "partitionNames": dates})
     assert "backfillId" in answer, answer
     return answer["backfillId"]
 
@@ -130,19 +134,25 @@ def test_a_backfill_uses_both_workers_and_gives_the_bytes_of_a_local_run(week):
 
 
 def test_a_backfill_outlives_a_worker_that_is_killed_in_mid_run(week):
+    dates = [FATAL_DAY, WEEK[-1]]
+    week.symbols.holding.clear()
     week.symbols.hold = module_of(FATAL_DAY)[1]
-    backfill = start_backfill(week)
+    backfill = start_backfill(week, dates, daily_only=True)
     assert week.symbols.holding.wait(300)
     (doomed,) = [run for run in day_runs(week, backfill) if run.date == FATAL_DAY]
     assert doomed.status == "STARTED"
     # The whole worker, as when its host is lost, so that nothing is left to report the failure.
-    os.killpg(week.cluster.workers[worker_of(week, doomed)].pid, signal.SIGKILL)
+    name = worker_of(week, doomed)
+    os.killpg(week.cluster.workers[name].pid, signal.SIGKILL)
 
-    runs = finish(week, backfill)
+    try:
+        runs = finish(week, backfill)
+    finally:
+        week.cluster.workers[name] = week.cluster.start("worker", f"--hostname={name}", name=name)
 
     assert [run.status for run in runs if run.date == FATAL_DAY] == ["FAILURE", "SUCCESS"]
-    assert sorted(run.date for run in runs if run.status == "SUCCESS") == WEEK
-    assert len(runs) == len(WEEK) + 1
+    assert sorted(run.date for run in runs if run.status == "SUCCESS") == dates
+    assert len(runs) == len(dates) + 1
 
 
 def test_the_daemon_takes_late_pings_and_alerts_of_a_bad_file(week):

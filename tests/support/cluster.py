@@ -57,7 +57,7 @@ def cluster(folder, config, out, **dot_env):
     def container(service, name):
         """Only the store is shared: each process has a Dagster home of its own, as the image gives it."""
         home = folder / name
-        home.mkdir()
+        home.mkdir(exist_ok=True)
         for file in ("deploy/dagster.yaml", "workspace.yaml"):
             shutil.copy(ROOT / file, home)
         variables = services[service].get("environment", {}) | dot_env
