@@ -10,23 +10,23 @@ import argparse
 import datetime as dt
 import gc
 import json
-import subprocess
+import os
+import shutil
+import statistics
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
-import psutil
+from measuring import Measured, measure
 
 from hang_assets.clock import today
 from hang_assets.demo import Story, write_pings
 from hang_assets.orchestration.local.instance import open_instance
 from hang_assets.streams import is_plain, open_content
 from hang_assets.warehouse.paths import Store
-
-SAMPLE_SECONDS = 0.1
 
 
 def yardstick(pings: Path) -> float:
@@ -43,28 +43,22 @@ def yardstick(pings: Path) -> float:
     return time.process_time() - started
 
 
-def timed_run(arguments: list[str]) -> tuple[float, int, int]:
-    """Wall seconds; and the peak memory of all processes, without and with mapped files."""
-    started = time.perf_counter()
-    run = psutil.Popen([sys.executable, "-m", "hang_assets", "run", *arguments], stdout=subprocess.DEVNULL)
-    private = resident = 0
-    processes: list[psutil.Process] = [run]
-    samples = 0
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if run.wait(SAMPLE_SECONDS):
-                sys.exit("The run failed.")
-            return time.perf_counter() - started, private, resident
-        samples += 1
-        try:
-            # Listing children is slow, and would take time from the run.
-            processes = [run, *run.children()] if samples % 5 == 0 else processes
-            uses = [process.memory_info() for process in processes]
-        except psutil.NoSuchProcess:
-            processes = [run]
-        else:
-            private = max(private, sum(use.rss - getattr(use, "shared", 0) for use in uses))
-            resident = max(resident, sum(use.rss for use in uses))
+def warm(data: Path) -> None:
+    """Bring the input into the page cache, so that the disk is not what is timed."""
+    for path in filter(Path.is_file, data.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(2**24):
+                pass
+
+
+def describe(runs: list[Measured], y: float) -> dict[str, str]:
+    walls = [run.wall for run in runs]
+    wall, cpu, memory, resident = map(statistics.median, zip(*runs, strict=True))
+    return {
+        "wall time": f"{wall:.2f} s ({min(walls):.2f} to {max(walls):.2f}) = {wall / y:.2f} Y",
+        "CPU time": f"{cpu:.1f} s, so {cpu / wall:.2f} cores were busy on average",
+        "peak memory": f"{memory / 1e9:.2f} GB ({resident / 1e9:.2f} GB with mapped files)",
+    }
 
 
 def step_seconds(out: Path, started: float) -> dict[str, float]:
@@ -84,26 +78,35 @@ def main() -> None:
     parser.add_argument("--pings", type=int, default=50_000, help="sample pings a day (default: 50000)")
     parser.add_argument("--days", type=int, default=1, help="sample days (default: 1)")
     parser.add_argument("--workers", type=int, help="cores to use (default: all)")
+    parser.add_argument("--runs", type=int, default=1, help="how many runs to take the median of (default: 1)")
+    parser.add_argument("--beside", type=Path, help="another hang-assets program, which takes turns with this one")
+    parser.add_argument("--keep", type=Path, help="move this program's last store here")
     options = parser.parse_args()
+    ours = [sys.executable, "-m", "hang_assets"]
+    programs = {"beside": [options.beside], "this": ours} if options.beside else {"this": ours}
+    runs: dict[str, list[Measured]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         data, out = options.data or Path(scratch) / "data", Path(scratch) / "out"
         if not options.data:
             print(f"Making {options.pings:,} pings for each of {options.days} days", file=sys.stderr)
             write_pings(Story(today() - dt.timedelta(days=7), options.days, options.pings), data, today())
+        warm(data / "pings")
         y = yardstick(data / "pings")
-        sources = ["--pings", str(data / "pings"), "--symbols", str(data / "symbols")]
-        arguments = ["--out", str(out), *(["--workers", str(options.workers)] if options.workers else [])]
-        started = time.time()
-        wall, private, resident = timed_run([*sources, *arguments])
-        steps = step_seconds(out, started)
-        again, _, _ = timed_run(arguments)
-    rows = {
-        "Y": f"{y:.2f} s",
-        "wall time": f"{wall:.2f} s = {wall / y:.2f} Y",
-        **{f"  {step}": f"{seconds:.2f} s" for step, seconds in steps.items()},
-        "peak memory": f"{private / 1e9:.2f} GB ({resident / 1e9:.2f} GB with mapped files)",
-        "again, unchanged": f"{again:.2f} s",
-    }
+        sources = ["--pings", data / "pings", "--symbols", data / "symbols"]
+        arguments = ["--out", out, *(["--workers", options.workers] if options.workers else [])]
+        for _, (name, program) in product(range(options.runs), programs.items()):
+            shutil.rmtree(out, ignore_errors=True)
+            os.sync()
+            warm(data)
+            started = time.time()
+            runs[name].append(measure([*program, "run", *sources, *arguments]))
+        rows = {"Y": f"{y:.2f} s", **describe(runs["this"], y)}
+        rows |= {f"  {step}": f"{seconds:.2f} s" for step, seconds in step_seconds(out, started).items()}
+        rows["again, unchanged"] = f"{measure([*ours, 'run', *arguments]).wall:.2f} s"
+        if options.keep:
+            shutil.move(out, options.keep)
+    if options.beside:
+        rows |= {f"beside: {name}": value for name, value in describe(runs["beside"], y).items()}
     for name, value in rows.items():
         print(f"{name:<26}{value}")
 

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pprof_files import measure
+from measuring import measure
 
 from hang_assets.clock import today
 
@@ -48,7 +48,7 @@ def main() -> None:
         write_files(Path(scratch) / f"in/{today() - dt.timedelta(days=1)}", options.files, options.lines)
         for name, program in programs.items():
             out = ["--out", f"{scratch}/{name}"]
-            wall, cpu, peak = measure([*program, "run", "--dataset", "app", "--profiles", f"{scratch}/in", *out])
+            wall, cpu, peak, _ = measure([*program, "run", "--dataset", "app", "--profiles", f"{scratch}/in", *out])
             walls.append(wall)
             print(f"{name:<10}{wall:6.1f} s ({wall / walls[0]:.2f} x)  {cpu:6.1f} CPU s  {peak / 1e9:.2f} GB")
             status = subprocess.run([*program, "status", "--json", *out], capture_output=True, check=True).stdout

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from pprof_files import measure
+from measuring import measure
 
 from hang_assets.clock import today
 from hang_assets.pipeline.ingestion import ingest
@@ -88,7 +88,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         dataset = new_dataset(out := Path(scratch) / "day")
         reader, total = collect(dataset, itertools.islice(uploads, options.uploads))
-        wall, cpu, peak = measure([sys.executable, "-m", "hang_assets", "run", "--out", str(out)])
+        wall, cpu, peak, _ = measure([sys.executable, "-m", "hang_assets", "run", "--out", str(out)])
         print(f"Reading {options.uploads:,} uploads alone: {reader:.1f} CPU s")
         print(f"hang-assets run: {wall:.1f} s ({wall / reader:.2f} x), {cpu:.1f} CPU s, {peak / 1e9:.2f} GB")
         (day,) = dataset_status(open_workspace(out).dataset("shop"))

@@ -9,17 +9,13 @@ since a process started, they grow from one file to the next.
 import argparse
 import datetime as dt
 import gzip
-import resource
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
-import psutil
+from measuring import measure
 
 from hang_assets.clock import today
 from hang_assets.pipeline.ingestion import ingest
@@ -28,8 +24,6 @@ from hang_assets.sources.profilers import read_profile
 from hang_assets.sources.profilers.pprof.schema import ProfileMessage
 from hang_assets.streams import open_content
 from hang_assets.warehouse.workspace import Workspace
-
-SAMPLE_SECONDS = 0.2
 
 
 def write_files(template: Path, folder: Path, count: int) -> None:
@@ -47,20 +41,6 @@ def write_files(template: Path, folder: Path, count: int) -> None:
             sample.value[:] = row
         message.time_nanos = int(midnight.timestamp() + 86_400 * number // count) * 10**9
         (folder / f"{number}.pb.gz").write_bytes(gzip.compress(message.SerializeToString(), compresslevel=1))
-
-
-def measure(command: list[str]) -> tuple[float, float, int]:
-    """Return a command's wall seconds, its CPU seconds, and the peak of its processes' proportional memory."""
-    before, started, peak = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(SAMPLE_SECONDS):
-                sys.exit(f"This failed: {' '.join(command[:6])}")
-            wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-            return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]))
 
 
 def ingest_only(profiles: str, out: str) -> NoReturn:
@@ -88,8 +68,8 @@ def main() -> None:
             "ingestion": measure([sys.executable, __file__, str(folder), "--ingest-into", f"{scratch}/ingested"]),
             "hang-assets run": measure([*run, "--out", f"{scratch}/out"]),
         }
-    go_wall, go_cpu, _ = figures["go tool pprof -top"]
-    for name, (wall, cpu, peak) in figures.items():
+    go_wall, go_cpu, _, _ = figures["go tool pprof -top"]
+    for name, (wall, cpu, peak, _) in figures.items():
         times = f"{wall:6.1f} s ({wall / go_wall:.2f} x)  {cpu:6.1f} CPU s ({cpu / go_cpu:.2f} x)"
         print(f"{name:<20}{times}  {peak / 1e9:.2f} GB")
 
