@@ -128,6 +128,7 @@ def test_two_weeks_compare_as_the_command_does(page, site, out):
         page.get_by_label(label).fill(f"2026-05-{date}")
     page.get_by_role("button", name="Compare").click()
     expect(page.locator(".footnote code")).to_contain_text("2026-05-04..2026-05-10 2026-05-25..2026-05-31")
+    settle(page)
     assert set(listed(page).all_text_contents()[:2]) == {REGRESSED_FUNCTION, FIXED_FUNCTION}
 
     arguments = page.locator(".footnote code").inner_text().split()[1:]

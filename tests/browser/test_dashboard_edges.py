@@ -124,8 +124,12 @@ def test_the_chart_is_read_zoomed_and_clicked(page, serve, dataset):
     expect(page.locator(".history .tick")).to_have_text(["Apr 1", "Apr 2"])
     assert "range=2026-04-01..2026-04-02" in page.url
 
+    # The page's timers stand still between the two clicks, however busy the machine is.
+    page.clock.install(time="2026-05-01")
+    page.clock.pause_at("2026-05-02")
     page.mouse.dblclick(*first)
-    page.wait_for_timeout(600)
+    page.clock.run_for(1000)
+    page.clock.resume()
     assert "range=" not in page.url and "date=2026-04-04" in page.url
     page.mouse.click(*first)
     expect(panel(page, "On 2026-04-01")).to_be_visible()

@@ -41,7 +41,7 @@ def site(tmp_path_factory):
         finding("Sort", "regression", "step", effect=DOUBLED, added_per_day=70, recovered=DAYS[2]),
         replace(finding("Paint", "improvement", "step", effect=HALVED), id="undone", onset=DAYS[0]),
         finding("Old", "moved", "moved", moved_to="New", effect=Effect("ping", 200, 0, 0, 0, 0.1)),
-        finding("Load", "data", "loud_client", summary="One client sent most of its hangs."),
+        finding("Load", "data", "loud_client", summary="One client sent most of its hangs. Ignore it."),
     ]
     bugs = [KnownBug(id="7", summary="<i>Slow</i>", status="NEW", tags=["Save", "Gone"], dead_tags=["Gone"])]
     bugs += [
@@ -71,6 +71,13 @@ def test_a_loud_client_links_to_its_hotspot_on_that_day(page, site):
     panel(page, "Data health").get_by_role("link", name="Load").click()
     expect(panel(page, "On 2026-04-02")).to_be_visible()
     expect(panel(page, "Finding")).to_contain_text("One client sent most of its hangs.")
+
+
+def test_compare_repeats_a_notice_about_its_days(page, site):
+    visit(page, site, "compare?a=2026-04-01&b=2026-04-02")
+    expect(page.locator(".warning")).to_have_text("2026-04-02: Load: One client sent most of its hangs.")
+    visit(page, site, "compare?a=2026-04-01&b=2026-04-02&thread=child")
+    expect(page.locator(".warning")).to_have_count(0)
 
 
 def test_a_folded_hotspot_names_its_cause(page, site):

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import random
 import re
 import shutil
 import subprocess
@@ -12,7 +11,7 @@ from websockets.sync.client import connect
 
 from hang_assets.queries.diff import diff
 from hang_assets.queries.diff_page import diff_page
-from tests.support.shop import CALLER, HELPER, shop_days, shop_site
+from tests.support.shop import CALLER, HELPER
 
 pytestmark = pytest.mark.browser
 
@@ -82,13 +81,12 @@ def firefox(tmp_path_factory):
             process.terminate()
 
 
-def test_from_a_finding_to_its_release_and_its_stacks(firefox, serve, tmp_path):
-    dataset = shop_site(tmp_path, shop_days(random.Random(1), days=16))
-    firefox.open(serve(dataset))
+def test_from_a_finding_to_its_release_and_its_stacks(firefox, serve, shop, tmp_path):
+    firefox.open(serve(shop))
     firefox.click("[aria-label='Open regressions'] a", CALLER)
     firefox.find("[aria-label=Callees] button", HELPER)
     firefox.click(".history data-chart", "onset")
-    firefox.find("[aria-label=Verdict] .verdict", CALLER)
+    firefox.find("[aria-label=Verdict] .verdict", f"{CALLER}, in builds since")
 
     firefox.click("a", "Diff the two releases")
     firefox.find("[aria-label=Changes] a", CALLER)
@@ -101,7 +99,7 @@ def test_from_a_finding_to_its_release_and_its_stacks(firefox, serve, tmp_path):
     firefox.find("[aria-label=Bottom-up] button:nth-child(2)", HELPER)
 
     compared = []
-    result = diff(dataset, "release=1.1", "release=1.2", on_sides=compared.append)
+    result = diff(shop, "release=1.1", "release=1.2", on_sides=compared.append)
     (tmp_path / "diff.html").write_bytes(diff_page(result, compared[0], ["1.1", "1.2"]))
     firefox.open((tmp_path / "diff.html").as_uri())
     firefox.find(".flame .grew", CALLER)

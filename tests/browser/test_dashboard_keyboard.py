@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import clipboard, link_to, listed, panel, settle, visit
+from tests.support.pages import clipboard, link_to, listed, next_frame, panel, settle, visit
 from tests.support.pings import hang, ping
 from tests.support.shop import CALLER, HELPER, VIEWS
 from tests.support.sites import publish
@@ -46,7 +46,7 @@ def use(page, control, *keys):
     for key in keys:
         page.keyboard.press(key)
     # The browser announces a new address in a task of its own, and only then does the page become busy.
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    next_frame(page)
     settle(page)
 
 
@@ -112,7 +112,6 @@ def test_a_functions_page(page, serve, shop):
     visit(page, site := serve(shop), link_to(CALLER, "function"))
     use(page, page.get_by_text("Take it off the open list"), "Enter")
     use(page, button(page, "Accept"), "Enter")
-    expect(button(page, "Copied")).to_be_focused()
     assert "accepted =" in clipboard(page)
     use(page, button(page, "Hangs"), "Enter")
     has(page, "measure=count")

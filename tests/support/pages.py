@@ -8,9 +8,14 @@ from hang_assets.stacks.naming import hotspot_id, id_text
 
 
 def settle(page):
-    """Wait until nothing is loading, charts included."""
+    """Wait until nothing is loading, and charts have been drawn."""
     expect(page.locator("main h1, main h2").first).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0, timeout=30_000)
+    next_frame(page)
+
+
+def next_frame(page):
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
 
 def visit(page, address, fragment=""):
