@@ -1,4 +1,4 @@
-"""The static dashboard: under files/ its data, made from tables, and under web/ the page that reads them.
+"""This package holds the static dashboard: files/ makes its data from tables, and web/ is the page that reads them.
 
 The pipeline decides what to publish, and when.
 """

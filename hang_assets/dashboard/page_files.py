@@ -1,4 +1,4 @@
-"""The page itself, which is the files under web/."""
+"""List the files of the page itself, which are under web/."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What the page asks of Python: a diff or a verdict. The server answers on demand, and the site holds some answers."""
+"""The page asks Python for diffs and verdicts. The server answers on demand, and the site holds some answers."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal

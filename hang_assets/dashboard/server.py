@@ -1,4 +1,4 @@
-"""A small server for looking at the site. Unlike a static host, it can also answer the page's questions."""
+"""Serve the site for a look at it. Unlike a static host, this server can also answer the page's questions."""
 
 import gzip
 import ipaddress

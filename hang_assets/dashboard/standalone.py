@@ -1,4 +1,4 @@
-"""A comparison as one HTML file. It holds the page's own modules and styles, so it looks and works as Compare does."""
+"""Pack a comparison into one HTML file. It holds the page's own modules and styles, so it works as Compare does."""
 
 import base64
 import hashlib

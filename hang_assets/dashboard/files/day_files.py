@@ -1,4 +1,4 @@
-"""The files of one thread's day. They depend on no other day, and on no setting but the rules.
+"""Make the files of one thread's day. They depend on no other day, and on no setting but the rules.
 
 The day is read twice, piece by piece and on every core: first to choose its annotations, and then for everything else.
 """

@@ -1,4 +1,4 @@
-"""Every function's sums across days, in shards by id, so that one function's history is a small download.
+"""Shard every function's sums across days by id, so that one function's history is a small download.
 
 A day's sums are cut into blocks once. A month's shard is then only its days' blocks, end to end.
 """

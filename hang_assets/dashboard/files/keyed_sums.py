@@ -1,4 +1,4 @@
-"""Sums that the pieces of a day add to."""
+"""Add up sums by key, as the pieces of a day give them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A day's distinct sets of labels. Rare values are pooled, so that a label with thousands of values costs little."""
+"""Number a day's distinct sets of labels. Rare values are pooled, so a label with thousands of them costs little."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

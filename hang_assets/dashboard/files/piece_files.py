@@ -1,4 +1,4 @@
-"""What one piece of a day adds to the day's files: a block of its tree, a block of its hangs, and its sums.
+"""Turn one piece of a day into a block of the day's tree, a block of its hangs, and some sums.
 
 From the tree and the hangs the page works out any figure under any filters. No hang says who sent it.
 """

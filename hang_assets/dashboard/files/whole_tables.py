@@ -1,4 +1,4 @@
-"""The small tables of one thread's day, which are held whole while its pieces are read."""
+"""Hold the small tables of one thread's day whole, while its pieces are read."""
 
 import numpy as np
 import pyarrow as pa

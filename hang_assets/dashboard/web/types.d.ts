@@ -78,14 +78,14 @@ export interface Basis {
   unknown: Record<string, string>;
 }
 
-export interface ThreadDay {
+export interface DayFolder {
   folder: string;
   weight: number;
   count: number;
   hotspots: number;
 }
 
-export interface Month {
+export interface MonthFolder {
   folder: string;
   shards: number;
 }
@@ -93,8 +93,8 @@ export interface Month {
 export interface Thread {
   name: string;
   tag: string;
-  days: Record<string, ThreadDay | undefined>;
-  months: Record<string, Month>;
+  days: Record<string, DayFolder | undefined>;
+  months: Record<string, MonthFolder>;
   heaviest: HeavyHotspot[];
 }
 
@@ -253,7 +253,7 @@ export type HistoryBlock = { date: string } & Columns<
 export interface Site {
   datasets: string[];
   /** It is true where the server can answer questions too. */
-  hasAnswers: boolean;
+  canAskServer: boolean;
   index: Index;
   /** It has no days where the dataset has none. */
   thread: Thread;

@@ -1,4 +1,4 @@
-"""`dashboard_site`: the page, and a dataset's files for it.
+"""`dashboard_site` publishes the page, and a dataset's files for it.
 
 Data is written before the index that names it, and removed only once no index does. So the site is whole at all times.
 """

@@ -37,7 +37,7 @@ export function answerAmong(answers, given) {
  */
 export async function ask(site, command, given) {
   const published = answerAmong(await publishedAnswers(site, command), given);
-  return published ?? (site.hasAnswers ? askServer(site, command, given) : null);
+  return published ?? (site.canAskServer ? askServer(site, command, given) : null);
 }
 
 /** @param {Site} site @param {string} command @param {Record<string, string>} given */

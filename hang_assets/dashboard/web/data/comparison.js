@@ -6,10 +6,10 @@ import { fits } from "./findings.js";
 import { splitChange } from "./rates.js";
 import { differenceRoot } from "./stacks/outlines.js";
 
-/** @import { NamesFile, OutlineFile, Site, Slice, SumsFile, ThreadDay } from "../types.js" */
+/** @import { DayFolder, NamesFile, OutlineFile, Site, Slice, SumsFile } from "../types.js" */
 /** @import { Side } from "./sides.js" */
-/** @typedef {ReturnType<typeof splitChange> & {id: number, date: string, day: ThreadDay, row: number}} HotspotChange */
-/** @typedef {{side: number, date: string, day: ThreadDay, isChosen: boolean[], exposure: number}} SideDay */
+/** @typedef {ReturnType<typeof splitChange> & {id: number, date: string, day: DayFolder, row: number}} HotspotChange */
+/** @typedef {{side: number, date: string, day: DayFolder, isChosen: boolean[], exposure: number}} SideDay */
 
 const PLAIN_DAYS = 7;
 

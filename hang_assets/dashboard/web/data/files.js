@@ -2,7 +2,7 @@
 
 import { joinBlocks, readBlocks } from "./blocks.js";
 
-/** @import { Month } from "../types.js" */
+/** @import { MonthFolder } from "../types.js" */
 
 const MOST_KEPT_BYTES = 100_000_000;
 const ID_BITS = 48;
@@ -59,7 +59,7 @@ export function folderFile({ folder }, name) {
   return contentAt(`${folder}/${name}.bin`, joinBlocks);
 }
 
-/** Load the file of a month that holds a function. It has a block for each day. @param {Month} month @param {number} id */
+/** Load the file of a month that holds a function. It has a block for each day. @param {MonthFolder} month @param {number} id */
 export function shardBlocks({ folder, shards }, id) {
   return contentAt(`${folder}/history-${shardOf(id, shards)}.bin`, (blocks) => blocks);
 }

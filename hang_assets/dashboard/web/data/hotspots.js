@@ -10,7 +10,7 @@ import { clientsIn, isKnown } from "./slices.js";
 import { chooseHangs, loadHangs, narrow, sumByStack, sumOf } from "./stacks/hangs.js";
 import { findFrames, functionsMatching, inclusiveWeights, loadTree, nodeWeights } from "./stacks/tree.js";
 
-/** @import { AnnotationsFile, Bug, Finding, NamesFile, Site, Slice, Sums, SumsFile, ThreadDay } from "../types.js" */
+/** @import { AnnotationsFile, Bug, DayFolder, Finding, NamesFile, Site, Slice, Sums, SumsFile } from "../types.js" */
 /** @import { Slicer } from "./slices.js" */
 /** @typedef {Record<"annotation" | "finding" | "bug" | "area", string>} Filters An empty one lets everything pass. */
 /**
@@ -23,7 +23,7 @@ import { findFrames, functionsMatching, inclusiveWeights, loadTree, nodeWeights 
 
 const BASELINE_DAYS = 7;
 
-/** @param {Site} site @param {Slicer} slicer @param {ThreadDay} day @param {string} date @param {Filters} filters */
+/** @param {Site} site @param {Slicer} slicer @param {DayFolder} day @param {string} date @param {Filters} filters */
 export async function loadHotspots(site, slicer, day, date, filters) {
   const slice = slicer(date);
   const { scale } = site.index;
@@ -112,7 +112,7 @@ function passes(wanted, value) {
 
 /**
  * Give a function that finds the bug of a signature. The tagged frame nearest the leaf decides.
- * @param {Site} site @param {ThreadDay} day @param {string} wanted @returns {Promise<(signature: number) => Bug | undefined>}
+ * @param {Site} site @param {DayFolder} day @param {string} wanted @returns {Promise<(signature: number) => Bug | undefined>}
  */
 async function taggedStacks(site, day, wanted) {
   const bugs = site.index.bugs.filter(({ id }) => ["", "any", "none", id].includes(wanted));

@@ -10,7 +10,7 @@ import { damaged, fetchFile, PageError } from "./files.js";
 const FRESH_MS = 60_000;
 const ANSWERS_HEADER = "Hang-Assets-Answers";
 
-/** @type {Map<string, {content: any, hasAnswers: boolean, until: number}>} */
+/** @type {Map<string, {content: any, canAskServer: boolean, until: number}>} */
 const recent = new Map();
 
 /** @param {string} path */
@@ -19,7 +19,7 @@ async function freshJson(path) {
   if (!file || file.until < Date.now()) {
     const response = await fetchFile(path, "no-store");
     const content = await response.json().catch(damaged(path));
-    file = { content, hasAnswers: response.headers.has(ANSWERS_HEADER), until: Date.now() + FRESH_MS };
+    file = { content, canAskServer: response.headers.has(ANSWERS_HEADER), until: Date.now() + FRESH_MS };
     recent.set(path, file);
   }
   return file;
@@ -27,8 +27,8 @@ async function freshJson(path) {
 
 /** @returns {Promise<Site>} */
 export async function loadSite() {
-  /** @type {{content: string[], hasAnswers: boolean}} */
-  const { content: datasets, hasAnswers } = await freshJson("datasets.json");
+  /** @type {{content: string[], canAskServer: boolean}} */
+  const { content: datasets, canAskServer } = await freshJson("datasets.json");
   const name = param("dataset").toLowerCase() || datasets[0];
   if (!datasets.includes(name)) throw new PageError(`There is no dataset “${name}”. There is: ${datasets.join(", ")}.`);
   /** @type {Index} */
@@ -44,7 +44,7 @@ export async function loadSite() {
   }
   const known = new Map(index.days.flatMap((day) => (day.basis ? [[day.date, { ...day, basis: day.basis }]] : [])));
   const newest = [...known.keys()].at(-1) ?? "";
-  return { datasets, hasAnswers, index, thread, known, newest, labels: chosenLabels(index) };
+  return { datasets, canAskServer, index, thread, known, newest, labels: chosenLabels(index) };
 }
 
 /** Read the URL's labels, and write them back as the data spells them. @param {Index} index */

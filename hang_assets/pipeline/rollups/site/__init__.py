@@ -1,1 +1,1 @@
-"""The pieces of `dashboard_site`: the folders of data, and the index that names them."""
+"""This package has the parts of `dashboard_site`: the folders of data, and the index that names them."""

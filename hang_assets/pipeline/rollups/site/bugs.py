@@ -1,4 +1,4 @@
-"""The known bugs as the site shows them, each with where its tags match."""
+"""List the known bugs as the site shows them, each with where its tags match."""
 
 import datetime as dt
 from collections import defaultdict

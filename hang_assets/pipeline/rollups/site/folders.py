@@ -1,4 +1,4 @@
-"""The site's folders of data: one for each thread's day, one for each thread's month, labels and answers.
+"""Write the site's folders: one for each thread's day and month, one of label sets, and one of answers.
 
 A folder is named for what it was made from, so it is written once, and no cache can mix two versions of it.
 """

@@ -1,4 +1,4 @@
-"""Each day's label sets, with what their sums are divided by. The page adds these up, and estimates nothing itself."""
+"""Work out each day's label sets and their exposures. The page adds these up, and estimates nothing itself."""
 
 import datetime as dt
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""The sides that Compare opens with, and those that it offers."""
+"""Choose the sides that Compare opens with, and those that it offers."""
 
 import datetime as dt
 

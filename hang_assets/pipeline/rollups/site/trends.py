@@ -1,4 +1,4 @@
-"""The daily rates behind the overview's sparklines. They come from the files that a function's chart is drawn from."""
+"""Read the daily rates of the overview's sparklines from the files that a function's chart is drawn from."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -2,13 +2,13 @@
 
 import { folderFile } from "../files.js";
 
-/** @import { Column, Hangs, HangsFile, Slice, ThreadDay } from "../../types.js" */
+/** @import { Column, DayFolder, Hangs, HangsFile, Slice } from "../../types.js" */
 /** @typedef {Uint32Array} Rows These are the row numbers of the chosen hangs. */
 
 /** @type {WeakMap<HangsFile, Hangs>} */
 const prepared = new WeakMap();
 
-/** @param {ThreadDay} day @returns {Promise<Hangs>} */
+/** @param {DayFolder} day @returns {Promise<Hangs>} */
 export async function loadHangs(day) {
   /** @type {HangsFile} */
   const file = await folderFile(day, "hangs");

@@ -4,19 +4,19 @@ import { folderFile } from "../files.js";
 import { chooseHangs, loadHangs, narrow, sumBy, sumByStack, sumOf } from "./hangs.js";
 import { findFrames, frameAt, loadTree, pathFrom } from "./tree.js";
 
-/** @import { Column, Frame, Hangs, NamesFile, Scope, Share, Site, Slice, Stack, SumsFile, ThreadDay, Tree } from "../../types.js" */
+/** @import { Column, DayFolder, Frame, Hangs, NamesFile, Scope, Share, Site, Slice, Stack, SumsFile, Tree } from "../../types.js" */
 /** @import { Rows } from "./hangs.js" */
 /** @typedef {Awaited<ReturnType<typeof loadSubject>>} Subject */
 
 /** So many stacks are spelled out. Sums and flame graphs still count the rest. */
 const MOST_STACKS = 3000;
 
-/** @param {ThreadDay} day @returns {Promise<[Hangs, Tree, SumsFile]>} */
+/** @param {DayFolder} day @returns {Promise<[Hangs, Tree, SumsFile]>} */
 export function loadStacks(day) {
   return Promise.all([loadHangs(day), loadTree(day), folderFile(day, "sums")]);
 }
 
-/** @param {Site} site @param {ThreadDay} day @param {Slice} slice @param {number} id @param {Scope} scope */
+/** @param {Site} site @param {DayFolder} day @param {Slice} slice @param {number} id @param {Scope} scope */
 export async function loadSubject(site, day, slice, id, scope) {
   const [hangs, tree, sums] = await loadStacks(day);
   const hotspot = sums.id.indexOf(id);
@@ -60,7 +60,7 @@ export async function loadSubject(site, day, slice, id, scope) {
   };
 }
 
-/** The hotspot of the empty stack has no frame. @param {ThreadDay} day @param {number} row @param {number} id @returns {Promise<Frame>} */
+/** The hotspot of the empty stack has no frame. @param {DayFolder} day @param {number} row @param {number} id @returns {Promise<Frame>} */
 async function namelessHotspot(day, row, id) {
   /** @type {NamesFile} */
   const { name } = await folderFile(day, "names");

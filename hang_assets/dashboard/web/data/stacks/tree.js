@@ -3,7 +3,7 @@
 import { folderFile } from "../files.js";
 import { sumByStack } from "./hangs.js";
 
-/** @import { Column, Frame, FunctionsFile, Hangs, ThreadDay, Tree, TreeFile } from "../../types.js" */
+/** @import { Column, DayFolder, Frame, FunctionsFile, Hangs, Tree, TreeFile } from "../../types.js" */
 /** @import { Rows } from "./hangs.js" */
 
 export const ROOT = 0;
@@ -15,7 +15,7 @@ const prepared = new WeakMap();
 /** @type {WeakMap<FunctionsFile, string[]>} */
 const searchTexts = new WeakMap();
 
-/** @param {ThreadDay} day @returns {Promise<Tree>} */
+/** @param {DayFolder} day @returns {Promise<Tree>} */
 export async function loadTree(day) {
   /** @type {[TreeFile, FunctionsFile]} */
   const [file, functions] = await Promise.all([folderFile(day, "tree"), folderFile(day, "functions")]);
