@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.dashboard.files.outline import Outline, WeighedNodes
+from hang_assets.dashboard.files.outline import TreeOutline, WeighedNodes
 from hang_assets.dashboard.files.tree_sums import TreeSums
 from hang_assets.dashboard.standalone import standalone_page
 from hang_assets.queries.diff import Diff, DiffSides, Side
@@ -52,6 +52,6 @@ def _outlines(side: Side, thread: str) -> Iterator[bytes]:
             weights = numbers(whole["weight"])
         prefix, function, paths = merge_into_tree(signatures)
         tree = TreeSums(prefix, function, path_ends(paths), functions.id_rows)
-        nodes, outline = np.arange(len(prefix)), Outline(1)
+        nodes, outline = np.arange(len(prefix)), TreeOutline(1)
         outline.add(0, WeighedNodes(nodes, prefix, function, tree.by_node(weights), nodes == ROOT))
         yield outline.block(functions.ids, functions.names)

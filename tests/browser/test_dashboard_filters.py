@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from hang_assets.dashboard.files import day_files
 from hang_assets.dashboard.server import serving
 from hang_assets.history.known_bugs import KnownBug
 from hang_assets.pipeline.daily.processing import threads
@@ -68,7 +69,9 @@ def dataset(tmp_path_factory):
         dataset = build_days(folder)
     assert len(History(dataset).pieces(DAY, "Gecko")) > 2
     write_json(dataset.store.bugs_file, [KnownBug(id=id, tags=[tag]) for id, tag in TAGS.items()])
-    publish_site(dataset)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(day_files, "TEXTS_PER_BLOCK", 4)
+        publish_site(dataset)
     return dataset
 
 

@@ -4,7 +4,7 @@
     block = length, JSON of the plain values and of each column's name, type and size, columns...
 
 A length is four bytes, and all numbers are little-endian. Each column starts at a multiple of eight bytes. A
-day's tree and hangs have a block for each piece of the day, and the page joins their columns end to end.
+large table has several blocks, and the page joins their columns and lists end to end.
 """
 
 import struct
@@ -17,7 +17,7 @@ from isal import isal_zlib
 
 from hang_assets.stacks.columns import Numbers
 
-SITE_FORMAT = 6
+SITE_FORMAT = 7
 """Raise it when a day's or a month's files change in form, and they are all written again."""
 
 _LENGTH = struct.Struct("<I")

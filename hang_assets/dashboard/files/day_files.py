@@ -4,16 +4,18 @@ The day is read twice, piece by piece and on every core: first to choose its ann
 """
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import starmap
 
 import numpy as np
+import pyarrow as pa
 
 from hang_assets.dashboard.files.blocks import block
 from hang_assets.dashboard.files.hang_texts import MOST_ANNOTATIONS, HangTexts, choose_texts, weigh_texts
 from hang_assets.dashboard.files.history_files import DAY_HISTORY, day_history
 from hang_assets.dashboard.files.keyed_sums import KeyedSums, RunningSums
-from hang_assets.dashboard.files.outline import Outline
+from hang_assets.dashboard.files.outline import TreeOutline
 from hang_assets.dashboard.files.piece_files import PieceReader
 from hang_assets.dashboard.files.whole_tables import WholeTables
 from hang_assets.spill import Spill, SpilledRows, gather
@@ -21,6 +23,8 @@ from hang_assets.stacks.call_tree import ROOT
 from hang_assets.stacks.columns import Ints, encode, encode_sorted, numbers, run_starts, sum_by
 from hang_assets.warehouse.pieces import StoredPiece
 from hang_assets.workers import map_in_threads
+
+TEXTS_PER_BLOCK = 30_000
 
 Append = Callable[[str, bytes], None]
 """It adds some blocks to the end of the named file."""
@@ -31,7 +35,7 @@ def write_day_files(
 ) -> list[int]:
     """Return the thread's weight in each label set."""
     workers, sets = min(workers, len(pieces)), len(whole.label_sets)
-    texts, outline = choose_texts(map_in_threads(weigh_texts, pieces, workers)), Outline(sets)
+    texts, outline = choose_texts(map_in_threads(weigh_texts, pieces, workers)), TreeOutline(sets)
     shared_nodes = np.concatenate([[ROOT], *(piece.shared_nodes for piece in pieces)])
     reader = PieceReader(whole, texts, outline, shared_nodes, spill, len(pieces))
     by_cell, annotated, inclusive, senders = RunningSums(), RunningSums(), RunningSums(), []
@@ -49,7 +53,7 @@ def write_day_files(
     keys, amounts = by_cell.total()
     clients = sum(map_in_threads(partial(_count_clients, keys), zip(*senders, strict=True), workers))
     cells = KeyedSums(keys, {**amounts, "clients": np.asarray(clients)})
-    files = {
+    files: dict[str, Callable[[], bytes]] = {
         "functions.bin": lambda: _functions(whole),
         DAY_HISTORY: lambda: day_history(date, whole, cells, inclusive.total()),
         "outline.bin": lambda: outline.block(whole.function_ids, whole.function_names),
@@ -85,7 +89,8 @@ def _hang_texts(whole: WholeTables, texts: HangTexts) -> bytes:
 
 def _names(whole: WholeTables) -> bytes:
     lib, libs = encode_sorted(whole.hotspots["lib"])
-    return block(name=whole.hotspots["name"].to_pylist(), lib=lib, libs=libs.to_pylist())
+    names = (block(name=run) for run in _in_runs(whole.hotspots["name"]))
+    return b"".join([block(lib=lib, libs=libs.to_pylist()), *names])
 
 
 def _sums(whole: WholeTables, cells: KeyedSums) -> bytes:
@@ -112,16 +117,9 @@ def _annotation_sums(sums: KeyedSums, sets: int, texts: HangTexts) -> bytes:
 def _functions(whole: WholeTables) -> bytes:
     places, lines = whole.functions.places()
     (lib, libs), (file, files) = encode_sorted(whole.functions.libs), encode_sorted(places.fill_null(""))
-    names, spellings = whole.function_names.to_pylist(), whole.functions.names.to_pylist()
-    return block(
+    columns = block(
         id=whole.function_ids,
         id_row=whole.id_of_function,
-        # Nearly every name is the start of its spelling, and its length is far shorter to send.
-        name=[
-            len(name) if name.isascii() and own.startswith(name) else name
-            for name, own in zip(names, spellings, strict=True)
-        ],
-        spelling=spellings,
         lib=lib,
         libs=libs.to_pylist(),
         file=file,
@@ -130,3 +128,18 @@ def _functions(whole: WholeTables) -> bytes:
         noise=whole.noise_classes + 1,
         noise_classes=["", *whole.noise_names],
     )
+    texts = zip(_in_runs(whole.function_names), _in_runs(whole.functions.names), strict=True)
+    return b"".join([columns, *starmap(_function_texts, texts)])
+
+
+def _function_texts(names: list[str], spellings: list[str]) -> bytes:
+    """Nearly every name is the start of its spelling, and its length is far shorter to send."""
+    pairs = zip(names, spellings, strict=True)
+    shortened = [len(name) if name.isascii() and own.startswith(name) else name for name, own in pairs]
+    return block(name=shortened, spelling=spellings)
+
+
+def _in_runs(texts: pa.Array | pa.ChunkedArray) -> Iterator[list[str]]:
+    """Give at least one run. As Python's objects, all of a large day's names at once would take much memory."""
+    for start in range(0, len(texts) or 1, TEXTS_PER_BLOCK):
+        yield texts[start : start + TEXTS_PER_BLOCK].to_pylist()

@@ -24,10 +24,10 @@ class WeighedNodes(NamedTuple):
     """Other pieces of the day add to its weight."""
 
     def take(self, rows: Ints) -> "WeighedNodes":
-        return WeighedNodes(*(column.take(rows) for column in self))
+        return self._make(column.take(rows) for column in self)
 
 
-class Outline:
+class TreeOutline:
     """It takes a day's tree piece by piece, and holds only the nodes that may still turn out heavy."""
 
     def __init__(self, label_sets: int) -> None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from hang_assets.dashboard.files.blocks import block
 from hang_assets.dashboard.files.hang_texts import MOST_ANNOTATIONS, HangTexts
 from hang_assets.dashboard.files.keyed_sums import KeyedSums
-from hang_assets.dashboard.files.outline import Outline, WeighedNodes
+from hang_assets.dashboard.files.outline import TreeOutline, WeighedNodes
 from hang_assets.dashboard.files.tree_sums import TreeSums
 from hang_assets.dashboard.files.whole_tables import WholeTables
 from hang_assets.spill import Spill, SpilledRows
@@ -50,7 +50,7 @@ class PieceFiles(NamedTuple):
 class PieceReader:
     whole: WholeTables
     texts: HangTexts
-    outline: Outline
+    outline: TreeOutline
     shared_nodes: Ints
     """More than one piece has these."""
     spill: Spill

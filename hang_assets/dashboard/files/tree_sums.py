@@ -42,7 +42,8 @@ class TreeSums:
     def depths(self) -> Ints:
         """A node's depth is the number of earlier nodes whose callees have not ended yet."""
         ended = np.cumsum(np.bincount(self._last_below, minlength=len(self.prefix)))
-        return np.arange(len(self.prefix)) - np.append(0, ended[:-1])
+        depths: Ints = np.arange(len(self.prefix)) - np.append(0, ended[:-1])
+        return depths
 
     def by_node(self, by_signature: Numbers) -> Numbers:
         return _run_sums(by_signature, *self._runs)

@@ -16,19 +16,24 @@ export async function readBlocks(file) {
   return Promise.all(blocks.map(readBlock));
 }
 
-/** Make one block of the pieces of a table, with each column in the widest type that any has. @param {any[]} blocks */
+/** Make one block of the parts of a table. @param {any[]} blocks */
 export function joinBlocks(blocks) {
   const joined = Object.assign({}, ...blocks);
   for (const name of Object.keys(joined)) {
-    const parts = blocks.map((block) => block[name]).filter((part) => part?.BYTES_PER_ELEMENT);
-    if (parts.length < 2) continue;
-    const widest = parts.reduce((one, other) => (other.BYTES_PER_ELEMENT > one.BYTES_PER_ELEMENT ? other : one));
-    joined[name] = new widest.constructor(parts.reduce((rows, part) => rows + part.length, 0));
-    let at = 0;
-    for (const part of parts) {
-      joined[name].set(part, at);
-      at += part.length;
-    }
+    const parts = blocks.filter((block) => name in block).map((block) => block[name]);
+    if (parts.length > 1) joined[name] = Array.isArray(parts[0]) ? [].concat(...parts) : joinColumns(parts);
+  }
+  return joined;
+}
+
+/** The result has the widest of their types. @param {any[]} parts */
+function joinColumns(parts) {
+  const widest = parts.reduce((one, other) => (other.BYTES_PER_ELEMENT > one.BYTES_PER_ELEMENT ? other : one));
+  const joined = new widest.constructor(parts.reduce((rows, part) => rows + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
   }
   return joined;
 }
