@@ -24,7 +24,7 @@ class WeighedNodes(NamedTuple):
     """Other pieces of the day add to its weight."""
 
     def take(self, rows: Ints) -> "WeighedNodes":
-        return self._make(column.take(rows) for column in self)
+        return WeighedNodes._make(column.take(rows) for column in self)
 
 
 class TreeOutline:

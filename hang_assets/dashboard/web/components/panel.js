@@ -106,8 +106,7 @@ export function failure(error) {
     h(
       "p",
       {},
-      h("button", { onclick: () => location.reload() }, "Try again"),
-      " ",
+      !isRefusal(error) && [h("button", { onclick: () => location.reload() }, "Try again"), " "],
       h("a", { href: error instanceof LoadError ? linkTo("overview") : "#/" }, "Go to the overview"),
     ),
   );
