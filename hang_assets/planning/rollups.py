@@ -60,8 +60,7 @@ def _is_current(dataset: Dataset, asset: str, inputs: BuiltFrom, ignored: Collec
 def _inputs(history: History, asset: str) -> BuiltFrom:
     dataset, settings = history.dataset, history.dataset.workspace.settings
     days = [(date, day.fingerprint, dataset.is_provisional(date)) for date, day in history.days.items()]
-    own_settings = msgspec.structs.replace(settings, workers=None, out="", datasets={dataset.name: dataset.settings})
-    inputs = results_version() | {"days": fingerprint(days), "settings": fingerprint(own_settings)}
+    inputs = results_version() | {"days": fingerprint(days), "settings": _settings_fingerprint(dataset)}
     if asset != "timeseries":
         # A tracker cannot tell us when it changes, so it is asked once a day.
         inputs["bugs"] = str(settings.bugzilla_url and today())
@@ -72,3 +71,10 @@ def _inputs(history: History, asset: str) -> BuiltFrom:
         inputs["checks"] = fingerprint([(date, log.checks, log.faults) for date, log in logs])
         inputs["page"] = page_version()
     return inputs
+
+
+def _settings_fingerprint(dataset: Dataset) -> str:
+    """Leave out where input and symbols come from. The days stand for those, and a flag may add one for one run."""
+    own = msgspec.structs.replace(dataset.settings, pings=(), daily_files=(), profiles=(), symbols=())
+    settings = msgspec.structs.replace(dataset.workspace.settings, workers=None, out="", datasets={dataset.name: own})
+    return fingerprint(settings, dataset.settings.holds_profiles)

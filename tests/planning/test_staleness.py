@@ -76,3 +76,11 @@ def test_days_are_judged_again_after_other_days_and_after_new_limits(folder):
             instance=instance
         )
     assert [check.description for check in result.get_asset_check_evaluations()] == ["It passes on all 2 days"]
+
+
+def test_input_that_a_flag_added_once_leaves_the_rollups_current(folder):
+    (folder / "hang-assets.toml").write_text(SETTINGS)
+    extra = write_pings(folder / "extra/a.jsonl", [ping(hang("Paint"))])
+    flags = {"firefox": {"pings": [str(extra)]}}
+    runner.run(open_workspace(config=folder / "hang-assets.toml", datasets=flags), ["firefox"], [DAY])
+    assert not rollups_cause(open_workspace(config=folder / "hang-assets.toml").dataset())
