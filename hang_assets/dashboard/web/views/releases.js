@@ -109,6 +109,7 @@ export async function view(site) {
   );
   const note = footnote(
     "A change in the whole rate may be chance. The functions that are named are findings, which last.",
+    !hasHeadline && " Every rate is at the load of the first days, while Compare uses the load of its Before side.",
   );
   return { title: TITLE, content: [head, panel({ title: "Newest first" }, list, pager(rows.length), note)] };
 }
