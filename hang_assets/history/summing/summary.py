@@ -33,6 +33,7 @@ from hang_assets.stacks.thread_profile import ThreadPieces, ThreadProfile
 from hang_assets.stacks.traits import Traits
 
 FOREGROUND_HOTSPOTS = 10
+_NAMED_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True)
@@ -142,15 +143,14 @@ class _Summer:
     def __init__(self, thread: ThreadPieces, traits: Traits, clients: int, spill: Spill) -> None:
         self._thread, self._traits, self._clients, self._spill = thread, traits, clients, spill
         # One more function stands for the empty signature, where NONE finds it.
-        names = [*map(hotspot_name, thread.functions.names.to_pylist()), NO_STACK]
-        self.names = pa.array(names, pa.large_string())
-        self.ids, rows = np.unique(np.fromiter(map(hotspot_id, names), np.int64, len(names)), return_inverse=True)
+        self.names, ids = _names_and_ids(_with_last(thread.functions.names, NO_STACK))
+        self.ids, rows = np.unique(ids, return_inverse=True)
         self.id_of_function = rows.astype(np.int32)
         self.platforms = thread.distinct("platform")
         has_scatter = traits.has_recordings and not traits.has_single_events
         self._recordings = numbers(thread.distinct("ping_key")) if has_scatter else np.empty(0, np.uint64)
 
-        self.leaf_weights = np.zeros(len(names), np.int64)
+        self.leaf_weights = np.zeros(len(ids), np.int64)
         self.inclusive = InclusiveSums.empty()
         self.by_batch = [InclusiveSums.empty()] * min(len(self._recordings), BATCHES)
         self.signature_pieces: list[SpilledRows] = []
@@ -169,6 +169,7 @@ class _Summer:
     def sum_buckets(self) -> tuple[pa.Table, pa.Table, pa.Table, Floats, Ints]:
         """Return the hotspots, the cells, their index and their weights by batch, in order; and the loud rows."""
         sums, weights, loud_rows = zip(*filter(None, self._thread.map(self._sum_bucket)), strict=True)
+        self._buckets.clear()
         hotspots, cells, index = (pa.concat_tables(tables) for tables in zip(*sums, strict=True))
         order = stable_order(numbers(cells["hotspot"]))
         by_batch = np.concatenate(weights)[order]
@@ -241,6 +242,16 @@ class _Summer:
 
     def _inclusive_summer(self, profile: ThreadProfile, platform_of_hang: Ints) -> InclusiveSummer:
         return InclusiveSummer(profile, self.id_of_function, platform_of_hang, len(self.platforms))
+
+
+def _names_and_ids(spellings: pa.Array) -> tuple[pa.Array, Ints]:
+    """Name the functions a few at a time, so that they are never all Python objects at once."""
+    names, ids = [], []
+    for start in range(0, len(spellings), _NAMED_AT_ONCE):
+        own = [*map(hotspot_name, spellings[start : start + _NAMED_AT_ONCE].to_pylist())]
+        names.append(pa.array(own, pa.large_string()))
+        ids.append(np.fromiter(map(hotspot_id, own), np.int64, len(own)))
+    return pa.concat_arrays(names), np.concatenate(ids)
 
 
 def _joined(table: pa.Table, columns: dict[str, Numbers | pa.Array]) -> pa.Table:

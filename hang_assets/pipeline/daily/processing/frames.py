@@ -3,14 +3,16 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.pipeline.daily.processing.addresses import Addresses, Answers, resolve_addresses
+from hang_assets.pipeline.daily.processing.addresses import Addresses, resolve_addresses
 from hang_assets.pipeline.daily.processing.chains import Chains, chains_of, merge_chains
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.named_frames import NamedFrames, frame_texts, resolve_named_frames
+from hang_assets.sources.merging import without_unused_text
 from hang_assets.sources.tables import OFFSET_BITS
 from hang_assets.spill import SpilledRows
 from hang_assets.stacks.columns import NONE, Ints, Mask, decode, encode, encode_rows, index_ranges, numbers, run_starts
@@ -65,25 +67,30 @@ def symbolicate_frames(job: Job, keep_answers: Callable[[pa.Table], None] = lamb
     revisions: list[str | None] = [None] * len(modules)
     stores_are_down = threading.Event()
 
-    def resolve(section: Ints) -> tuple[Ints, Chains, pa.Table]:
+    def resolve(section: Ints) -> list[tuple[Ints, Chains, pa.Table]]:
         sizes = np.diff(bounds)[section]
         rows = index_ranges(bounds[section], sizes).astype(np.int32)
         own_modules = [modules[row] for row in section]
         addresses = Addresses(own_modules, np.repeat(np.arange(len(section)), sizes), keys[rows] & _LOW_BITS)
         answers = resolve_addresses(job, addresses, stores_are_down)
-        module_missing[rows] = answers.module_missing
-        unresolved[rows] = is_open = answers.module_missing | answers.in_gap
+        module_missing[rows], unresolved[rows] = answers.module_missing, answers.module_missing | answers.in_gap
         for row, revision in zip(section, answers.revisions, strict=True):
             revisions[row] = revision
-        chains = chains_of(*_shown(answers, is_open), libs.take(module_of[rows]), job.rules)
-        return rows, chains, answers.to_table(addresses)
+        # A large module's file is read once, but its answers are worked on in slices.
+        table, count = answers.to_table(addresses), max(round(len(rows) / SECTION_ADDRESSES), 1)
+        bounds_of_slices = pairwise(len(rows) * number // count for number in range(count + 1))
+        return [with_chains(rows[start:end], without_unused_text(table[start:end])) for start, end in bounds_of_slices]
+
+    def with_chains(rows: Ints, answers: pa.Table) -> tuple[Ints, Chains, pa.Table]:
+        return rows, chains_of(*_shown(answers, unresolved[rows]), libs.take(module_of[rows]), job.rules), answers
 
     named, rows = resolve_named_frames(job, texts), np.flatnonzero(~is_address)
     text_rows = keys[rows] & _LOW_BITS
     needs_map[rows], is_mapped[rows] = named.needs_map[text_rows], named.is_mapped[text_rows]
     named_columns = named.texts.take(text_rows), named.places.take(text_rows), libs.take(module_of[rows])
     resolved: list[tuple[Ints, Chains]] = [(rows, chains_of(*named_columns, job.rules))]
-    for own_rows, own_chains, answers in map_overlapping(resolve, _sections(modules, np.diff(bounds)), job.workers):
+    sections = map_overlapping(resolve, _sections(modules, np.diff(bounds)), job.workers)
+    for own_rows, own_chains, answers in chain.from_iterable(sections):
         keep_answers(answers)
         resolved.append((own_rows, own_chains))
         job.progress("Symbolicating", sum(len(own) for own, _ in resolved), len(keys))
@@ -119,9 +126,9 @@ def _sections(modules: list[Module], sizes: Ints) -> list[Ints]:
     return np.split(rows, np.flatnonzero(run_starts(section_of)))[1:]
 
 
-def _shown(answers: Answers, unresolved: Mask) -> tuple[pa.Array, pa.Array]:
+def _shown(answers: pa.Table, unresolved: Mask) -> tuple[pa.Array, pa.Array]:
     """Return the answers' texts and places, with one name for all that have no symbol."""
-    (text_rows, texts), (place_rows, places) = encode(answers.texts), encode(answers.places)
+    (text_rows, texts), (place_rows, places) = encode(answers["functions"]), encode(answers["places"])
     texts = pa.concat_arrays([texts, pa.array([UNSYMBOLICATED], texts.type)])
     return decode(np.where(unresolved, len(texts) - 1, text_rows), texts), decode(
         np.where(unresolved, NONE, place_rows), places
