@@ -1,7 +1,7 @@
 """Measure what the monitor costs: to import, to start, and in all on a loop that runs 20,000 callbacks a second.
 
 Every figure is CPU time, of all threads. The speed of a callback's own work varies by more than the monitor costs, so
-that work is timed and left out. What remains is compared between short runs, with the monitor and without, in turns.
+that work is timed and left out. What remains is compared between runs, with the monitor and without, in turns.
 On a busy machine a run takes longer and the watcher wakes more often in it, so the figure is too high.
 """
 
@@ -23,7 +23,8 @@ import hang_monitor
 CALLBACKS_PER_SECOND = 20_000
 WORK_SECONDS = 45e-6
 """The loop's own work fills the rest of each callback's 50 microseconds."""
-RUN_SECONDS = 0.25
+RUN_SECONDS = 1.1
+"""It holds two of the watcher's longest sleeps."""
 TASKS = 10
 STARTS = 9
 LOOPS: dict[str, Callable[[], asyncio.AbstractEventLoop]] = {
@@ -64,7 +65,7 @@ def seconds_beyond_work(loop: str, rounds: int) -> float:
         await asyncio.gather(*(task(steps) for _ in range(TASKS)))
 
     with asyncio.Runner(loop_factory=LOOPS[loop]) as runner:
-        runner.run(tasks(120))  # The monitor's threads start with the first callback, and survey the others.
+        runner.run(tasks(10))  # The monitor's threads start with the first callback.
         worked, before = 0.0, time.process_time()
         runner.run(tasks(round(RUN_SECONDS * CALLBACKS_PER_SECOND / TASKS)))
         return time.process_time() - before - worked
@@ -81,7 +82,7 @@ def use_methods(methods: list[Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=35)
+    parser.add_argument("--pairs", type=int, default=11)
     pairs = parser.parse_args().pairs
     with tempfile.TemporaryDirectory() as reports:
         starts = [
@@ -90,7 +91,7 @@ def main() -> None:
         importing, starting = map(statistics.median, zip(*starts, strict=True))
         print(f"import {1000 * importing:.1f} ms; start, with asyncio already imported, {1000 * starting:.1f} ms")
 
-        rounds = round(WORK_SECONDS * 2000 / statistics.median(work(2000) for _ in range(1000)))
+        rounds = round(WORK_SECONDS * 2000 / statistics.median(work(2000) for _ in range(10_000)))
         plain = current_methods()
         hang_monitor.start(reports)
         hooks = current_methods()

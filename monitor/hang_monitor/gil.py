@@ -45,6 +45,7 @@ class Nudge:
     def postpone(self, seconds: float) -> None:
         if self._timer is not None:
             self._times[:] = [*divmod(round((seconds + _NUDGE_AFTER) * 1e9), 10**9)] * 2
+        if self._timer is not None:  # Another thread may just have closed it.
             self._library.timer_settime(self._timer, 0, self._times, None)
 
     def close(self) -> None:

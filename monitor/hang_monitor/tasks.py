@@ -1,5 +1,6 @@
-"""A watched thread marks where each task begins and ends. That is all the work that the monitor gives it."""
+"""A watched thread marks where each task begins and ends. Now and then, a loop also says that all is well."""
 
+import math
 import re
 import threading
 from collections import deque
@@ -25,7 +26,7 @@ def thread_name(thread: threading.Thread) -> str:
 class WatchedThread:
     """Only the thread itself calls `begin` and `end`. The watcher reads what they leave, and takes no lock."""
 
-    def __init__(self, threshold: float) -> None:
+    def __init__(self, threshold: float, on_progress: Callable[[], float] = lambda: math.inf) -> None:
         self.thread = threading.current_thread()
         self.task: Task | None = None
         self.annotations: Mapping[str, str] = {}
@@ -35,6 +36,9 @@ class WatchedThread:
         self.loop_frame: FrameType | None = None
         """This frame runs a loop whose callbacks cannot all be marked."""
         self.threshold = threshold
+        self.on_progress = on_progress
+        """A loop calls this between two callbacks. It returns when to call it next, which is kept in `progress_due`."""
+        self.progress_due = 0.0
 
     def begin(self, callback: object = None, cut_at: CodeType | None = None) -> None:
         if self.task:
@@ -79,6 +83,8 @@ class WatchedThreads:
             if watched.task:
                 watched.end()
             start = perf_counter()
+            if start > watched.progress_due:
+                watched.progress_due = watched.on_progress()
             watched.task = (start, callback, cut_at)
             try:
                 call(callback)

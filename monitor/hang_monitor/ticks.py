@@ -1,13 +1,13 @@
 """A sampler wakes at intervals. When it wakes late, it must tell a held GIL from a process that was not running."""
 
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hang_monitor.alarm import Alarm
 from hang_monitor.gil import Nudge
 
 if sys.platform != "win32":
@@ -31,6 +31,8 @@ class Tick(NamedTuple):
     """For this long the process was stopped or the machine asleep."""
     gil_was_held: bool = False
     """The tick is late because one call kept the GIL."""
+    skipped: float = 0
+    """For this long before its start, the tick was put off."""
 
     def overlap(self, start: float, end: float) -> float:
         return max(0, min(end, self.end) - max(start, self.start))
@@ -46,32 +48,43 @@ class Ticker:
         self._start, self._cpu = time.perf_counter(), time.process_time()
         self._nudge = Nudge()
         self._nudge.postpone(interval)
-        self._stopped = threading.Lock()
-        self._stopped.acquire()
+        self._alarm = Alarm()
+        self.latest_start = 0.0
+        """Until this time, `put_off` may move the start of the next tick. It must be set again after each tick."""
+
+    def put_off(self) -> None:
+        """Start the coming tick anew, from another thread. One that is already due is left to say why it is late."""
+        cpu, now = time.process_time(), time.perf_counter()
+        if now < min(self.latest_start, self._start + self.interval) and self._alarm.set(self.interval):
+            self._start, self._cpu = now, cpu
+            self._nudge.postpone(self.interval)
 
     def stop(self) -> None:
-        if self._stopped.locked():
-            self._stopped.release()
+        self.latest_start = 0
+        self._alarm.stop()
 
     def __iter__(self) -> Iterator[Tick]:
-        start, cpu, waits, queued = self._start, self._cpu, 0, 0.0
+        last_end, waits, queued = self._start, 0, 0.0
         stopped = is_overdue = False
         try:
             while not stopped:
                 self._nudge.postpone(self.interval)
                 # If a call took the GIL between two ticks, its caller must be sampled now, before it moves on.
-                is_overdue = not is_overdue and time.perf_counter() - start > self.interval
-                stopped = self._stopped.acquire(timeout=0 if is_overdue else self.interval)
+                is_overdue = not is_overdue and time.perf_counter() - self._start > self.interval
+                stopped = self._alarm.sleep(0 if is_overdue else self.interval)
+                self.latest_start, start, cpu = 0, self._start, self._cpu
                 end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
                 tick = explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
                 if tick.paused:
                     tick = tick._replace(paused=max(0, tick.paused - (_queued_seconds() - queued)))
-                yield tick
-                if tick.paused or int(end) != int(start):
+                self._start, self._cpu = end, cpu_now
+                yield tick._replace(skipped=max(start - last_end, 0))
+                if tick.paused or int(end) != int(last_end):
                     queued = _queued_seconds()
-                start, cpu, waits = end, cpu_now, waits_now
+                last_end, waits = end, waits_now
         finally:
             self._nudge.close()
+            self._alarm.close()
 
 
 def explain(start: float, end: float, interval: float, cpu_seconds: float, waits: int) -> Tick:

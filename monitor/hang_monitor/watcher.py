@@ -1,6 +1,7 @@
 """The watcher is a thread that samples the watched ones, and gathers their hangs into reports."""
 
 import threading
+import time
 from collections.abc import Callable
 from types import FrameType
 
@@ -22,6 +23,8 @@ MAX_HANGS = 100
 # Each waking takes the GIL from the program, so the watcher is slow until it finds a task that has run for a while.
 _SLOW_INTERVAL, _SLOW_TICKS_PER_THRESHOLD = 0.05, 2.5
 _FAST_INTERVAL, _SUSPICIOUS_SHARE_OF_THRESHOLD = 0.01, 0.25
+_LONGEST_SLEEP = 0.5
+"""A loop that is making progress can keep the watcher asleep for this many seconds."""
 
 
 class Watcher:
@@ -33,6 +36,7 @@ class Watcher:
         self._survey = CpuSurvey()
         self._slow_interval = min(_SLOW_INTERVAL, threshold / _SLOW_TICKS_PER_THRESHOLD)
         self._ticker = Ticker(self._slow_interval)
+        self._ticker.latest_start = time.perf_counter() + _LONGEST_SLEEP
         self._thread = threading.Thread(target=self._run, name="hang-monitor", daemon=True)
         self._thread.start()
 
@@ -41,7 +45,7 @@ class Watcher:
         thread = threading.current_thread()
         if known := [finder.watched for finder in self._finders[:] if finder.watched.thread is thread]:
             return known[0]
-        finder = HangFinder(WatchedThread(self._threshold), self._threshold)
+        finder = HangFinder(WatchedThread(self._threshold, self._note_progress), self._threshold)
         self._finders.append(finder)
         return finder.watched
 
@@ -51,18 +55,26 @@ class Watcher:
         self._thread.join(seconds)
         self._sender.close(seconds)
 
+    def _note_progress(self) -> float:
+        """Let the watcher sleep on while the only watched thread keeps starting callbacks. That thread calls this."""
+        if len(self._finders) == 1:
+            self._ticker.put_off()
+        return time.perf_counter() + self._slow_interval / 2
+
     def _run(self) -> None:
         for tick in self._ticker:
             try:
                 self._sample(tick)
                 self._send_if_due()
+                if not self._is_suspicious() and not any(own.watched.long_tasks for own in self._finders[:]):
+                    self._ticker.latest_start = tick.end + _LONGEST_SLEEP
             except Exception as error:  # noqa: BLE001 - The application must not suffer for our faults.
                 warn(f"a sample was lost to {type(error).__name__}")
         self._report.hangs += self._ongoing()
         self._sender.send(self._report.id, self._report.encode())
 
     def _sample(self, tick: Tick) -> None:
-        self._report.seconds += tick.end - tick.start - tick.paused
+        self._report.seconds += tick.skipped + tick.end - tick.start - tick.paused
         finders = self._finders[:]
         if not tick.gil_was_held and tick.end < self._survey.due and all(own.is_quiet(tick) for own in finders):
             return
@@ -82,9 +94,13 @@ class Watcher:
             if not is_alive and not watched.long_tasks:
                 self._finders.remove(finder)
         self._survey.refresh(tick.end)
-        suspicious = _SUSPICIOUS_SHARE_OF_THRESHOLD * self._threshold
-        is_suspicious = any(finder.trace and finder.trace.seconds >= suspicious for finder in finders)
-        self._ticker.interval = min(_FAST_INTERVAL, self._slow_interval) if is_suspicious else self._slow_interval
+        fast_interval = min(_FAST_INTERVAL, self._slow_interval)
+        self._ticker.interval = fast_interval if self._is_suspicious() else self._slow_interval
+
+    def _is_suspicious(self) -> bool:
+        """Say whether a task has run for so long that it could be a hang soon after the next slow tick."""
+        least = _SUSPICIOUS_SHARE_OF_THRESHOLD * self._threshold
+        return any(finder.trace and finder.trace.seconds >= least for finder in self._finders[:])
 
     def _held_by_another(self, tick: Tick, watched: WatchedThread, frames: dict[int, FrameType]) -> Hang | None:
         """A call that keeps the GIL in any thread freezes the watched one, and is charged to the holder's stack."""

@@ -261,3 +261,28 @@ def test_a_debugger_that_waits_is_no_hang(program):
         time.sleep(1)
         process.communicate("continue\n")
     assert program.reports() and not [hang for hang in program.hangs() if hang["duration_ms"] > 900]
+
+
+@ON_LINUX
+@LOOPS
+def test_a_healthy_loop_lets_the_watcher_sleep_and_is_observed_throughout(program, loop):
+    program.run(f"""
+        import {loop}
+        from hang_monitor.watcher import Watcher
+
+        ticks, sample = [], Watcher._sample
+        Watcher._sample = lambda watcher, tick: ticks.append(tick) or sample(watcher, tick)
+
+        async def main():
+            with timed("all"):
+                for _ in range(120):
+                    await asyncio.sleep(0.005)
+                with timed("main"):
+                    time.sleep(0.3)
+            print(json.dumps(["skipped", sum(tick.skipped for tick in ticks)]))
+
+        {loop}.run(main())
+    """)
+    assert_timed(program, "main")
+    assert program.timed["skipped"] > 0
+    assert sum(report["observed_ms"] for report in program.reports()) >= 0.95 * program.timed["all"]
