@@ -40,8 +40,9 @@ class Spill:
                 return SpilledRows(dict(columns), rows)
             stored = {}
             for name, column in columns.items():
-                stored[name] = _StoredColumn(self._file, self._lock, self._file.seek(0, os.SEEK_END), column.dtype)
+                stored[name] = _StoredColumn(self._file, self._file.tell(), column.dtype)
                 self._file.write(np.ascontiguousarray(column).data)
+            self._file.flush()
         return SpilledRows(stored, rows)
 
     def deal(self, columns: Columns, bucket_of_row: NDArray[Any], buckets: int) -> list["SpilledRows"]:
@@ -60,14 +61,16 @@ def spilling(folder: Path) -> Iterator[Spill]:
 @dataclass(frozen=True)
 class _StoredColumn:
     file: IO[bytes]
-    lock: threading.Lock
     position: int
     dtype: np.dtype[Any]
 
     def read_into(self, target: NDArray[Any], first_row: int) -> None:
-        with self.lock:
-            self.file.seek(self.position + first_row * self.dtype.itemsize)
-            self.file.readinto(target.data)  # type: ignore[attr-defined]
+        """Read without moving the file's position, so that no reader waits for another."""
+        rest, position = target.data.cast("B"), self.position + first_row * self.dtype.itemsize
+        while rest:
+            if not (size := os.preadv(self.file.fileno(), [rest], position)):
+                raise EOFError("a scratch file was cut short")
+            rest, position = rest[size:], position + size
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,8 @@ class SpilledRows:
         """Return the rows between each two bounds, without reading them."""
         return [SpilledRows(self.columns, self.rows[start:end]) for start, end in pairwise(bounds.tolist())]
 
-    def read(self, *names: str) -> Columns:
-        """Read the named columns, or all."""
-        return gather([SpilledRows({name: self.columns[name] for name in names or self.columns}, self.rows)])
+    def read(self) -> Columns:
+        return gather([self])
 
 
 def gather(spilled: Sequence[SpilledRows]) -> Columns:

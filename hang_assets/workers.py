@@ -6,9 +6,10 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -34,7 +35,7 @@ def usable_cores() -> int:
 
 def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Use this for work in numpy, Arrow or the network, which release the interpreter's lock."""
-    if workers == 1:
+    if workers == 1 or (isinstance(items, Sized) and len(items) < 2):
         yield from map(work, items)
         return
     with ThreadPoolExecutor(workers) as pool:
@@ -44,6 +45,17 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], worker
 def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Use this for work that spreads over the cores itself. Two at a time fill each other's serial stretches."""
     return map_in_threads(work, items, min(workers, 2))
+
+
+@contextmanager
+def alongside(work: Callable[[], Result], workers: int) -> Iterator[Future[Result]]:
+    """Do some work on a thread of its own while the block runs, or before the block if there is one worker."""
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(work)
+        if workers == 1:
+            done.result()
+        yield done
+        done.result()
 
 
 def map_in_processes(

@@ -91,5 +91,5 @@ def _walked_keys(thread: DailyThread, members: Ints, workers: int) -> Digests:
     order = stable_order(members)
     batches = np.array_split(members[order], len(members) // _WALKED_AT_ONCE + 1)
     walked = np.empty(len(members), np.uint64)
-    walked[order] = np.concatenate(list(map_in_threads(walk, batches, min(workers, len(batches)))))
+    walked[order] = np.concatenate(list(map_in_threads(walk, batches, workers)))
     return walked

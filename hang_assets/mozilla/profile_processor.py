@@ -15,7 +15,7 @@ import pyarrow as pa
 from hang_assets.spill import Spill
 from hang_assets.stacks.annotations import annotations_text
 from hang_assets.stacks.call_tree import merge_into_tree
-from hang_assets.stacks.columns import NONE, Floats, encode_sorted, numbers, sum_by
+from hang_assets.stacks.columns import NONE, Floats, encode_sorted, sum_by
 from hang_assets.stacks.daily.streaming import Json, write_with_uuid
 from hang_assets.stacks.daily.writing import SampleTexts, ThreadLayout
 from hang_assets.stacks.functions import Functions
@@ -107,10 +107,10 @@ class ProfileProcessor:
         profile, (tree, signature_nodes) = trimmed.profile(name), trimmed.tree()
         texts = SampleTexts(*(encode_sorted(profile.hangs[column.name])[1] for column in fields(SampleTexts)))
         layout = ThreadLayout(name, profile.functions, texts, MICROSECONDS_PER_MS)
-        samples = Spill().keep(layout.samples(profile.hangs, signature_nodes[profile.signature_of_hang]))
         nodes = tree.to_table()
+        piece, samples = layout.encode(profile.hangs, signature_nodes[profile.signature_of_hang], nodes, Spill())
         debug_names = {self._rules.lib(lib): lib for lib in sorted({lib for _, lib, _ in self._calls})}
-        return layout.content(lambda column: [numbers(nodes[column])], len(nodes), [samples], debug_names)
+        return layout.content([piece], len(nodes), samples, debug_names)
 
     def _pruned(self, stacks: Ragged, calls: Calls, weights: Floats) -> Ragged:
         """End each stack with `(other)` at its first node with too small a share of its parent's time."""

@@ -51,7 +51,8 @@ def timeseries_content(
     known = np.array([date in indexes for date in dates])
 
     def by_date(values: Numbers) -> list[float | None]:
-        return list(np.where(known, values, np.array(None)))
+        listed: list[float | None] = np.where(known, values, np.array(None)).tolist()
+        return listed
 
     def affected(daily: Mapping[dt.date, pa.Array]) -> list[int | None]:
         return [len(daily.get(date, ())) if date in clients else None for date in dates]

@@ -97,7 +97,7 @@ class ThreadPieces:
 
     def map(self, work: Callable[[int], Result]) -> Iterator[Result]:
         """Call `work` with each number from 0 to `count`, side by side, and yield the results in order."""
-        return map_in_threads(work, range(self.count), min(self.workers, self.count))
+        return map_in_threads(work, range(self.count), self.workers)
 
     def distinct(self, column: str) -> pa.Array:
         """Return the sorted values that the hangs have in a column without nulls."""

@@ -5,10 +5,12 @@ Drafts have fixed names, so the next attempt clears what a killed one left. The 
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from hang_assets.workers import map_in_threads
 
 
 @contextmanager
@@ -32,9 +34,14 @@ def replace_file(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def copy_file(source: Path, target: Path) -> None:
-    with source.open("rb") as content, replacing_file(target) as file:
-        shutil.copyfileobj(content, file, 2**20)
+def copy_files(sources: Mapping[Path, Path], workers: int) -> None:
+    """Replace each key by a copy of its value. One file is copied while another waits for the disk."""
+
+    def copy(target: Path) -> None:
+        with sources[target].open("rb") as content, replacing_file(target) as file:
+            shutil.copyfileobj(content, file, 2**20)
+
+    list(map_in_threads(copy, sources, workers))
 
 
 @contextmanager

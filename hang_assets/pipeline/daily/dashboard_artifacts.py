@@ -7,10 +7,12 @@ import xxhash
 
 from hang_assets.errors import HangAssetsError
 from hang_assets.pipeline.daily.audit import daily_file_to_check, require_passed_audit
-from hang_assets.storage.atomic import copy_file, replacing_folder
+from hang_assets.storage.atomic import copy_files, replacing_folder
+from hang_assets.storage.files import map_file
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.records import ArtifactsRecord, write_record
 from hang_assets.warehouse.workspace import Dataset
+from hang_assets.workers import map_in_threads
 
 
 def publish_daily_files(dataset: Dataset, date: dt.date) -> ArtifactsRecord:
@@ -19,14 +21,14 @@ def publish_daily_files(dataset: Dataset, date: dt.date) -> ArtifactsRecord:
     # The format speaks of milliseconds, so other units are checked in it but never published in it.
     names = list(audit.digests) if dataset.unit == "ms" else []
     files = {name: daily_file_to_check(dataset, date, name) for name in names}
-    for name, path in files.items():
-        if not path.exists() or _digest(path) != audit.digests[name]:
+    workers = dataset.workspace.workers
+    for name, digest in zip(files, map_in_threads(_digest, files.values(), workers), strict=True):
+        if digest != audit.digests[name]:
             raise HangAssetsError(f"{name} is not the file that passed the checks. Materialize leaf_groups again.")
 
     published = [store.published_file(name) for name in files]
     with locked(store.lock_file("publishing")):
-        for source, target in zip(files.values(), published, strict=True):
-            copy_file(source, target)
+        copy_files(dict(zip(published, files.values(), strict=True)), workers)
         for path in set(store.daily_files(date)).difference(published):
             path.unlink()
 
@@ -38,9 +40,5 @@ def publish_daily_files(dataset: Dataset, date: dt.date) -> ArtifactsRecord:
     return record
 
 
-def _digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
+def _digest(path: Path) -> str | None:
+    return xxhash.xxh3_128_hexdigest(map_file(path)) if path.exists() else None

@@ -4,6 +4,7 @@ import datetime as dt
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,7 +31,7 @@ from hang_assets.warehouse.records import (
     write_record,
 )
 from hang_assets.warehouse.workspace import Dataset
-from hang_assets.workers import map_overlapping
+from hang_assets.workers import alongside, map_in_threads, map_overlapping
 
 
 def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
@@ -38,29 +39,33 @@ def build_hotspot_history(dataset: Dataset, date: dt.date) -> HistoryRecord:
     processed = require_record(dataset.store, ProcessedRecord, date)
     if processed.fingerprint != groups.fingerprint or processed.rules != dataset.rules_fingerprint:
         raise HangAssetsError(f"leaf_groups for {date} is out of date. Materialize the whole day again.")
+    workers = dataset.workspace.workers
     with replacing_folder(dataset.store.day(HistoryRecord.asset, date)) as day, spilling(day) as spill:
 
         def write_thread(thread: ThreadSummary) -> ThreadSummaryTables:
             folder = thread_folder(day, thread.tag)
             # History keeps its own copy of the stacks, so that it stands when a redo of the day fails its checks.
             shutil.copytree(thread_folder(dataset.store.day(processed.asset, date), thread.tag), folder)
-            pieces = open_thread(folder, thread.name, dataset.workspace.workers)
-            summary = summarize_pieces(pieces, dataset.rules, processed.raw.traits, processed.raw.clients, spill)
-            for table, rows in _by_table(summary).items():
-                table.write(folder, rows)
+            pieces = open_thread(folder, thread.name, workers)
+            with alongside(partial(_index_for_timeseries, pieces, folder), workers):
+                summary = summarize_pieces(pieces, dataset.rules, processed.raw.traits, processed.raw.clients, spill)
+            by_table = _by_table(summary)
+            list(map_in_threads(lambda table: table.write(folder, by_table[table]), by_table, workers))
             with tables.SIGNATURE_HOTSPOTS.writing(folder) as write_piece:
                 for piece in summary.signature_pieces:
                     write_piece(pa.table(piece.read()))
-            _index_for_timeseries(pieces, folder)
             return summary
 
+        def sum_pings() -> SummedRecordings:
+            pings = tables.PINGS.read(dataset.store.day(RawRecord.asset, date), PING_COLUMNS)
+            return sum_recordings(pings, dataset.rules)
+
         summaries = []
-        for summary in map_overlapping(write_thread, processed.threads, dataset.workspace.workers):
-            summaries.append(summary)
-            dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
-        recordings = sum_recordings(
-            tables.PINGS.read(dataset.store.day(RawRecord.asset, date), PING_COLUMNS), dataset.rules
-        )
+        with alongside(sum_pings, workers) as summed:
+            for summary in map_overlapping(write_thread, processed.threads, workers):
+                summaries.append(summary)
+                dataset.workspace.progress("Summing hotspots", len(summaries), len(processed.threads))
+        recordings = summed.result()
         tables.LABEL_SETS.write(day, recordings.label_sets)
         record = _record(processed, summaries, recordings)
         write_record(day, record)

@@ -1,6 +1,6 @@
 """`leaf_groups`: each thread's groups, and the daily files that carry them, staged for the blocking checks.
 
-One pass over a thread's pieces sums their samples, and deals their signatures into buckets of whole groups. The
+One pass over a thread's pieces encodes their columns, and deals their signatures into buckets of whole groups. The
 buckets are in the order of the file, so a second pass groups each and writes it straight out.
 """
 
@@ -16,10 +16,10 @@ from hang_assets.errors import HangAssetsError
 from hang_assets.leaf_grouping.content import groups_content
 from hang_assets.leaf_grouping.groups import LeafGroups, event_loop_marks, group_by_leaf
 from hang_assets.spill import Columns, Spill, SpilledRows, gather, order_by_bucket, spilling
-from hang_assets.stacks.columns import Ints, Numbers, constant, numbers
+from hang_assets.stacks.columns import Ints, constant, numbers
 from hang_assets.stacks.daily import daily_file_name
 from hang_assets.stacks.daily.streaming import Json, LongArray, to_json, write_with_uuid
-from hang_assets.stacks.daily.writing import FIRST_FUNCTION, SampleTexts, ThreadLayout, affected_clients
+from hang_assets.stacks.daily.writing import FIRST_FUNCTION, EncodedPiece, SampleTexts, ThreadLayout, affected_clients
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.units import weight_per_unit
 from hang_assets.storage.atomic import replacing_folder
@@ -71,7 +71,8 @@ class _Staged:
 
 @dataclass(frozen=True)
 class _DealtPiece:
-    samples: SpilledRows
+    encoded: EncodedPiece
+    samples: int
     signatures: list[SpilledRows]
     frames: list[SpilledRows]
     """These two have the piece's rows for each bucket."""
@@ -96,10 +97,10 @@ class _Stager:
         layout, bucket_of_leaf = ThreadLayout(thread.name, thread.functions, texts, self._scale), self._buckets()
         dealt = list(thread.map(lambda piece: self._deal(piece, layout, bucket_of_leaf)))
 
-        samples = [piece.samples for piece in dealt]
+        encoded, samples = [piece.encoded for piece in dealt], sum(piece.samples for piece in dealt)
         content: Json = {
             "usageHoursByDate": {day: 1.0},
-            "threads": [layout.content(self._nodes, self._pieces[-1].nodes.stop, samples, debug_names)],
+            "threads": [layout.content(encoded, self._pieces[-1].nodes.stop, samples, debug_names)],
             "leafGroups": {thread.name: LongArray(self._groups(dealt, thread_folder(folder, self._tag)))},
         }
         if clients := len(tables.CLIENTS.read(self._source)):
@@ -107,9 +108,6 @@ class _Stager:
         with (folder / daily_file_name(self._tag, self._date)).open("wb") as file:
             write_with_uuid(file, content)
         return self._staged
-
-    def _nodes(self, column: str) -> Iterator[Numbers]:
-        return self._thread.map(lambda piece: numbers(self._pieces[piece].read(tables.NODES, [column])[column]))
 
     def _buckets(self) -> Ints:
         """Give each function the bucket of its group. The empty signature, whose leaf is NONE, finds the last entry."""
@@ -127,13 +125,15 @@ class _Stager:
         hangs = self._thread.read_hangs(piece, ["signature", "annotations", "platform", "weight", "count"])
         hangs = hangs.append_column("runnable", constant("", len(hangs)))
         hangs = hangs.append_column("date", constant(f"{self._date:%Y%m%d}", len(hangs)))
-        samples = layout.samples(hangs, numbers(signatures["node"]).take(numbers(hangs["signature"])))
+        node_of_hang = numbers(signatures["node"]).take(numbers(hangs["signature"]))
+        encoded, samples = layout.encode(hangs, node_of_hang, self._pieces[piece].read(tables.NODES), self._spill)
 
         order, bounds = order_by_bucket(bucket_of_leaf[numbers(signatures["leaf_function"])], self._thread.count)
         stacks = Ragged.from_arrow(signatures["functions"]).take(order)
         columns = {name: numbers(signatures[name]).take(order) for name in _MEMBER_COLUMNS}
         return _DealtPiece(
-            self._spill.keep(samples),
+            encoded,
+            samples,
             self._spill.keep(columns | {"length": stacks.lengths}).split(bounds),
             self._spill.keep({"function": stacks.values}).split(stacks.offsets[bounds]),
         )

@@ -15,7 +15,7 @@ from hang_assets.mozilla.timeseries import choose_signatures, timeseries_content
 from hang_assets.stacks.columns import whole
 from hang_assets.stacks.daily import current_file_name, daily_file_name
 from hang_assets.stacks.daily.streaming import Json, write_with_uuid
-from hang_assets.storage.atomic import copy_file, replacing_file
+from hang_assets.storage.atomic import copy_files, replacing_file
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
@@ -45,9 +45,12 @@ def publish_current(history: History) -> list[Path]:
             if (source := store.published_file(daily_file_name(thread.tag, date))).exists():
                 sources[store.published_file(current_file_name(thread.tag))] = source
     with locked(store.lock_file("publishing")):
-        for current, source in sources.items():
-            if not current.exists() or not filecmp.cmp(source, current, shallow=False):
-                copy_file(source, current)
+        changed = {
+            current: source
+            for current, source in sources.items()
+            if not current.exists() or not filecmp.cmp(source, current, shallow=False)
+        }
+        copy_files(changed, history.dataset.workspace.workers)
         for path in set(store.current_files()).difference(sources):
             path.unlink()
     return list(sources)

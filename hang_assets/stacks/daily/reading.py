@@ -141,7 +141,7 @@ def _column(array: Raw | bytes, kind: type, null: float, workers: int) -> Number
         comma = _COMMA.search(text, bounds[-1] + _BLOCK_BYTES)
         bounds.append(comma.start() if comma else len(text) - 1)
     blocks = [text[start + 1 : end] for start, end in pairwise(bounds)]
-    parsed = map_in_threads(lambda block: _parsed(block, kind, null), blocks, min(workers, len(blocks)))
+    parsed = map_in_threads(lambda block: _parsed(block, kind, null), blocks, workers)
     return np.concatenate(list(parsed))
 
 

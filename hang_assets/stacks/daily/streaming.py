@@ -17,7 +17,7 @@ _GAP = b"\0"
 class LongArray:
     """Its pieces are each a JSON array. They are asked for once, as the file reaches them."""
 
-    def __init__(self, pieces: Iterable[bytes]) -> None:
+    def __init__(self, pieces: Iterable[bytes | memoryview]) -> None:
         self.pieces = pieces
 
 

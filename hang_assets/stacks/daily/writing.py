@@ -1,13 +1,13 @@
 """Lay out a thread's day as the content of a daily file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
-from hang_assets.spill import Columns, SpilledRows
+from hang_assets.spill import Spill, SpilledRows
 from hang_assets.stacks.annotations import annotation_pairs
 from hang_assets.stacks.columns import NONE, Ints, Numbers, encode_rows, encode_sorted, numbers, rows_among, sum_by
 from hang_assets.stacks.daily.streaming import Json, LongArray, rows_to_json, to_json
@@ -20,8 +20,10 @@ FIRST_FUNCTION = 1
 AFFECTED_SIGNATURES = 500
 """Keys are long, so clients are listed for only the heaviest signatures."""
 
-ReadNodes = Callable[[str], Iterable[Numbers]]
-"""It is given the name of a column of a CallTree's table, and yields that column in pieces."""
+_NULLABLE = ("prefix", "annotations")
+
+EncodedPiece = dict[str, SpilledRows]
+"""It has the JSON of a piece's part of each long column, set aside."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class SampleTexts:
 
 
 class ThreadLayout:
-    """It numbers a thread's strings first, so that its pieces can be summed into samples in any order."""
+    """It numbers a thread's strings first, so that its pieces can be encoded in any order."""
 
     def __init__(self, name: str, functions: Functions, texts: SampleTexts, weight_per_unit: int) -> None:
         self._name, self._functions, self._texts, self._weight_per_unit = name, functions, texts, weight_per_unit
@@ -44,8 +46,17 @@ class ThreadLayout:
         self._annotation_rows, self._annotations = _annotations(texts.annotations.to_pylist(), self._strings)
         self._runnables, self._platforms = map(self._strings.rows, (texts.runnable, texts.platform))
 
-    def samples(self, hangs: pa.Table, node_of_hang: Ints) -> Columns:
-        """Sum some hangs, among which are all that have their nodes. They have the columns of SampleTexts."""
+    def encode(self, hangs: pa.Table, node_of_hang: Ints, nodes: pa.Table, spill: Spill) -> tuple[EncodedPiece, int]:
+        """Encode a piece's hangs and the nodes that it adds, and count its samples."""
+        samples = self._samples(hangs, node_of_hang)
+        columns = {name: numbers(nodes[name]) for name in nodes.column_names} | samples
+        columns["function"] = columns["function"] + FIRST_FUNCTION
+        texts = {name: (rows_to_json if name in _NULLABLE else to_json)(own) for name, own in columns.items()}
+        encoded = {name: spill.keep({"json": np.frombuffer(text, np.uint8)}) for name, text in texts.items()}
+        return encoded, len(samples["stack"])
+
+    def _samples(self, hangs: pa.Table, node_of_hang: Ints) -> dict[str, Numbers]:
+        """The hangs have the columns of SampleTexts."""
         annotations, platforms, runnables, dates = (
             rows_among(hangs[name], own) for name, own in vars(self._texts).items()
         )
@@ -65,12 +76,12 @@ class ThreadLayout:
         return columns
 
     def content(
-        self, read_nodes: ReadNodes, node_count: int, samples: Sequence[SpilledRows], debug_names: Mapping[str, str]
+        self, pieces: Sequence[EncodedPiece], node_count: int, sample_count: int, debug_names: Mapping[str, str]
     ) -> Json:
         """Return one entry of `threads`."""
 
-        def sample_column(name: str, encoded: Callable[[Numbers], bytes] = rows_to_json) -> LongArray:
-            return LongArray(encoded(piece.read(name)[name]) for piece in samples)
+        def column(name: str) -> LongArray:
+            return LongArray(piece[name].read()["json"].data for piece in pieces)
 
         lib_rows, libs = encode_sorted(self._functions.libs)
         return {
@@ -84,20 +95,20 @@ class ThreadLayout:
                 "length": len(self._names) + FIRST_FUNCTION,
             },
             "stackTable": {
-                "prefix": LongArray(map(rows_to_json, read_nodes("prefix"))),
-                "func": LongArray(to_json(functions + FIRST_FUNCTION) for functions in read_nodes("function")),
-                "inlineDepth": LongArray(map(to_json, read_nodes("inline_depth"))),
-                "inlineRatio": LongArray(map(to_json, read_nodes("inline_ratio"))),
+                "prefix": column("prefix"),
+                "func": column("function"),
+                "inlineDepth": column("inline_depth"),
+                "inlineRatio": column("inline_ratio"),
                 "length": node_count,
             },
             "annotationsTable": self._annotations,
-            "sampleTable": {name: sample_column(name) for name in ("stack", "runnable", "annotations", "platform")}
-            | {"length": sum(map(len, samples))},
+            "sampleTable": {name: column(name) for name in ("stack", "runnable", "annotations", "platform")}
+            | {"length": sample_count},
             "dates": [
                 {
                     "date": date,
-                    "sampleHangMs": sample_column(f"ms {date}", to_json),
-                    "sampleHangCount": sample_column(f"count {date}", to_json),
+                    "sampleHangMs": column(f"ms {date}"),
+                    "sampleHangCount": column(f"count {date}"),
                 }
                 for date in self._texts.date.to_pylist()
             ],

@@ -85,7 +85,7 @@ def resolve_addresses(job: Job, addresses: Addresses, stores_are_down: threading
             log.info("Modules that had no symbols still have none: %s", error)
             return None
 
-    answers = map_in_threads(ask, questions, min(job.stores.useful_threads, len(questions)) or 1)
+    answers = map_in_threads(ask, questions, job.stores.useful_threads)
     found = [(rows, answer) for rows, answer in zip(questions, answers, strict=True) if answer]
     revisions = list(known.revisions)
     for rows, answer in found:
