@@ -17,7 +17,6 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from itertools import product
 from pathlib import Path
 
 from measuring import Measured, measure
@@ -51,11 +50,16 @@ def warm(data: Path) -> None:
                 pass
 
 
-def describe(runs: list[Measured], y: float) -> dict[str, str]:
+def spread(values: list[float], unit: str) -> str:
+    return f"{statistics.median(values):.2f} {unit} ({min(values):.2f} to {max(values):.2f})"
+
+
+def describe(runs: list[Measured], ys: list[float]) -> dict[str, str]:
     walls = [run.wall for run in runs]
     wall, cpu, memory, resident = map(statistics.median, zip(*runs, strict=True))
     return {
-        "wall time": f"{wall:.2f} s ({min(walls):.2f} to {max(walls):.2f}) = {wall / y:.2f} Y",
+        "wall time": spread(walls, "s"),
+        "in Y": spread([own / y for own, y in zip(walls, ys, strict=True)], "Y"),
         "CPU time": f"{cpu:.1f} s, so {cpu / wall:.2f} cores were busy on average",
         "peak memory": f"{memory / 1e9:.2f} GB ({resident / 1e9:.2f} GB with mapped files)",
     }
@@ -85,28 +89,31 @@ def main() -> None:
     ours = [sys.executable, "-m", "hang_assets"]
     programs = {"beside": [options.beside], "this": ours} if options.beside else {"this": ours}
     runs: dict[str, list[Measured]] = defaultdict(list)
+    ys = []
     with tempfile.TemporaryDirectory() as scratch:
         data, out = options.data or Path(scratch) / "data", Path(scratch) / "out"
         if not options.data:
             print(f"Making {options.pings:,} pings for each of {options.days} days", file=sys.stderr)
             write_pings(Story(today() - dt.timedelta(days=7), options.days, options.pings), data, today())
-        warm(data / "pings")
-        y = yardstick(data / "pings")
         sources = ["--pings", data / "pings", "--symbols", data / "symbols"]
         arguments = ["--out", out, *(["--workers", options.workers] if options.workers else [])]
-        for _, (name, program) in product(range(options.runs), programs.items()):
-            shutil.rmtree(out, ignore_errors=True)
-            os.sync()
-            warm(data)
-            started = time.time()
-            runs[name].append(measure([*program, "run", *sources, *arguments]))
-        rows = {"Y": f"{y:.2f} s", **describe(runs["this"], y)}
+        for _ in range(options.runs):
+            # A shared machine's speed drifts, so each round has its own Y.
+            warm(data / "pings")
+            ys.append(yardstick(data / "pings"))
+            for name, program in programs.items():
+                shutil.rmtree(out, ignore_errors=True)
+                os.sync()
+                warm(data)
+                started = time.time()
+                runs[name].append(measure([*program, "run", *sources, *arguments]))
+        rows = {"Y": spread(ys, "s"), **describe(runs["this"], ys)}
         rows |= {f"  {step}": f"{seconds:.2f} s" for step, seconds in step_seconds(out, started).items()}
         rows["again, unchanged"] = f"{measure([*ours, 'run', *arguments]).wall:.2f} s"
         if options.keep:
             shutil.move(out, options.keep)
     if options.beside:
-        rows |= {f"beside: {name}": value for name, value in describe(runs["beside"], y).items()}
+        rows |= {f"beside: {name}": value for name, value in describe(runs["beside"], ys).items()}
     for name, value in rows.items():
         print(f"{name:<26}{value}")
 

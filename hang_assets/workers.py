@@ -18,6 +18,8 @@ from hang_assets.errors import HangAssetsError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_FINEST_CUT = 8
+
 Progress = Callable[[str, float, float], None]
 """It is told what is being done, how much of it is done, and how much there is."""
 
@@ -31,6 +33,13 @@ def no_progress(task: str, done: float, total: float) -> None:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def count_shares(size: int, largest: int, workers: int) -> int:
+    """Say into how many equal shares of at most `largest` to cut some work, so that each worker gets as many."""
+    count = max(-(-size // largest), 1)
+    # A share costs something however small it is.
+    return max(min(count + -count % workers, size * _FINEST_CUT // largest), count)
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:

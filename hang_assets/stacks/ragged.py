@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from hang_assets.stacks.columns import NONE, Ints, Mask, Numbers, binary_values, encode, numbers, whole
 
-SLAB_VALUES = 1 << 19
+SLAB_VALUES = 1 << 18
 """Work on this many values at once stays in the processor's cache, and bounds temporary arrays."""
 
 _VALUE_BYTES = 4

@@ -18,7 +18,7 @@ from hang_assets.stacks.columns import Floats, Ints, Mask, encode, numbers, whol
 from hang_assets.stacks.ragged import Ragged
 
 HANG_COLUMNS = ("signature", "platform", "labels", "annotations", "client", "weight", "count")
-_MAPPED_DAYS, _DAYS_OF_STACKS, _PIECES_OF_STACKS = 512, 8, 40
+_MAPPED_DAYS, _DAYS_OF_STACKS, _PIECES_OF_STACKS = 512, 8, 20
 _Read = TypeVar("_Read")
 
 

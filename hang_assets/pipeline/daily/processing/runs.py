@@ -20,10 +20,10 @@ from hang_assets.stacks.rules import Rules
 from hang_assets.stacks.rules.trimming import Trimmer
 from hang_assets.stacks.thread_profile import Calls
 from hang_assets.warehouse.records import Totals
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import count_shares, map_in_threads
 
-BATCH_BYTES = 24 * 2**20
-"""A batch is parts of about this size in all. A larger one would trim fewer stacks twice, in more memory."""
+BATCH_BYTES = 64 * 2**20
+"""A batch is parts of about this size at most. A larger one would trim fewer stacks twice, in more memory."""
 
 _TEXT_COLUMNS = ("process", "remote_type", "runnable", "annotations", "platform", "labels")
 
@@ -72,11 +72,9 @@ def sort_into_runs(job: Job, frames: DayFrames) -> DayRuns:
 
 
 def _batches(sizes: Sequence[int], workers: int) -> list[list[int]]:
-    """Group the parts' numbers into batches of one size, and as many for each worker."""
+    """Group the parts' numbers into batches of one size."""
     total = sum(sizes) + 1
-    count = -(-total // BATCH_BYTES)
-    if count > 1:
-        count += -count % workers
+    count = count_shares(total, BATCH_BYTES, workers)
     batch_of_part = (np.cumsum(sizes) - np.array(sizes) // 2) * count // total
     return [list(parts) for _, parts in groupby(range(len(sizes)), batch_of_part.__getitem__)]
 

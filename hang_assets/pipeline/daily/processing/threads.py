@@ -16,10 +16,10 @@ from hang_assets.spill import SpilledRows, gather
 from hang_assets.stacks.columns import Ints, Mask
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.thread_profile import Calls, TrimmedStacks
-from hang_assets.workers import map_in_threads
+from hang_assets.workers import count_shares, map_in_threads
 
-PIECE_BYTES = 12 * 2**20
-"""A piece is about this large, unless one signature's hangs alone are larger. Work on it takes several times that."""
+PIECE_BYTES = 32 * 2**20
+"""A piece is at most about this large, unless one signature's hangs are. Work on it takes several times as much."""
 
 _FRAME_BYTES, _HANG_BYTES = 4, 64
 _SAMPLES_A_PIECE = 64
@@ -59,7 +59,7 @@ class CutThread:
 def cut_thread(day: DayRuns, thread: str, workers: int, piece_bytes: int | None = None) -> CutThread:
     runs, used = day.by_thread[thread], np.zeros(len(day.calls.function), np.bool_)
     size = sum(len(run.frames) * _FRAME_BYTES + len(run.hangs) * _HANG_BYTES for run in runs)
-    pieces = -(-size // (piece_bytes or PIECE_BYTES))
+    pieces = count_shares(size, piece_bytes or PIECE_BYTES, workers)
     spacing = max(size // (pieces * _SAMPLES_A_PIECE), 1)
     # Runs are alike. Sampled at the same places, they would all give the same few signatures.
     phases = np.arange(len(runs)) * spacing // len(runs)
