@@ -19,7 +19,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-MEMORY_BYTES = 64 * 2**20
+MEMORY_BYTES = 256 * 2**20
 """A spill holds this much in memory, so that a small day never waits for the disk."""
 
 Columns = Mapping[str, NDArray[Any]]

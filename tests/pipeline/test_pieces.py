@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from hang_assets import spill
-from hang_assets.pipeline.daily.processing import frames, runs, threads
+from hang_assets.pipeline.daily.processing import runs, threads
+from hang_assets.pipeline.daily.processing.symbolication import frames
 from hang_assets.pipeline.rollups.timeseries import publish_timeseries
 from hang_assets.stacks.daily import reading
 from hang_assets.warehouse import tables

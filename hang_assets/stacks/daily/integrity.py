@@ -3,7 +3,7 @@
 import numpy as np
 
 from hang_assets.stacks.columns import NONE, Ints, row_keys
-from hang_assets.stacks.daily.reading import DailyThread, Table
+from hang_assets.stacks.daily.reading import DailyTable, DailyThread
 
 
 def unsafe_to_walk(thread: DailyThread) -> list[str]:
@@ -12,7 +12,7 @@ def unsafe_to_walk(thread: DailyThread) -> list[str]:
     functions, stacks, notes, samples = thread.functions, thread.stacks, thread.annotations, thread.samples
     function_rows, stack_rows, note_rows = len(functions["name"]), len(stacks["func"]), len(notes["name"])
     # For each column: the rows of the table that it points into, and whether it may be null.
-    targets: dict[str, tuple[Table, dict[str, tuple[int, bool]]]] = {
+    targets: dict[str, tuple[DailyTable, dict[str, tuple[int, bool]]]] = {
         "funcTable": (functions, {"name": (strings, False), "lib": (len(thread.libs), True)}),
         "stackTable": (stacks, {"prefix": (stack_rows, True), "func": (function_rows, False)}),
         "annotationsTable": (notes, {"prefix": (note_rows, True), "name": (strings, False), "value": (strings, True)}),

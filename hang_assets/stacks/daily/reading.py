@@ -16,7 +16,7 @@ from hang_assets.errors import UnreadableInputError
 from hang_assets.stacks.columns import NONE, Floats, Ints, Numbers, numbers
 from hang_assets.workers import map_in_threads
 
-Table = dict[str, Ints]
+DailyTable = dict[str, Ints]
 
 
 _Row = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
@@ -54,10 +54,10 @@ class DailyThread:
     name: str
     strings: list[str]
     libs: list[str]
-    functions: Table
-    stacks: Table
-    annotations: Table
-    samples: Table
+    functions: DailyTable
+    stacks: DailyTable
+    annotations: DailyTable
+    samples: DailyTable
     declared_lengths: dict[str, int]
     dates: list[DailyValues]
 

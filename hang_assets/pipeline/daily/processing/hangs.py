@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.job import Job
+from hang_assets.pipeline.daily.processing.symbolication.frames import DayFrames
 from hang_assets.stacks.columns import NONE, Ints, encode, encode_rows, numbers, sum_by
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.stacks.identity import redact

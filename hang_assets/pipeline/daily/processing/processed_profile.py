@@ -6,11 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.runs import sort_into_runs
-from hang_assets.pipeline.daily.processing.stored_answers import read_answers, symbolicate_and_store, used_symbol_files
 from hang_assets.pipeline.daily.processing.storing import store_thread
+from hang_assets.pipeline.daily.processing.symbolication.frames import DayFrames
+from hang_assets.pipeline.daily.processing.symbolication.stored_answers import (
+    read_answers,
+    symbolicate_and_store,
+    used_symbol_files,
+)
 from hang_assets.pipeline.daily.processing.threads import cut_thread
 from hang_assets.pipeline.daily.raw_pings import Part, read_parts
 from hang_assets.spill import Spill, spilling

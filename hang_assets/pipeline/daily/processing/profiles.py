@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from hang_assets.pipeline.daily.processing.frames import symbolicate_frames
 from hang_assets.pipeline.daily.processing.job import Job, PartReader
 from hang_assets.pipeline.daily.processing.runs import sort_into_runs
+from hang_assets.pipeline.daily.processing.symbolication.frames import symbolicate_frames
 from hang_assets.pipeline.daily.processing.threads import cut_thread
 from hang_assets.sources.kinds import traits_of
 from hang_assets.sources.origins import Origin

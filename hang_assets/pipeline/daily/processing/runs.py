@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from hang_assets.pipeline.daily.processing.frames import DayFrames
 from hang_assets.pipeline.daily.processing.hangs import HangNotes, HangReader
 from hang_assets.pipeline.daily.processing.job import Job
+from hang_assets.pipeline.daily.processing.symbolication.frames import DayFrames
 from hang_assets.spill import Columns, SpilledRows
 from hang_assets.stacks.columns import Ints, Mask, encode, numbers, run_starts, stable_order
 from hang_assets.stacks.identity import CallerNamer, redact_hangs

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.errors import DamagedFileError, HangAssetsError
-from hang_assets.pipeline.daily.processing.addresses import module_spans
-from hang_assets.pipeline.daily.processing.frames import DayFrames, symbolicate_frames
 from hang_assets.pipeline.daily.processing.job import EarlierAnswers, Job
+from hang_assets.pipeline.daily.processing.symbolication.addresses import module_spans
+from hang_assets.pipeline.daily.processing.symbolication.frames import DayFrames, symbolicate_frames
 from hang_assets.stacks.columns import Mask
 from hang_assets.stacks.functions import UNSYMBOLICATED
 from hang_assets.storage.files import count_pieces
