@@ -51,8 +51,11 @@ class ThreadLayout:
         samples = self._samples(hangs, node_of_hang)
         columns = {name: numbers(nodes[name]) for name in nodes.column_names} | samples
         columns["function"] = columns["function"] + FIRST_FUNCTION
-        texts = {name: (rows_to_json if name in _NULLABLE else to_json)(own) for name, own in columns.items()}
-        encoded = {name: spill.keep({"json": np.frombuffer(text, np.uint8)}) for name, text in texts.items()}
+        encoded = {}
+        for name, column in columns.items():
+            text = rows_to_json(column) if name in _NULLABLE else to_json(column)
+            # The text is copied, since orjson leaves it in a far larger block.
+            encoded[name] = spill.keep({"json": np.frombuffer(text, np.uint8).copy()})
         return encoded, len(samples["stack"])
 
     def _samples(self, hangs: pa.Table, node_of_hang: Ints) -> dict[str, Numbers]:

@@ -106,7 +106,7 @@ def _updated(column: pa.Array, changes: Sequence[tuple[Ints, Ints, pa.Array]]) -
         texts.append(own_texts)
         first += len(own_texts)
     merged, distinct = encode(pa.chunked_array(texts))
-    return numbered_texts(np.append(merged, NONE)[rows], distinct)
+    return decode(np.append(merged, NONE)[rows], distinct)
 
 
 def _earlier(job: Job, addresses: Addresses) -> tuple[Answers, Mask]:
