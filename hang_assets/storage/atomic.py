@@ -14,7 +14,8 @@ from hang_assets.workers import map_in_threads
 
 
 @contextmanager
-def replacing_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+def replacing_file(path: Path, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+    """Unless it is durable, a power cut may leave the file cut short."""
     draft = _beside(path, "draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -22,15 +23,16 @@ def replacing_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
             if private:
                 draft.chmod(0o600)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    with replacing_file(path) as file:
+def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
+    with replacing_file(path, durable=durable) as file:
         file.write(content)
 
 

@@ -24,7 +24,7 @@ def write_table(path: Path, table: pa.Table) -> None:
 
 
 @contextmanager
-def writing_table(path: Path, schema: pa.Schema) -> Iterator[WritePiece]:
+def writing_table(path: Path, schema: pa.Schema, durable: bool = True) -> Iterator[WritePiece]:
     """Write a table piece by piece. Each piece is one row group, which can be read alone."""
     options = {
         "compression": "zstd",
@@ -33,7 +33,7 @@ def writing_table(path: Path, schema: pa.Schema) -> Iterator[WritePiece]:
         "use_dictionary": [field.name for field in schema if pa.types.is_dictionary(field.type)],
         "dictionary_pagesize_limit": 2**30,
     }
-    with replacing_file(path) as file, pq.ParquetWriter(file, schema, **options) as writer:
+    with replacing_file(path, durable=durable) as file, pq.ParquetWriter(file, schema, **options) as writer:
         yield lambda piece: writer.write_table(piece, row_group_size=max(len(piece), 1))
 
 
@@ -65,9 +65,9 @@ def _footer(path: Path) -> pq.FileMetaData:
 
 
 @contextmanager
-def writing_mappable_table(path: Path, schema: pa.Schema) -> Iterator[WritePiece]:
+def writing_mappable_table(path: Path, schema: pa.Schema, durable: bool = True) -> Iterator[WritePiece]:
     """Write uncompressed Arrow, for an index in which a few rows are looked up on each of many days."""
-    with replacing_file(path) as file, pa.ipc.new_file(file, schema) as writer:
+    with replacing_file(path, durable=durable) as file, pa.ipc.new_file(file, schema) as writer:
         yield lambda piece: writer.write_table(piece.combine_chunks())
 
 
@@ -86,7 +86,16 @@ def map_file(path: Path) -> memoryview:
 
 
 def write_json(path: Path, record: object) -> None:
-    replace_file(path, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
+    replace_file(path, _json(record))
+
+
+def write_derived_json(path: Path, record: object) -> None:
+    """Write what a run can make again. It does not wait for the disk, since a file that is cut short reads as none."""
+    replace_file(path, _json(record), durable=False)
+
+
+def _json(record: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
 
 
 def read_json(path: Path, model: type[Record]) -> Record | None:

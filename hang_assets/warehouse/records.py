@@ -17,7 +17,7 @@ from hang_assets.history.hang_rates import HangRate
 from hang_assets.sources.kinds import SourceKind
 from hang_assets.stacks.traits import Traits
 from hang_assets.storage.atomic import remove_folder
-from hang_assets.storage.files import fingerprint, read_derived_json, stored_size, write_json
+from hang_assets.storage.files import fingerprint, read_derived_json, stored_size, write_derived_json
 from hang_assets.storage.locks import locked
 from hang_assets.warehouse.paths import LOG_TABLE, DatasetStore, record_file
 from hang_assets.warehouse.run_log import scope_lock
@@ -197,7 +197,7 @@ def results_version() -> BuiltFrom:
 def write_record(folder: Path, record: DayRecord, elsewhere: Iterable[Path] = ()) -> None:
     """Note the folder's tables, and what the step wrote elsewhere. Staged JSON is left out, as it moves."""
     record.note_files(folder, [*(path for path in folder.glob("*") if path.suffix != ".json"), *elsewhere])
-    write_json(record_file(folder), record)
+    write_derived_json(record_file(folder), record)
 
 
 def read_record(store: DatasetStore, model: type[AnyRecord], date: dt.date) -> AnyRecord | None:

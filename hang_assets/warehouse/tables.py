@@ -6,7 +6,7 @@ A `weight` is a whole number: microseconds where the dataset measures time, and 
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ class Table:
     schema: pa.Schema
     is_index: bool = False
     """An index is mapped rather than read, since a few of its rows are looked up on each of many days."""
+    is_derived: bool = True
+    """Writing a derived table does not wait for the disk. If a power cut shortens it, its record shows that."""
 
     def path(self, folder: Path) -> Path:
         return folder / f"{self.name}.{'arrow' if self.is_index else 'parquet'}"
@@ -35,7 +37,8 @@ class Table:
     @contextmanager
     def writing(self, folder: Path, metadata: Mapping[Any, Any] | None = None) -> Iterator[WritePiece]:
         schema = self.schema.with_metadata(metadata or {})
-        with (writing_mappable_table if self.is_index else writing_table)(self.path(folder), schema) as write_piece:
+        writing = writing_mappable_table if self.is_index else writing_table
+        with writing(self.path(folder), schema, durable=not self.is_derived) as write_piece:
             yield lambda rows: write_piece(rows.select(schema.names).cast(schema))
 
     def read(self, folder: Path, columns: Sequence[str] | None = None, piece: int | None = None) -> pa.Table:
@@ -64,9 +67,9 @@ _AMOUNTS = {"weight": pa.int64(), "count": pa.float64()}
 
 # ingested_input
 
-INGESTED_PINGS = Table("pings", ingested.PINGS)
-INGESTED_HANGS = Table("hangs", ingested.HANGS)
-INGESTED_FRAMES = Table("frames", ingested.FRAMES)
+INGESTED_PINGS = Table("pings", ingested.PINGS, is_derived=False)
+INGESTED_HANGS = Table("hangs", ingested.HANGS, is_derived=False)
+INGESTED_FRAMES = Table("frames", ingested.FRAMES, is_derived=False)
 
 # raw_pings
 
@@ -78,10 +81,11 @@ INCREASES = _table("increases", part=TEXT, **_AMOUNTS)
 
 # processed_profile
 
-SYMBOLS = _table(
-    "symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT, places=TEXT, revision=TEXT
+SYMBOLS = replace(
+    _table("symbols", debug_name=TEXT, debug_id=TEXT, offset=pa.int64(), functions=TEXT, places=TEXT, revision=TEXT),
+    is_derived=False,
 )
-MAPPED_FRAMES = _table("mapped_frames", frame=_NAME, functions=_NAME, places=_NAME)
+MAPPED_FRAMES = replace(_table("mapped_frames", frame=_NAME, functions=_NAME, places=_NAME), is_derived=False)
 """Source maps and ProGuard mappings said this of each frame. It is kept beside `SYMBOLS`, and spelled alike."""
 SYMBOL_FILES = _table("symbol_files", name=_NAME)
 """These files answered for the day. The list shows whether lost answers can still be had."""

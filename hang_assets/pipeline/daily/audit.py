@@ -16,7 +16,7 @@ from hang_assets.stacks.daily import daily_file_name
 from hang_assets.stacks.daily.integrity import integrity_faults
 from hang_assets.stacks.daily.reading import read_daily_file
 from hang_assets.stacks.units import weight_per_unit
-from hang_assets.storage.files import map_file, read_derived_json, write_json
+from hang_assets.storage.files import map_file, read_derived_json, write_derived_json
 from hang_assets.warehouse.paths import thread_folder
 from hang_assets.warehouse.records import GroupsRecord, ThreadSummary, Totals, require_record
 from hang_assets.warehouse.run_log import CheckResult
@@ -69,7 +69,7 @@ def audit_day(dataset: Dataset, date: dt.date) -> list[CheckResult]:
         _conservation(dataset, record, sum((audit.totals for audit in files.values()), Totals())),
     ]
     verdict = Audit(all(check.passed for check in results), {name: audit.digest for name, audit in files.items()})
-    write_json(dataset.store.audit_file(date), verdict)
+    write_derived_json(dataset.store.audit_file(date), verdict)
     return results
 
 

@@ -14,7 +14,7 @@ from hang_assets.history.known_bugs import tagged
 from hang_assets.history.rates.sums import SubjectSum
 from hang_assets.stacks.columns import Mask, encode_sorted, numbers, sum_by, whole
 from hang_assets.stacks.naming import hotspot_name
-from hang_assets.storage.files import fingerprint, read_derived_json, write_json
+from hang_assets.storage.files import fingerprint, read_derived_json, write_derived_json
 from hang_assets.warehouse import tables
 from hang_assets.warehouse.history import History
 from hang_assets.warehouse.records import RESULTS_VERSION
@@ -40,7 +40,7 @@ def tag_sums(history: History, date: dt.date, wanted: Iterable[Tags], keep: bool
         ]
         sums |= {tags: [row for thread in by_thread for row in thread[at]] for at, tags in enumerate(missing)}
         if keep:
-            write_json(history.dataset.store.tag_sums_file(date), _Kept(key, list(sums.items())))
+            write_derived_json(history.dataset.store.tag_sums_file(date), _Kept(key, list(sums.items())))
     return sums
 
 

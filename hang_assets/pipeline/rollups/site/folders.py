@@ -24,7 +24,7 @@ from hang_assets.pipeline.rollups.site.answers import published_answers
 from hang_assets.pipeline.rollups.site.labels import LabelledDay
 from hang_assets.spill import spilling
 from hang_assets.storage.atomic import replacing_folder
-from hang_assets.storage.files import fingerprint, read_derived_json, write_json
+from hang_assets.storage.files import fingerprint, read_derived_json, write_derived_json
 from hang_assets.warehouse.history import History
 from hang_assets.workers import map_overlapping
 
@@ -138,7 +138,7 @@ class SiteFolders:
         self.contents[name] = Contents(
             {path.name: path.stat().st_size for path in sorted(draft.iterdir())}, set_weights
         )
-        write_json(draft / CONTENTS_FILE, self.contents[name])
+        write_derived_json(draft / CONTENTS_FILE, self.contents[name])
 
 
 def _append(folder: Path, name: str, content: bytes) -> None:
