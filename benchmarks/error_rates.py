@@ -30,7 +30,7 @@ from hang_assets.stacks.columns import Floats, constant, decode
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import Rules
-from hang_assets.stacks.thread_profile import Calls, TrimmedStacks
+from hang_assets.stacks.thread_profile import Calls, MergedStacks
 from hang_assets.workers import map_in_processes, usable_cores
 
 HOTSPOTS, CALLERS, CLIENTS, HANGS, DAYS, ONSET = 1000, 100, 2000, 30_000, 44, 30
@@ -82,7 +82,7 @@ def simulate_day(daily_hangs: Floats, rng: np.random.Generator) -> Cohort:
     rows, functions = Functions.from_frames(frames)
     calls = Calls(functions, rows, np.zeros(len(rows), np.int16))
     stacks = Ragged.of(np.full(len(seen), 3), np.arange(len(rows)))
-    profile = TrimmedStacks(calls, stacks, stack_of_hang, pa.table(hangs)).profile("main")
+    profile = MergedStacks(calls, stacks, stack_of_hang, pa.table(hangs)).profile("main")
     return Cohort.of([profile], Rules(), traits_of("pings"), "ms")
 
 

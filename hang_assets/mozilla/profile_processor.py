@@ -21,7 +21,7 @@ from hang_assets.stacks.daily.writing import SampleTexts, ThreadLayout
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.stacks.rules import load_rules
-from hang_assets.stacks.thread_profile import Calls, TrimmedStacks
+from hang_assets.stacks.thread_profile import Calls, MergedStacks
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
 log = logging.getLogger(__name__)
@@ -103,7 +103,7 @@ class ProfileProcessor:
         }
         pruned = self._pruned(Ragged.from_lists(stacks), calls, microseconds)
         used = np.bincount(pruned.values, minlength=len(calls.function)) > 0
-        trimmed = TrimmedStacks(calls.only(used), pruned, np.arange(len(rows)), pa.table(hangs))
+        trimmed = MergedStacks(calls.only(used), pruned, np.arange(len(rows)), pa.table(hangs))
         profile, (tree, signature_nodes) = trimmed.profile(name), trimmed.tree()
         texts = SampleTexts(*(encode_sorted(profile.hangs[column.name])[1] for column in fields(SampleTexts)))
         layout = ThreadLayout(name, profile.functions, texts, MICROSECONDS_PER_MS)

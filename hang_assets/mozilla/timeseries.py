@@ -1,7 +1,7 @@
 """Write the history of a thread's heaviest signatures for Mozilla's dashboards. Client counts are exact."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.mozilla.signature_index import find_signatures
-from hang_assets.stacks.columns import Digests, Numbers, encode_sorted, numbers, sum_by
+from hang_assets.stacks.columns import Digests, encode_sorted, numbers, sum_by
 from hang_assets.stacks.daily.streaming import Json
 from hang_assets.stacks.units import MICROSECONDS_PER_MS
 
@@ -48,14 +48,17 @@ def timeseries_content(
             for chosen, (start, end) in zip(found.tolist(), pairwise(offsets), strict=True):
                 sets[chosen][date] = members[start:end]
 
-    known = np.array([date in indexes for date in dates])
+    known = [column for column, date in enumerate(dates) if date in indexes]
+    with_clients = {column: date for column, date in enumerate(dates) if date in clients}
 
-    def by_date(values: Numbers) -> list[float | None]:
-        listed: list[float | None] = np.where(known, values, np.array(None)).tolist()
+    def by_date(columns: Iterable[int], values: Iterable[float]) -> list[float | None]:
+        listed: list[float | None] = [None] * len(dates)
+        for column, value in zip(columns, values, strict=True):
+            listed[column] = value
         return listed
 
-    def affected(daily: Mapping[dt.date, pa.Array]) -> list[int | None]:
-        return [len(daily.get(date, ())) if date in clients else None for date in dates]
+    def affected(daily: Mapping[dt.date, pa.Array]) -> list[float | None]:
+        return by_date(with_clients, (len(daily.get(date, ())) for date in with_clients.values()))
 
     users = _unions(clients, dates[-1])
     signatures = []
@@ -64,8 +67,8 @@ def timeseries_content(
             "frames": frames[int(keys[row])],
             "totalMs": int(weights[row].sum()) / MICROSECONDS_PER_MS,
             "totalCount": float(counts[row].sum()),
-            "ms": by_date(weights[row] / MICROSECONDS_PER_MS),
-            "count": by_date(counts[row]),
+            "ms": by_date(known, (weights[row, known] / MICROSECONDS_PER_MS).tolist()),
+            "count": by_date(known, counts[row, known].tolist()),
         }
         if clients:
             own = _unions(sets[row], dates[-1])

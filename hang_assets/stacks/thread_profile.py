@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hang_assets.stacks.call_tree import CallTree, merge_into_tree, path_ends
-from hang_assets.stacks.columns import Floats, Ints, Mask, Numbers, encode, encode_sorted, numbers, stable_order, sum_by
+from hang_assets.stacks.columns import Floats, Ints, Mask, Numbers, encode_sorted, numbers, stable_order, sum_by
 from hang_assets.stacks.functions import Functions
 from hang_assets.stacks.ragged import Ragged
 from hang_assets.workers import map_in_threads
@@ -57,11 +57,6 @@ class ThreadProfile:
     def counts(self) -> Floats:
         return self._by_signature("count")
 
-    @cached_property
-    def client_of_hang(self) -> Ints:
-        """Number the clients from 0, with NONE for a hang without one."""
-        return encode(self.hangs["client"])[0]
-
     def _by_signature(self, column: str) -> Numbers:
         return sum_by(self.signature_of_hang, numbers(self.hangs[column]), len(self.signatures))
 
@@ -105,39 +100,31 @@ class ThreadPieces:
         return pc.unique(pa.chunked_array(found)).sort()
 
 
-@dataclass(frozen=True)
-class TrimmedStacks:
-    """These stacks may repeat, or differ only in their inlining. Each has at least one hang."""
+class MergedStacks:
+    """It merges trimmed stacks that repeat, or differ only in their inlining. Each must have a hang."""
 
-    calls: Calls
-    stacks: Ragged
-    stack_of_hang: Ints
-    hangs: pa.Table
-
-    @cached_property
-    def _merged(self) -> tuple[Ints, Ragged]:
-        return self.stacks.map(self.calls.function).distinct_sorted()
+    def __init__(self, calls: Calls, stacks: Ragged, stack_of_hang: Ints, hangs: pa.Table) -> None:
+        self._calls, self._stacks, self._stack_of_hang, self._hangs = calls, stacks, stack_of_hang, hangs
+        self._signature_of_stack, self._signatures = stacks.map(calls.function).distinct_sorted()
 
     def profile(self, name: str) -> ThreadProfile:
-        signature_of_stack, signatures = self._merged
-        signature_of_hang = signature_of_stack[self.stack_of_hang]
-        hangs = self.hangs.add_column(0, "signature", pa.array(signature_of_hang))
-        return ThreadProfile(name, self.calls.functions, signatures, hangs.take(stable_order(signature_of_hang)))
+        signature_of_hang = self._signature_of_stack[self._stack_of_hang]
+        hangs = self._hangs.add_column(0, "signature", pa.array(signature_of_hang))
+        return ThreadProfile(name, self._calls.functions, self._signatures, hangs.take(stable_order(signature_of_hang)))
 
     def tree(self) -> tuple[CallTree, Ints]:
         """Return the signatures' tree, and the node at which each of them ends."""
-        signature_of_stack, signatures = self._merged
-        prefix, function, paths = merge_into_tree(signatures)
-        stack_counts = sum_by(self.stack_of_hang, numbers(self.hangs["count"]), len(self.stacks))
-        signature_counts = sum_by(signature_of_stack, stack_counts, len(signatures))
+        prefix, function, paths = merge_into_tree(self._signatures)
+        stack_counts = sum_by(self._stack_of_hang, numbers(self._hangs["count"]), len(self._stacks))
+        signature_counts = sum_by(self._signature_of_stack, stack_counts, len(self._signatures))
         counts = sum_by(paths.values, paths.spread(signature_counts), len(prefix))
 
         inlined_counts, greatest_depths = np.zeros(len(prefix)), np.zeros(len(prefix), np.int16)
-        depths = self.calls.inline_depth.astype(np.int16)
-        for rows, slab in self.stacks.slabs():
+        depths = self._calls.inline_depth.astype(np.int16)
+        for rows, slab in self._stacks.slabs():
             depth = depths.take(slab.values)
             inlined = np.flatnonzero(depth)
-            nodes = paths.take(signature_of_stack[rows]).values.take(inlined).astype(np.intp)
+            nodes = paths.take(self._signature_of_stack[rows]).values.take(inlined).astype(np.intp)
             np.add.at(inlined_counts, nodes, slab.spread(stack_counts[rows]).take(inlined))
             np.maximum.at(greatest_depths, nodes, depth.take(inlined))
         return CallTree(prefix, function, greatest_depths, counts, inlined_counts), path_ends(paths)

@@ -17,7 +17,7 @@ from hang_assets.stacks.columns import NONE, Digests, Ints, Mask, distinct_by, e
 from hang_assets.stacks.daily.writing import AFFECTED_SIGNATURES
 from hang_assets.stacks.functions import key_digests
 from hang_assets.stacks.interning import distinct_numbers
-from hang_assets.stacks.thread_profile import ThreadProfile, TrimmedStacks
+from hang_assets.stacks.thread_profile import MergedStacks, ThreadProfile
 from hang_assets.warehouse import tables
 from hang_assets.workers import map_in_threads
 
@@ -73,7 +73,7 @@ def store_thread(job: Job, name: str, thread: CutThread, folder: Path) -> int:
     return signature_count
 
 
-def _merge(name: str, stacks: TrimmedStacks, is_noise: Mask) -> _MergedPiece:
+def _merge(name: str, stacks: MergedStacks, is_noise: Mask) -> _MergedPiece:
     profile = stacks.profile(name)
     signatures = pa.table(
         {

@@ -15,7 +15,7 @@ from hang_assets.pipeline.daily.processing.runs import DayRuns, Run
 from hang_assets.spill import SpilledRows, gather
 from hang_assets.stacks.columns import Ints, Mask
 from hang_assets.stacks.ragged import Ragged
-from hang_assets.stacks.thread_profile import Calls, TrimmedStacks
+from hang_assets.stacks.thread_profile import Calls, MergedStacks
 from hang_assets.workers import count_shares, map_in_threads
 
 PIECE_BYTES = 32 * 2**20
@@ -46,9 +46,9 @@ class CutThread:
     def __len__(self) -> int:
         return len(self.runs[0].stacks)
 
-    def piece(self, number: int) -> TrimmedStacks:
+    def piece(self, number: int) -> MergedStacks:
         stacks = gather([run.stacks[number] for run in self.runs])
-        return TrimmedStacks(
+        return MergedStacks(
             self.calls,
             Ragged.of(stacks["length"], gather([run.frames[number] for run in self.runs])["call"]),
             np.repeat(np.arange(len(stacks["hangs"])), stacks["hangs"]),
