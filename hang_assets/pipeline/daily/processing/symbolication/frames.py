@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, pairwise, starmap
 from typing import NamedTuple
@@ -29,6 +30,7 @@ from hang_assets.workers import alongside, count_shares, map_in_threads, map_ove
 
 SECTION_ADDRESSES = 150_000
 """Modules with about so many addresses in all are resolved together. A larger module is a section alone."""
+_LARGE = 2
 
 
 @dataclass(frozen=True)
@@ -111,14 +113,20 @@ class _Resolver:
 
     def __init__(self, job: Job, keys: FrameKeys) -> None:
         self._job, self._keys, self._stores_are_down = job, keys, threading.Event()
+        self._large_section = threading.Lock()
         libs = [job.rules.lib(module.debug_name) for module in keys.modules]
         self._libs = pa.array(libs, pa.string()).dictionary_encode()
         self.module_missing, self.unresolved = np.zeros((2, len(keys.keys)), np.bool_)
         self.revisions: list[str | None] = [None] * len(keys.modules)
 
     def resolve(self, section: Ints) -> list[_Slice]:
+        sizes = np.diff(self._keys.module_bounds)[section]
+        # A large module's answers are whole in memory for a while, and it keeps every core busy by itself.
+        with self._large_section if sizes.sum() > _LARGE * SECTION_ADDRESSES else nullcontext():
+            return self._resolve(section, sizes)
+
+    def _resolve(self, section: Ints, sizes: Ints) -> list[_Slice]:
         keys, workers = self._keys, self._job.workers
-        sizes = np.diff(keys.module_bounds)[section]
         frames = index_ranges(keys.module_bounds[section], sizes).astype(np.int32)
         modules = [keys.modules[row] for row in section]
         addresses = Addresses(modules, np.repeat(np.arange(len(section)), sizes), keys.offsets(frames))
