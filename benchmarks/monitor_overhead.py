@@ -23,8 +23,8 @@ import hang_monitor
 CALLBACKS_PER_SECOND = 20_000
 WORK_SECONDS = 45e-6
 """The loop's own work fills the rest of each callback's 50 microseconds."""
-RUN_SECONDS = 1.1
-"""It holds two of the watcher's longest sleeps."""
+RUN_SECONDS = 3
+"""It holds several of the watcher's longest sleeps, and its first report."""
 TASKS = 10
 STARTS = 9
 LOOPS: dict[str, Callable[[], asyncio.AbstractEventLoop]] = {
@@ -82,7 +82,7 @@ def use_methods(methods: list[Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=11)
+    parser.add_argument("--pairs", type=int, default=7)
     pairs = parser.parse_args().pairs
     with tempfile.TemporaryDirectory() as reports:
         starts = [

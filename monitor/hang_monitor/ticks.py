@@ -1,5 +1,6 @@
 """A sampler wakes at intervals. When it wakes late, it must tell a held GIL from a process that was not running."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ if sys.platform != "win32":
 
 MAX_LATENESS = 0.1
 """A busy machine alone can delay a tick by about this many seconds."""
+
+_HANDOVER_SECONDS, _MOST_HANDOVERS = 0.0001, 8
 
 _LEAST_SIGN_OF_LIFE = 1 / 3
 """A process that shows life for this share of a delay ran throughout, if slowly."""
@@ -48,7 +51,7 @@ class Ticker:
         self._start, self._cpu = time.perf_counter(), time.process_time()
         self._nudge = Nudge()
         self._nudge.postpone(interval)
-        self._alarm = Alarm()
+        self._alarm, self._is_asleep = Alarm(), True
         self.latest_start = 0.0
         """Until this time, `put_off` may move the start of the next tick. It must be set again after each tick."""
 
@@ -58,6 +61,16 @@ class Ticker:
         if now < min(self.latest_start, self._start + self.interval) and self._alarm.set(self.interval):
             self._start, self._cpu = now, cpu
             self._nudge.postpone(self.interval)
+
+    def give_way(self) -> None:
+        """Let a tick that is due have the GIL, from another thread.
+
+        A busy loop drops the GIL at every poll and takes it straight back. Each time wakes the sampler in vain.
+        """
+        for _ in range(_MOST_HANDOVERS):
+            if self._is_asleep and time.perf_counter() <= self._start + self.interval:
+                return
+            time.sleep(_HANDOVER_SECONDS)
 
     def stop(self) -> None:
         self.latest_start = 0
@@ -71,7 +84,9 @@ class Ticker:
                 self._nudge.postpone(self.interval)
                 # If a call took the GIL between two ticks, its caller must be sampled now, before it moves on.
                 is_overdue = not is_overdue and time.perf_counter() - self._start > self.interval
+                self._is_asleep = True
                 stopped = self._alarm.sleep(0 if is_overdue else self.interval)
+                self._is_asleep = False
                 self.latest_start, start, cpu = 0, self._start, self._cpu
                 end, cpu_now, waits_now = time.perf_counter(), time.process_time(), _waits()
                 tick = explain(start, end, self.interval, cpu_now - cpu, waits_now - waits)
@@ -83,6 +98,7 @@ class Ticker:
                     queued = _queued_seconds()
                 last_end, waits = end, waits_now
         finally:
+            self._is_asleep, self._start = True, math.inf
             self._nudge.close()
             self._alarm.close()
 

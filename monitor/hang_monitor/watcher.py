@@ -59,6 +59,7 @@ class Watcher:
         """Let the watcher sleep on while the only watched thread keeps starting callbacks. That thread calls this."""
         if len(self._finders) == 1:
             self._ticker.put_off()
+        self._ticker.give_way()
         return time.perf_counter() + self._slow_interval / 2
 
     def _run(self) -> None:
