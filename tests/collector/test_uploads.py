@@ -1,10 +1,12 @@
 import datetime as dt
 import gzip
+import http.client
 import io
 import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -195,7 +197,12 @@ def test_a_token_is_made_once_and_only_its_digest_is_kept(tmp_path):
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_its_length(collector, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BODY_BYTES", 100)
     collector.post("/upload/app", FOLDED * 9, 413)
-    collector.post("/upload/app", iter([FOLDED] * 9), 413)
+    # The collector hangs up on a body of unknown length, so one that was still being sent could miss its answer.
+    url, headers = collector.client.base_url, {"Transfer-Encoding": "chunked"}
+    with closing(http.client.HTTPConnection(url.host, url.port)) as connection:
+        chunks = b"%x\r\n%s\r\n" % (len(FOLDED), FOLDED) * 9 + b"0\r\n\r\n"
+        connection.request("POST", "/upload/app", chunks, headers | {"Authorization": f"Bearer {TOKEN}"})
+        assert connection.getresponse().status == 413
 
 
 def test_uploads_go_only_where_nothing_else_does(tmp_path):
